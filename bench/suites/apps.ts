@@ -4,7 +4,7 @@ import { countBy, dbIvm, ivm } from "../engines/db_ivm.ts";
 import { tideline } from "../engines/tideline.ts";
 import { draw } from "../harness/digest.ts";
 import type { Tables } from "../harness/window.ts";
-import { only, type Workload } from "../harness/workload.ts";
+import { only, rust, type Workload } from "../harness/workload.ts";
 import { keysOf } from "./_tables.ts";
 import { degrees, join, rows } from "./basics.ts";
 
@@ -46,6 +46,7 @@ const manyQueries: Workload = {
           countBy(all.pipe(ivm.filter((task) => task.project === id)), column)
         ),
     ),
+    rust: rust("apps", "many-queries"),
   },
 };
 
@@ -116,6 +117,7 @@ const mix: Workload = {
             query === 2 ? value(group!) : `${value(fact![1]) % 10}/${value(group!)}`,
         );
       })),
+    rust: rust("apps", "mix"),
   },
 };
 

@@ -1,8 +1,5 @@
-/**
- * Nexmark's questions about an auction site, asked of a sliding window of its events. Query 6 needs
- * each seller's last ten sales in order, and is left out.
- */
-import { avg, max } from "@tideline/dataflow";
+/** Nexmark's questions about an auction site, asked of a sliding window of its events. */
+import { avg, type Collection, max } from "@tideline/dataflow";
 import { countOf, presence, sumOf } from "../engines/buffer.ts";
 import { countBy, dbIvm, ivm, type Stream } from "../engines/db_ivm.ts";
 import { tideline } from "../engines/tideline.ts";
@@ -34,6 +31,35 @@ function greatest(rows: Stream<Pair>): Stream<Pair> {
     for (const value of values) most = Math.max(most, value[0]);
     return most < 0 ? [] : [[most, 1]];
   }));
+}
+
+const byId = ivm.map((auction: Auction): [number, Auction] => [auction.id, auction]);
+const withCategory = (auction: Auction): number => auction.id * 16 + auction.category;
+const idOf = (auction: Auction): number => auction.id;
+/** `[seller, [place, price]]`, where the places are in order of closing, and then of id. */
+const sale = (auction: Auction, price: number): [number, Pair] => [
+  auction.seller,
+  [auction.expires * 2 ** 20 + auction.id, price],
+];
+
+/** The highest bid that came in time for each auction, under the auction's `key`. */
+function winning(bids: Collection<Bid>, auctions: Collection<[number, Auction]>, key: typeof idOf) {
+  return bids.map((bid): [number, Pair] => [bid.auction, [bid.time, bid.price]])
+    .joinMap(
+      auctions,
+      (_id, bid, auction) => bid[0] <= auction.expires ? [key(auction), bid[1]] : null,
+    )
+    .filter((valid) => valid !== null)
+    .groupBy((valid) => valid![0], { price: max((valid) => valid![1]) });
+}
+
+function ivmWinning(bids: Stream<Bid>, auctions: Stream<[number, Auction]>, key: typeof idOf) {
+  return greatest(bids.pipe(
+    ivm.map((bid): [number, Pair] => [bid.auction, [bid.time, bid.price]]),
+    ivm.join(auctions),
+    ivm.filter(([, [bid, auction]]) => bid![0] <= auction!.expires),
+    ivm.map(([, [bid, auction]]): Pair => [key(auction!), bid![1]]),
+  ));
 }
 
 function query(name: string, about: string, ours: Contender, theirs: Contender): Workload {
@@ -86,24 +112,12 @@ export default [
     tideline(
       bidding,
       (bids, auctions) =>
-        bids.map((bid): [number, Pair] => [bid.auction, [bid.time, bid.price]])
-          .joinMap(
-            auctions.keyBy("id"),
-            (id, bid, auction) =>
-              bid[0] <= auction.expires ? [id * 16 + auction.category, bid[1]] : null,
-          )
-          .filter((valid) => valid !== null)
-          .groupBy((valid) => valid![0], { price: max((valid) => valid![1]) })
+        winning(bids, auctions.keyBy("id"), withCategory)
           .groupBy(([key]) => key % 16, { price: avg(([, won]) => won.price) })
           .map(([category, { price }]) => [category, Math.floor(price!)]),
     ),
     dbIvm(bidding, (bids, auctions) =>
-      greatest(bids.pipe(
-        ivm.map((bid): [number, Pair] => [bid.auction, [bid.time, bid.price]]),
-        ivm.join(auctions.pipe(ivm.map((row): [number, Auction] => [row.id, row]))),
-        ivm.filter(([, [bid, auction]]) => bid![0] <= auction!.expires),
-        ivm.map(([id, [bid, auction]]): Pair => [id * 16 + auction!.category, bid![1]]),
-      )).pipe(
+      ivmWinning(bids, auctions.pipe(byId), withCategory).pipe(
         ivm.map(([key, price]): Pair => [key % 16, price]),
         ivm.reduce((prices) => {
           const [count] = countOf(prices);
@@ -132,6 +146,31 @@ export default [
         return [window, count * 2 ** 20 + auction];
       }))).pipe(
         ivm.map(([window, most]) => [window, ranked(most)]),
+      );
+    }),
+  ),
+  query(
+    "q6",
+    "The average of each seller's last ten winning prices.",
+    tideline(bidding, (bids, all) => {
+      const auctions = all.keyBy("id");
+      return winning(bids, auctions, idOf)
+        .joinMap(auctions, (_id, won, auction) => sale(auction, won.price!))
+        .topK({ by: (sold) => sold[0], limit: 10, descending: true })
+        .groupBy((row) => row[0], { price: avg((row) => row[1][1]) })
+        .map(([seller, { price }]) => [seller, Math.floor(price!)]);
+    }),
+    dbIvm(bidding, (bids, all) => {
+      const auctions = all.pipe(byId);
+      return ivmWinning(bids, auctions, idOf).pipe(
+        ivm.join(auctions),
+        ivm.map(([, [price, auction]]) => sale(auction!, price!)),
+        // As in Rust, one `reduce` picks and averages. Each sale has weight 1.
+        ivm.reduce((sales: [Pair, number][]) => {
+          const last = sales.sort((a, b) => b[0][0] - a[0][0]).slice(0, 10);
+          const total = last.reduce((sum, sold) => sum + sold[0][1], 0);
+          return last.length === 0 ? [] : [[Math.floor(total / last.length), 1]];
+        }),
       );
     }),
   ),

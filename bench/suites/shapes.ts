@@ -1,6 +1,6 @@
 /** The join of `basics.ts` on other kinds of key, row and input order. */
 import { Input, Worker } from "@tideline/dataflow";
-import { dbIvm, dbIvmSession, ivm, type Stream } from "../engines/db_ivm.ts";
+import { countBy, dbIvm, dbIvmSession, ivm, type Stream } from "../engines/db_ivm.ts";
 import { tideline, watch } from "../engines/tideline.ts";
 import { draw } from "../harness/digest.ts";
 import { type Session, slide, type Table, type Tables } from "../harness/window.ts";
@@ -19,7 +19,6 @@ interface Shape<Key> {
   order?: (i: number, keys: number) => Pair;
   /** What an order holds. */
   value?: (id: number) => unknown;
-  rust?: false;
 }
 
 function join<Key = number>(name: string, about: string, shape: Shape<Key>): Workload {
@@ -36,9 +35,12 @@ function join<Key = number>(name: string, about: string, shape: Shape<Key>): Wor
     }
     return ivmJoin(orders as Stream<Pair>, customers as Stream<Pair>);
   });
-  const contenders = { tideline: tideline(tables, joinQuery), "db-ivm": theirs };
-  const native = shape.rust ?? { rust: rust("shapes", name) };
-  return { ...common, name, about, contenders: { ...contenders, ...native } };
+  const contenders = {
+    tideline: tideline(tables, joinQuery),
+    "db-ivm": theirs,
+    rust: rust("shapes", name),
+  };
+  return { ...common, name, about, contenders };
 }
 
 function reshape<K, V>(
@@ -109,10 +111,35 @@ const manyTimes: Workload = {
   },
 };
 
+/** Orders, customers, and tickets `[customer, priority]`. */
+const withTickets: Tables<[Pair, Pair, Pair]> = (run) => {
+  const keys = keysOf(run.size);
+  return [...orderPairs(run), { rows: keys, row: (i) => [draw(4, i, keys), draw(5, i, 4)] }];
+};
+
+const sharedIndexes: Workload = {
+  ...common,
+  name: "shared-indexes",
+  about: "Joins each two of three tables, so each index serves two joins. db-ivm cannot share one.",
+  contenders: {
+    tideline: tideline(withTickets, (orders, customers, tickets) => [
+      joinQuery(orders, customers),
+      joinQuery(orders, tickets),
+      tickets.joinMap(customers, (_customer, priority, region) => 4 * region + priority).count(),
+    ]),
+    "db-ivm": dbIvm(withTickets, (orders, customers, tickets) => [
+      ivmJoin(orders, customers),
+      ivmJoin(orders, tickets),
+      countBy(tickets.pipe(ivm.join(customers)), (joined) => 4 * joined[1][1]! + joined[1][0]!),
+    ]),
+    rust: rust("shapes", "shared-indexes"),
+  },
+};
+
 const LONG = "/a/long/path".repeat(16);
 
 export default [
-  join("wide-rows", "Orders of twenty fields.", { value: wideRow, rust: false }),
+  join("wide-rows", "Orders of twenty fields.", { value: wideRow }),
   join("long-strings", "Keys of about 200 characters that differ only at the end.", {
     // Unlike `+`, `join` makes a flat string, as parsing would.
     key: (id) => [LONG, id].join(""),
@@ -121,10 +148,9 @@ export default [
     key: (id) => [`tenant-${id % 50}`, Math.floor(id / 50)],
     primitive: (key) => `${key[0]}|${key[1]}`,
   }),
-  join("floats", "Keys and values with fractions.", {
+  join("floats", "Keys and values with fractions; in Rust, their bits.", {
     key: (id) => id * 0.37 + 0.1,
     value: (id) => id / 7,
-    rust: false,
   }),
   join("dates", "Keys that are dates; in Rust, 64-bit integers.", {
     key: (id) => new Date(1.7e12 + 60_000 * id),
@@ -141,5 +167,6 @@ export default [
   join("hot-key", "Half the orders have one key.", {
     order: (i, keys) => [draw(3, i, 2) * draw(0, i, keys), i],
   }),
+  sharedIndexes,
   manyTimes,
 ] satisfies Workload[];

@@ -34,6 +34,13 @@ impl Fingerprint for String {
     }
 }
 
+/// Only for a number with a fraction and no exponent, which both languages print alike.
+impl Fingerprint for crate::tables::Float {
+    fn fingerprint(&self) -> u32 {
+        f64::from_bits(self.bits).to_string().fingerprint()
+    }
+}
+
 fn sequence(parts: &[u32]) -> u32 {
     mix(parts.iter().fold(7, |hash: u32, part| mix(hash.wrapping_mul(31).wrapping_add(*part))))
 }

@@ -21,8 +21,8 @@ pub fn degrees(edges: Rows<'_, Pair>) -> Rows<'_, (isize, isize)> {
 }
 
 /// How many orders each region has.
-pub fn by_region<'scope, K: ExchangeData + Hash>(
-    orders: Rows<'scope, (K, u32)>,
+pub fn by_region<'scope, K: ExchangeData + Hash, V: ExchangeData>(
+    orders: Rows<'scope, (K, V)>,
     customers: Rows<'scope, (K, u32)>,
 ) -> Rows<'scope, (u32, isize)> {
     orders.join_map(customers, |_, _, region| *region).count_total()

@@ -119,26 +119,31 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Measures a query over one table, or over a changing table and a fixed one.
+/// Measures a query over a changing table and any number of fixed ones. The query gives its output,
+/// or with `|session|` before it, watches its own.
 #[macro_export]
 macro_rules! slide {
-    ($run:expr, $worker:expr, $first:ident = $table:expr $(, $other:ident = $fixed:expr)? => $query:expr) => {{
+    ($run:expr, $worker:expr, $first:ident = $table:expr $(, $other:ident = $fixed:expr)*
+        => |$session:ident| $build:expr) => {{
         use differential_dataflow::input::Input;
-        let mut session = $crate::Session::new($run);
-        let tables = ($table, $($fixed)?);
-        let ($first, $($other)?) = $run.time("load", || $worker.dataflow(|scope| {
-            let $first = scope.new_collection();
-            $(let $other = scope.new_collection();)?
+        let mut $session = $crate::Session::new($run);
+        let ($first, $($other),*) = ($table, $($fixed),*);
+        let ($first, $($other),*) = $run.time("load", || $worker.dataflow(|scope| {
+            let $first = ($first, scope.new_collection());
+            $(let $other = ($other, scope.new_collection());)*
             {
-                let $first = $crate::window::rows_of(&tables.0, $first.1);
-                $(let $other = $crate::window::rows_of(&tables.1, $other.1);)?
-                session.watch($query);
+                let $first = $crate::window::rows_of(&$first.0, $first.1.1);
+                $(let $other = $crate::window::rows_of(&$other.0, $other.1.1);)*
+                $build;
             }
-            ($first.0, $($other.0)?)
+            (($first.0, $first.1.0), $(($other.0, $other.1.0)),*)
         }));
-        $(session.fix($other, &tables.1);)?
-        session.slide($worker, $first, &tables.0);
+        $($session.fix($other.1, &$other.0);)*
+        $session.slide($worker, $first.1, &$first.0);
     }};
+    ($run:expr, $worker:expr, $($name:ident = $table:expr),+ => $query:expr) => {
+        $crate::slide!($run, $worker, $($name = $table),+ => |session| session.watch($query))
+    };
 }
 
 /// Tells type inference that a collection holds the rows of `_table`.

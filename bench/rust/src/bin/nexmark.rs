@@ -1,19 +1,15 @@
 //! The Rust side of `suites/nexmark.ts`, with the rows of `suites/_auctions.ts`.
 
 use differential_dataflow::operators::CountTotal;
+use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
+use differential_dataflow::trace::implementations::ValSpine;
 use peers::queries::{Rows, distinct};
-use peers::{Run, Table, draw, slide};
-use serde::{Deserialize, Serialize};
+use peers::window::Time;
+use peers::{Run, Table, draw, row, slide};
 use timely::worker::Worker;
 
 const WINDOW: u32 = 1000;
 
-macro_rules! row {
-    ($name:ident { $($field:ident: $type:ty),* }) => {
-        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-        struct $name { $($field: $type),* }
-    };
-}
 row!(Person { id: u32, name: String, state: String, time: u32 });
 row!(Auction { id: u32, seller: u32, category: u32, time: u32, expires: u32 });
 row!(Bid { auction: u32, bidder: u32, price: u32, time: u32 });
@@ -58,6 +54,18 @@ fn greatest(rows: Rows<'_, (u32, u32)>) -> Rows<'_, (u32, u32)> {
     rows.reduce(|_, values, most| most.push((*values[values.len() - 1].0, 1)))
 }
 
+/// The highest bid that came in time for each auction, under the auction's `key`.
+fn winning<'scope>(
+    bids: Rows<'scope, Bid>,
+    auctions: Arranged<'scope, TraceAgent<ValSpine<u32, Auction, Time, isize>>>,
+    key: impl Fn(&Auction) -> u32 + 'static,
+) -> Rows<'scope, (u32, u32)> {
+    let bids = bids.map(|bid| (bid.auction, (bid.time, bid.price)));
+    greatest(bids.join_core(auctions, move |_, &(time, price), auction| {
+        (time <= auction.expires).then_some((key(auction), price))
+    }))
+}
+
 fn q1(run: &Run, worker: &mut Worker) {
     slide!(run, worker, bids = bids(run.size) => {
         bids.map(|bid| (bid.auction, bid.bidder, bid.price * 908 / 1000))
@@ -83,11 +91,7 @@ fn q3(run: &Run, worker: &mut Worker) {
 fn q4(run: &Run, worker: &mut Worker) {
     slide!(run, worker, bids = bids(run.size), auctions = auctions(run.size, 15) => {
         let auctions = auctions.map(|auction| (auction.id, auction)).arrange_by_key();
-        let bids = bids.map(|bid| (bid.auction, (bid.time, bid.price)));
-        let valid = bids.join_core(auctions, |id, &(time, price), auction| {
-            (time <= auction.expires).then_some((id * 16 + auction.category, price))
-        });
-        greatest(valid)
+        winning(bids, auctions, |auction| auction.id * 16 + auction.category)
             .explode(|(key, price)| Some((key % 16, (price as isize, 1isize))))
             .count_total()
             .map(|(category, (sum, count))| (category, sum / count))
@@ -100,6 +104,20 @@ fn q5(run: &Run, worker: &mut Worker) {
             .count_total()
             .map(|((window, auction), count)| (window, (count, auction)))
             .reduce(|_, counts, hottest| hottest.push((*counts[counts.len() - 1].0, 1)))
+    });
+}
+
+fn q6(run: &Run, worker: &mut Worker) {
+    slide!(run, worker, bids = bids(run.size), auctions = auctions(run.size, 15) => {
+        let auctions = auctions.map(|auction| (auction.id, auction)).arrange_by_key();
+        winning(bids, auctions.clone(), |auction| auction.id)
+            .join_core(auctions, |id, price, auction| {
+                Some((auction.seller, (auction.expires, *id, *price)))
+            })
+            .reduce(|_, sales, average| {
+                let last = &sales[sales.len().saturating_sub(10)..];
+                average.push((last.iter().map(|sale| sale.0.2).sum::<u32>() / last.len() as u32, 1))
+            })
     });
 }
 
@@ -124,6 +142,7 @@ fn main() {
         ("q3", q3),
         ("q4", q4),
         ("q5", q5),
+        ("q6", q6),
         ("q7", q7),
         ("q8", q8),
     ]);

@@ -2,11 +2,35 @@
 
 use differential_dataflow::ExchangeData;
 use differential_dataflow::input::Input as _;
-use peers::tables::{Pair, customer_pairs, graph, keys_of, order_pairs};
+use differential_dataflow::operators::CountTotal;
+use peers::tables::{Float, Pair, customer_pairs, graph, keys_of, order_pairs};
 use peers::window::{Input, Sink, Time};
-use peers::{Run, Session, Table, draw, queries, slide};
+use peers::{Run, Session, Table, draw, queries, row, slide};
 use std::hash::Hash;
 use timely::worker::Worker;
+
+fn reshape<K: 'static, V: 'static>(
+    Table { rows, row }: Table<Pair>,
+    key: fn(u32) -> K,
+    value: fn(u32) -> V,
+) -> Table<(K, V)> {
+    Table::new(rows, move |i| {
+        let pair = row(i);
+        (key(pair.0), value(pair.1))
+    })
+}
+
+fn join_values<K: ExchangeData + Hash, V: ExchangeData>(
+    run: &Run,
+    worker: &mut Worker,
+    orders: Table<Pair>,
+    key: fn(u32) -> K,
+    value: fn(u32) -> V,
+) {
+    let left = reshape(orders, key, value);
+    let right = reshape(customer_pairs(run.size), key, |region| region);
+    slide!(run, worker, orders = left, customers = right => queries::by_region(orders, customers));
+}
 
 fn join<K: ExchangeData + Hash>(
     run: &Run,
@@ -14,14 +38,39 @@ fn join<K: ExchangeData + Hash>(
     orders: Table<Pair>,
     key: fn(u32) -> K,
 ) {
-    let rekey = |Table { rows, row }: Table<Pair>| {
-        Table::new(rows, move |i| {
-            let (id, value) = row(i);
-            (key(id), value)
-        })
-    };
-    let (left, right) = (rekey(orders), rekey(customer_pairs(run.size)));
-    slide!(run, worker, orders = left, customers = right => queries::by_region(orders, customers));
+    join_values(run, worker, orders, key, |id| id);
+}
+
+row! { Wide {
+    a: u32, b: String, c: u32, d: String, e: u32, f: String, g: u32, h: String, i: u32, j: String,
+    k: u32, l: Float, m: u32, n: bool, o: u32, p: Option<u32>, q: u32, r: u32, s: u32, t: String,
+} }
+
+#[rustfmt::skip]
+fn wide_row(id: u32) -> (u32, Wide) {
+    let n = |field| draw(field, id as usize, 1_000_000);
+    let s = |field| format!("text {}", n(field));
+    (id, Wide {
+        a: n(1), b: s(2), c: n(3), d: s(4), e: n(5), f: s(6), g: n(7), h: s(8), i: n(9), j: s(10),
+        k: n(11), l: (n(12) as f64 / 8.0).into(), m: n(13), n: n(14) > 500_000, o: n(15), p: None,
+        q: n(17), r: n(18), s: n(19), t: "the same".to_owned(),
+    })
+}
+
+fn shared_indexes(run: &Run, worker: &mut Worker) {
+    let (size, keys) = (run.size, keys_of(run.size));
+    let tickets = Table::new(keys, move |i| (draw(4, i, keys), draw(5, i, 4)));
+    slide!(run, worker, orders = order_pairs(size), customers = customer_pairs(size),
+        tickets = tickets => |session| {
+        let [orders, customers, tickets] = [orders, customers, tickets].map(|all| all.arrange_by_key());
+        for joined in [
+            orders.clone().join_core(customers.clone(), |_, _, region| Some(*region)),
+            orders.join_core(tickets.clone(), |_, _, priority| Some(*priority)),
+            tickets.join_core(customers, |_, priority, region| Some(4 * region + priority)),
+        ] {
+            session.watch(joined.count_total());
+        }
+    });
 }
 
 /// The join on integer keys, with the customer of order `i` given by `customer(i, keys)`.
@@ -62,6 +111,13 @@ fn many_times(run: &Run, worker: &mut Worker) {
 
 fn main() {
     peers::main(&[
+        ("wide-rows", |run, worker| {
+            join_values(run, worker, order_pairs(run.size), |id| id, wide_row)
+        }),
+        ("floats", |run, worker| {
+            let key = |id| Float::from(id as f64 * 0.37 + 0.1);
+            join_values(run, worker, order_pairs(run.size), key, |id| Float::from(id as f64 / 7.0))
+        }),
         ("long-strings", |run, worker| {
             join(run, worker, order_pairs(run.size), |id| {
                 format!("{}{id}", "/a/long/path".repeat(16))
@@ -84,6 +140,7 @@ fn main() {
             ordered(run, worker, |i, keys| (draw(3, i, 2) * draw(0, i, keys)) as usize)
         }),
         ("all-equal", |run, worker| join(run, worker, Table::new(run.size, |_| (0, 0)), |id| id)),
+        ("shared-indexes", shared_indexes),
         ("many-times", many_times),
     ]);
 }
