@@ -122,7 +122,7 @@ async function measure(planned: Planned, launcher: Launcher, options: Options): 
       const start = performance.now();
       const order = { ...settings, contender };
       const measured = typeof side === "function"
-        ? await launcher.javascript(blank.suite, blank.runtime, order)
+        ? await launcher.javascript(blank.suite, blank.runtime, order, workload.program)
         : await launcher.rust(side, order);
       blank.contenders[contender] = summarize(began, measured);
       console.error(`${title}: done in ${((performance.now() - start) / 1000).toFixed(1)} s`);

@@ -96,6 +96,20 @@ Deno.test("merged results keep other contenders, and are reported with names as 
   assert.match(chart(results), /s\/&#60;b&#62; \(100,000\)/);
 });
 
+Deno.test("the summary of two workers counts batches of every size", () => {
+  const results = readResults(undefined);
+  merge(
+    results,
+    aCase({
+      "tideline-2": result({ load: 1, "1000 changes": 1, "100000 changes": 4 }),
+      "rust-2": result({ load: 2, "1000 changes": 16, "100000 changes": 1 }),
+    }),
+  );
+  const text = report(results).replaceAll(/ +/g, " ");
+  assert.ok(text.includes("(100,000), rust-2 | 2× | 16× | **0.25×** |"), text);
+  assert.ok(text.includes("| rust-2 | 1 | 2× | | 16× | 0.25× | | 2× | 1×: met |"), text);
+});
+
 Deno.test("the peers' versions in the report are the ones imported", () => {
   const sources = ["db_ivm", "d2ts"]
     .map((name) => Deno.readTextFileSync(new URL(`../engines/${name}.ts`, import.meta.url)));

@@ -1,13 +1,15 @@
 /** Builds and starts contenders' processes. */
-import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { join, parse } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { Order } from "./child.ts";
 import type { Measured } from "./run.ts";
 import type { Runtime, RustContender } from "./workload.ts";
 
 const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
+const quoted = (file: string | URL): string => JSON.stringify(new URL(file, import.meta.url));
 const CONFIG = ["--config", path("../../deno.json"), "--no-lock"];
 const CRATES = ["differential-dataflow", "timely", "differential-dogs3", "antichain", "columnar"];
+const ESBUILD = "npm:esbuild@0.25.5";
 const TIME_LIMIT_MS = 600_000;
 
 /** The standard output of a command that must succeed. */
@@ -43,8 +45,17 @@ export class Launcher implements Disposable {
     }
   }
 
-  async javascript(suite: string, runtime: Runtime, order: Order): Promise<Measured> {
-    const entry = await this.#once(`${suite} on ${runtime}`, () => this.#entry(suite, runtime));
+  async javascript(
+    suite: string,
+    runtime: Runtime,
+    order: Order,
+    program?: URL,
+  ): Promise<Measured> {
+    const name = program ? `${suite}-threads` : suite;
+    const source = await this.#once(`${name}.js`, () => Promise.resolve(this.#entry(name, suite)));
+    const entry = runtime === "deno"
+      ? source
+      : await this.#once(`${name} on ${runtime}`, () => this.#compile(source, runtime, program));
     const args = [entry, JSON.stringify(order)];
     if (runtime !== "deno") return measure(runtime, args);
     const profile = this.#profiles === undefined ? [] : [
@@ -78,18 +89,39 @@ export class Launcher implements Disposable {
     return this.#built.get(key)!;
   }
 
-  async #entry(suite: string, runtime: Runtime): Promise<string> {
-    const quoted = (file: string): string => JSON.stringify(pathToFileURL(path(file)).href);
-    const entry = this.scratch(
-      `${suite}.js`,
+  #entry(name: string, suite: string): string {
+    return this.scratch(
+      `${name}.js`,
       `import { serve } from ${quoted("./child.ts")};
       import suite from ${quoted(`../suites/${suite}.ts`)};
       await serve(suite);`,
     );
-    if (runtime === "deno") return entry;
-    const bundle = join(this.#scratch, `${suite}.${runtime}.mjs`);
-    await execute(Deno.execPath(), ["bundle", ...CONFIG, "--output", bundle, entry]);
-    return bundle;
+  }
+
+  /** For Bun and Node. Threads load `program` and the library by URL, so those are split out. */
+  async #compile(entry: string, runtime: Runtime, program?: URL): Promise<string> {
+    const { name, base } = parse(entry), folder = join(this.#scratch, `${name}-${runtime}`);
+    const split = program === undefined ? [] : [
+      this.scratch(
+        `${parse(program.pathname).name}.js`,
+        `export { default } from ${quoted(program)};`,
+      ),
+      this.scratch("thread.js", `export { serve } from ${quoted("../../io/threads/thread.ts")};`),
+      "--code-splitting",
+    ];
+    this.scratch("package.json", `{ "type": "module" }`);
+    await execute(Deno.execPath(), ["bundle", ...CONFIG, "--outdir", folder, entry, ...split]);
+    if (runtime === "node") {
+      // Node 20 cannot parse `using`, and `deno bundle` takes no target.
+      const lower = [
+        join(folder, "*.js"),
+        "--target=node20",
+        `--outdir=${folder}`,
+        "--allow-overwrite",
+      ];
+      await execute(Deno.execPath(), ["run", "-A", ...CONFIG, ESBUILD, ...lower]);
+    }
+    return join(folder, base);
   }
 
   async #cargo(bin: string): Promise<string> {

@@ -7,6 +7,7 @@ import {
   isRust,
   judge,
   LARGE,
+  type Ratio,
   ratiosOf,
   type Verdict,
 } from "./targets.ts";
@@ -16,7 +17,7 @@ const SCALES: Record<Unit, [number, string][]> = {
   bytes: [[1e9, " GB"], [1e6, " MB"], [1e3, " kB"], [1, " B"]],
   count: [[1, ""]],
 };
-const USUAL = ["load", "1 change", "1000 changes", "memory"];
+const USUAL = ["load", "1 change", "1000 changes", "larger batches", "memory"];
 const VERDICT = ["Figure", "Target", "Measured", "Verdict"];
 const STATISTICS = { mean: "mean", p99: "99%", p999: "99.9%", max: "max" };
 
@@ -24,6 +25,10 @@ const digits = (value: number, count: number): string =>
   value.toLocaleString("en", { maximumSignificantDigits: count });
 
 export const times = (ratio: number): string => `${digits(ratio, 3 - Number(ratio < 1))}×`;
+
+/** The column of the summary that a ratio belongs in, if that is one of `USUAL`. */
+const columnOf = ({ metric }: Ratio): string =>
+  /^\d+ changes$/.test(metric) && parseInt(metric) > 1000 ? "larger batches" : metric;
 
 function quantity(value: number | undefined, unit: Unit): string {
   if (value === undefined) return "";
@@ -91,10 +96,10 @@ function caseSection(self: Case, verdicts: readonly Verdict[]): string[] {
 function meansTable(cases: readonly Case[]): string {
   const ratios = cases.filter(({ size }) => size >= LARGE).flatMap(ratiosOf);
   const rows = ["db-ivm", "d2ts", "rust", "rust-2"].flatMap((peer) => {
-    const theirs = ratios.filter((ratio) => ratio.peer === peer && USUAL.includes(ratio.metric));
+    const theirs = ratios.filter((ratio) => ratio.peer === peer && USUAL.includes(columnOf(ratio)));
     if (theirs.length === 0) return [];
     const overall = geometricMean(theirs.filter(({ metric }) => metric !== "memory"));
-    const means = USUAL.map((metric) => theirs.filter((ratio) => ratio.metric === metric))
+    const means = USUAL.map((column) => theirs.filter((ratio) => columnOf(ratio) === column))
       .map((some) => some.length > 0 ? times(geometricMean(some)) : "");
     const count = new Set(theirs.map((ratio) => ratio.case)).size;
     const verdict = isRust(peer) ? `1×: ${overall >= 1 ? "met" : "**missed**"}` : "";
@@ -109,12 +114,12 @@ function meansTable(cases: readonly Case[]): string {
 function overview(cases: readonly Case[], verdicts: readonly Verdict[], peers: string[]): string {
   const rows = cases.flatMap((self) =>
     peers.flatMap((peer) => {
-      const cells = USUAL.map((metric) => {
+      const cells = USUAL.map((column) => {
         const ratio = ratiosOf(self).find((ratio) =>
-          ratio.peer === peer && ratio.metric === metric
+          ratio.peer === peer && columnOf(ratio) === column
         );
         const missed = verdicts.some(({ case: judged, target, met }) =>
-          judged === self && !met && target.metric === metric && "against" in target &&
+          judged === self && !met && target.metric === ratio?.metric && "against" in target &&
           target.against === peer
         );
         return !ratio ? "" : missed ? `**${times(ratio.value)}**` : times(ratio.value);
@@ -123,7 +128,8 @@ function overview(cases: readonly Case[], verdicts: readonly Verdict[], peers: s
       return cells.some(Boolean) ? [[titleOf(self) + workers, ...cells]] : [];
     })
   );
-  return rows.length > 0 ? table([`Against ${peers[0]}`, ...USUAL], rows) : "";
+  const filled = (cells: string[]) => cells.filter((_, i) => rows.some((row) => row[i]));
+  return rows.length > 0 ? table(filled([`Against ${peers[0]}`, ...USUAL]), rows.map(filled)) : "";
 }
 
 export function report({ machine, versions, cases }: Results): string {

@@ -57,6 +57,8 @@ export interface Workload {
   readonly seconds?: number;
   /** The default is Deno alone. */
   readonly runtimes?: readonly Runtime[];
+  /** The module that its threads run. For Bun and Node it is compiled beside the suite, as `.js`. */
+  readonly program?: URL;
   /** Runs only when `--data` names a file of edges. */
   readonly needsData?: boolean;
   /** Ours are named `tideline` or `tideline-…`; `tideline-2` is compared with `rust-2`. */

@@ -5,69 +5,85 @@ import { givenOptions, results } from "../../examples/reach/cluster.ts";
 import { type Query, session } from "../engines/tideline.ts";
 import { Run, type Settings } from "../harness/run.ts";
 import type { Sink, Table } from "../harness/window.ts";
-import { orderPairs, type Pair, rootedGraph } from "./_tables.ts";
-import { bfsQuery, joinQuery } from "./basics.ts";
+import { changes } from "../harness/workload.ts";
+import { graph, orderPairs, orderRows, type Pair, rootedGraph } from "./_tables.ts";
+import { bfsQuery, degreesQuery, joinQuery, rowsQuery } from "./basics.ts";
 
-type Row = Pair | number;
+const WORKLOADS = {
+  degrees: [graph, degreesQuery],
+  join: [orderPairs, joinQuery],
+  rows: [orderRows, rowsQuery],
+  bfs: [rootedGraph, bfsQuery],
+} as const;
 
 export interface Task extends Settings {
-  readonly workload: "join" | "bfs";
-  /** Workers cannot each stop by their own clock, so the number of rounds is fixed. */
-  readonly rounds: number;
+  readonly workload: keyof typeof WORKLOADS;
+  /** For each batch size. Workers cannot each stop by their own clock, so the number is fixed. */
+  readonly rounds: readonly number[];
 }
 
-/** The seconds and this worker's digest for the load, each round, and a second load. */
-export type Steps = [seconds: number, digest: number][];
+/** For each metric, the seconds and this worker's digest after each of its commits. */
+export type Steps = Record<string, [seconds: number, digest: number][]>;
 
 /**
- * Makes this worker's share of some rows, and returns what feeds them. They wait in a typed array:
+ * Makes this worker's share of some rows, and returns what feeds them. Pairs wait in a typed array:
  * as objects, they would keep the collector busy on a core that another worker needs.
  */
-function prepare({ index, peers }: Worker, table: Table<Row>, from: number, count: number) {
+function prepare({ index, peers }: Worker, table: Table<unknown>, from: number, count: number) {
   const first = from + (index + peers - from % peers) % peers;
-  const length = Math.ceil((from + count - first) / peers), fields = new Int32Array(2 * length);
-  const isPair = Array.isArray(table.row(0));
-  for (let i = 0; i < length; i++) {
-    const row = table.row(first + i * peers);
-    fields[2 * i] = isPair ? (row as Pair)[0] : row as number;
-    if (isPair) fields[2 * i + 1] = (row as Pair)[1];
+  const length = Math.max(Math.ceil((from + count - first) / peers), 0);
+  const row = (i: number) => table.row(first + i * peers);
+  if (!Array.isArray(table.row(0))) {
+    const rows = Array.from({ length }, (_, i) => row(i));
+    return (input: Sink, weight: number) => rows.forEach((row) => input.update(row, weight));
   }
+  const fields = new Int32Array(2 * length);
+  for (let i = 0; i < length; i++) [fields[2 * i], fields[2 * i + 1]] = row(i) as Pair;
   return (input: Sink, weight: number) => {
-    for (let i = 0; i < fields.length; i += 2) {
-      input.update(isPair ? [fields[i], fields[i + 1]] : fields[i], weight);
-    }
+    for (let i = 0; i < fields.length; i += 2) input.update([fields[i], fields[i + 1]], weight);
   };
 }
 
 export default async function (worker: Worker, task: Task): Promise<Steps> {
-  const run = new Run(task), barrier = new Barrier(worker), [batch] = task.batches;
-  const tables: Table<Row>[] = (task.workload === "join" ? orderPairs : rootedGraph)(run);
-  const query = (task.workload === "join" ? joinQuery : bfsQuery) as Query<unknown[]>;
-  const steps: Steps = [];
+  const run = new Run(task), barrier = new Barrier(worker);
+  const [tablesOf, query] = WORKLOADS[task.workload];
+  const tables: Table<unknown>[] = tablesOf(run), [table] = tables;
+  const steps: Steps = {};
   let inputs: readonly Sink[];
-  const timeCommit = async (feed: () => void) => {
-    if (batch > 0) await barrier.wait();
+  const timeCommit = async (metric: string, feed: () => void) => {
+    if (task.batches[0] > 0) await barrier.wait();
     const start = performance.now();
     feed();
     await worker.commitAsync();
-    steps.push([(performance.now() - start) / 1000, run.output.value]);
+    (steps[metric] ??= []).push([(performance.now() - start) / 1000, run.output.value]);
   };
-  const load = () => {
+  const load = (metric: string) => {
     const feeds = tables.map((table) => prepare(worker, table, 0, table.rows));
-    return timeCommit(() => {
-      ({ inputs } = session(run, 2, query, worker, { view: false }));
+    return timeCommit(metric, () => {
+      ({ inputs } = session(run, tables.length, query as Query<unknown[]>, worker, {
+        view: false,
+      }));
       feeds.splice(0).forEach((feed, i) => feed(inputs[i], 1));
     });
   };
+  const replace = (metric: string, old: number, fresh: number, count: number) => {
+    const [remove, insert] = [old, fresh].map((from) => prepare(worker, table, from, count));
+    return timeCommit(metric, () => (remove(inputs[0], -1), insert(inputs[0], 1)));
+  };
 
-  await load();
-  for (let round = 0, [table] = tables; round < task.rounds; round++) {
-    const oldest = prepare(worker, table, round * batch, batch);
-    const newest = prepare(worker, table, table.rows + round * batch, batch);
-    await timeCommit(() => (oldest(inputs[0], -1), newest(inputs[0], 1)));
+  await load("load");
+  let moved = 0;
+  for (const [series, batch] of task.batches.entries()) {
+    // Each series starts from the rows as loaded.
+    const stale = Math.min(moved, table.rows);
+    if (stale > 0) await replace("rewind", moved + table.rows - stale, 0, stale);
+    for (let round = 0; round < task.rounds[series]; round++) {
+      await replace(changes(batch), round * batch, table.rows + round * batch, batch);
+    }
+    moved = batch * task.rounds[series];
   }
   worker.dataflows.at(-1)!.dispose();
-  await load();
+  await load("load again");
   return steps;
 }
 

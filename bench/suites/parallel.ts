@@ -1,4 +1,5 @@
 /** Threads, processes, and what progress tracking costs as a group grows. */
+import { extname } from "node:path";
 import { Input } from "@tideline/dataflow";
 import { ByteWriter, writeLetter } from "@tideline/dataflow/io";
 import { Group, type GroupOptions } from "@tideline/dataflow/timely";
@@ -6,42 +7,51 @@ import { results, startLocally } from "../../examples/reach/cluster.ts";
 import { watch } from "../engines/tideline.ts";
 import { mix } from "../harness/digest.ts";
 import type { Run } from "../harness/run.ts";
-import { changes, rust, type Target, type Workload } from "../harness/workload.ts";
+import { changes, only, RUNTIMES, rust, type Target, type Workload } from "../harness/workload.ts";
 import type { Steps, Task } from "./_parallel.ts";
 import { edgeTable, type Pair } from "./_tables.ts";
 import { bfsQuery } from "./basics.ts";
 
-const PROGRAM = new URL("./_parallel.ts", import.meta.url);
+// On Bun and Node, both this file and the program have been compiled.
+const PROGRAM = new URL(`./_parallel${extname(import.meta.url)}`, import.meta.url);
 
-function on(threads: number, processes: number, workload: Task["workload"], rounds: number) {
+/** The number of rounds for each batch size. */
+type Rounds = Record<number, number>;
+
+function on(threads: number, processes: number, workload: Task["workload"], full: Rounds) {
   return async (run: Run) => {
-    const { size, batches, seconds } = run, input = { size, batches, seconds, workload, rounds };
-    const { options, others } = startLocally(PROGRAM.href, processes, { threads, input });
+    const { size, batches, seconds } = run;
+    // Fewer under `--quick`.
+    const rounds = batches.map((batch) => seconds < 0.1 ? 8 : full[batch]);
+    const shared = { threads, input: { size, batches, seconds, workload, rounds } };
+    const { options, others } = processes > 1
+      ? startLocally(PROGRAM.href, processes, shared)
+      : { options: shared, others: [] };
     const workers = await results<Steps>(PROGRAM, options);
     for (const { stdout } of await others) {
       workers.push(...JSON.parse(new TextDecoder().decode(stdout)));
     }
 
-    const digestAfter = (step: number) =>
-      workers.reduce((sum, steps) => sum + steps[step][1] | 0, 0);
-    const [load, ...samples] = workers[0].map(([seconds]) => seconds), metric = changes(batches[0]);
-    const again = samples.pop()!;
-    if (batches[0] > 0) {
-      run.record("load", "s", load);
-      // Each worker compiles the engine for itself, on the same cores. This leaves that out.
-      run.record("load again", "s", again);
+    const digestAfter = (metric: string, step: number) =>
+      workers.reduce((sum, steps) => sum + steps[metric][step][1] | 0, 0);
+    const record = (metric: string) =>
+      run.record(metric, "s", workers[0][metric].map(([seconds]) => seconds));
+    // Each worker compiles the engine for itself, on the same cores. A second load leaves that out.
+    for (const metric of ["load", "load again"]) {
+      if (batches[0] > 0) record(metric);
+      run.check(metric, digestAfter(metric, 0));
     }
-    run.check("load again", digestAfter(rounds + 1));
-    run.record(metric, "s", samples);
-    run.check("load", digestAfter(0));
-    for (let round = 1, chain = 0; round <= rounds; round++) {
-      chain = mix(chain + digestAfter(round));
-      if ((round & (round - 1)) === 0) run.check(`${metric}, round ${round}`, chain);
+    for (const [series, metric] of batches.map(changes).entries()) {
+      record(metric);
+      for (let round = 1, chain = 0; round <= rounds[series]; round++) {
+        chain = mix(chain + digestAfter(metric, round - 1));
+        if ((round & (round - 1)) === 0) run.check(`${metric}, round ${round}`, chain);
+      }
     }
   };
 }
 
-function ours(workload: Task["workload"], rounds: number) {
+function ours(workload: Task["workload"], rounds: Rounds) {
   return {
     tideline: on(1, 1, workload, rounds),
     "tideline-2": on(2, 1, workload, rounds),
@@ -56,14 +66,15 @@ const speedUps = (batch: number) =>
     { metric, of: "rust-2", against: "rust", atLeast: 1 },
   ]);
 
-function scaling(name: Task["workload"], batch: number, rounds: number): Workload {
+function scaling(name: Task["workload"], rounds: Rounds): Workload {
+  const batches = Object.keys(rounds).map(Number);
   return {
     name,
     about: `The ${name} of the basics on one worker, two threads and two processes, with no view.`,
     sizes: [1_000_000],
-    batches: [batch],
-    seconds: 1,
-    targets: speedUps(batch),
+    batches,
+    seconds: 0.5,
+    targets: speedUps(batches.at(-1)!),
     contenders: {
       ...ours(name, rounds),
       rust: rust("basics", name),
@@ -71,6 +82,15 @@ function scaling(name: Task["workload"], batch: number, rounds: number): Workloa
     },
   };
 }
+
+const threads: Workload = {
+  ...only(scaling("join", { 1: 1024, 10_000: 16 }), "tideline", "tideline-2"),
+  name: "threads",
+  about: "The join on one thread and two, on each runtime. Only Deno has clusters.",
+  sizes: [300_000],
+  runtimes: RUNTIMES,
+  program: PROGRAM,
+};
 
 /** Counts what a cooperative group of `run.size` workers sends for a round of the bfs. */
 function traffic(progress: GroupOptions["progress"]) {
@@ -106,15 +126,24 @@ function traffic(progress: GroupOptions["progress"]) {
   };
 }
 
-export default [scaling("join", 100_000, 16), scaling("bfs", 10_000, 8), {
-  name: "empty round",
-  about: "A commit of the bfs with no change: the least time that workers take to agree.",
-  sizes: [1000],
-  batches: [0],
-  contenders: ours("bfs", 4096),
-}, {
-  name: "progress",
-  about: "Progress messages and bytes for a round of the bfs, over all links. The size is workers.",
-  sizes: [2, 4, 8, 16, 32],
-  contenders: { tideline: traffic("demand"), "tideline-eager": traffic("eager") },
-}] satisfies Workload[];
+export default [
+  scaling("degrees", { 1: 2048, 1000: 256, 100_000: 16 }),
+  scaling("join", { 1: 2048, 1000: 256, 100_000: 16 }),
+  scaling("rows", { 1: 2048, 1000: 64, 10_000: 16 }),
+  scaling("bfs", { 1: 1024, 1000: 16, 10_000: 8 }),
+  threads,
+  {
+    name: "empty round",
+    about: "A commit of the bfs with no change: the least time that workers take to agree.",
+    sizes: [1000],
+    batches: [0],
+    contenders: ours("bfs", { 0: 4000 }),
+  },
+  {
+    name: "progress",
+    about:
+      "Progress messages and bytes for a round of the bfs, over all links. The size is workers.",
+    sizes: [2, 4, 8, 16, 32],
+    contenders: { tideline: traffic("demand"), "tideline-eager": traffic("eager") },
+  },
+] satisfies Workload[];
