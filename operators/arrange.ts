@@ -22,7 +22,7 @@ class Arrange<K, V, T, W> extends Operator<T> {
   ) {
     super(stream.scope, name);
     this.passive = true;
-    this.#input = this.addInput(stream, byKey);
+    this.#input = this.addInput(stream, byKey, (updates) => updates.packed());
     this.writer = new TraceWriter(this, weights, options);
   }
 

@@ -10,7 +10,7 @@ import { enterArrangement, flatten } from "./arrange.ts";
 import type { Collection } from "./collection.ts";
 import type { Arrangement, Flow } from "./flow.ts";
 import { Import, type ImportOptions } from "./import.ts";
-import { joinTraces, type MatchWriter } from "./join.ts";
+import { joinTraces, type MatchWriter, writeBoth, writeLeft, writeMapped } from "./trace_join.ts";
 import { guardMany, ownProduct, requireLater, requireSameWeights } from "./linear.ts";
 import { reduce, reduceCore } from "./reduce.ts";
 import { type Imported, SharedArrangement } from "./shared.ts";
@@ -115,7 +115,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** `[key, [a, b]]` for each pair of values with one key. */
   join<B>(other: Arranged<K, B, T, W>): Collection<[K, [V, B]], T, W> {
-    return this.#join(other, "join", (out, key, a, b, weight) => out.pushPair(key, [a, b], weight));
+    return this.#join(other, "join", writeBoth);
   }
 
   /** `logic(key, a, b)` for each pair of values with one key. */
@@ -123,12 +123,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     other: Arranged<K, B, T, W>,
     logic: (key: Frozen<K>, a: Frozen<V>, b: Frozen<B>) => E,
   ): Collection<E, T, W> {
-    const apply = this.scope.dataflow.guard("joinMap", logic as (key: K, a: V, b: B) => E);
-    return this.#join(
-      other,
-      "joinMap",
-      (out, key, a, b, weight) => out.push(apply(key, a, b), weight),
-    );
+    return this.#join(other, "joinMap", writeMapped(this.scope, logic as (k: K, a: V, b: B) => E));
   }
 
   /** All of `logic(key, a, b)` for each pair of values with one key. */
@@ -144,7 +139,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** Its records, each multiplied by the weight of its key in `keys`. */
   semijoin<B>(keys: Arranged<K, B, T, W>): Collection<[K, V], T, W> {
-    return this.#join(keys, "semijoin", (out, key, a, _b, weight) => out.pushPair(key, a, weight));
+    return this.#join(keys, "semijoin", writeLeft);
   }
 
   /** For each key with any input, the `[output, weight]` entries that `logic` gives. */

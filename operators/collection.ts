@@ -9,16 +9,25 @@ import { arrangeByKey, arrangeBySelf, keysOf, pairsOf } from "./arrange.ts";
 import { Arranged, type CollectionMaker, importWith, type ReduceOptions } from "./arranged.ts";
 import { type Arrangement, type Flow, LazyFlow, requireWeights } from "./flow.ts";
 import type { ImportOptions } from "./import.ts";
+import {
+  antijoin,
+  innerJoin,
+  type Joined,
+  type JoinKind,
+  type Keying,
+  outerJoin,
+  whereExists,
+} from "./joins.ts";
 import * as linear from "./linear.ts";
 import { keyBy } from "./live/columns.ts";
 import { type Aggregates, type Figures, groupBy } from "./live/group_by.ts";
-import { antijoin, type Joined, type JoinKind, outerJoin, whereExists } from "./live/joins.ts";
 import { nest, type Nested, type NestOptions } from "./live/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./live/ordered_view.ts";
 import type { Selected, Selector } from "./live/selector.ts";
 import { topK, type TopKOptions } from "./live/top_k.ts";
 import type { Imported } from "./shared.ts";
 import { count, threshold } from "./threshold.ts";
+import { writeLeft, writeMapped } from "./trace_join.ts";
 import type { ArrangeOptions } from "./trace_writer.ts";
 import type { KeyOf, Like, Narrowed, ValueOf, Values } from "./types.ts";
 import { nextRound, Recursion } from "./variable.ts";
@@ -58,6 +67,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   // Its indexes, made on first use, and the collection outside whose indexes it shares.
   #byKey: Arranged<unknown, unknown, T, W> | undefined = undefined;
   #bySelf: Arranged<D, undefined, T, W> | undefined = undefined;
+  #claims: Record<Keying, number> | undefined = undefined;
   #keyed: Map<unknown, unknown> | undefined = undefined;
   #outer: Collection<D, unknown, W> | undefined = undefined;
 
@@ -203,7 +213,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   join<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, [ValueOf<D>, ValueOf<E>]], T, W> {
-    return this.arrangeByKey().join(this.#partner(other, "join"));
+    return new Collection(outerJoin(this, other, "inner"));
   }
 
   /** `logic(key, a, b)` for each `[key, a]` here and `[key, b]` in `other`. */
@@ -211,7 +221,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     other: Collection<E, T, W>,
     logic: (key: Frozen<KeyOf<D>>, a: Frozen<ValueOf<D>>, b: Frozen<ValueOf<E>>) => R,
   ): Collection<R, T, W> {
-    return this.arrangeByKey().joinMap(this.#partner(other, "joinMap"), logic);
+    const write = writeMapped(this.scope, logic) as never;
+    return new Collection(innerJoin("joinMap", this as never, other as never, "key", write));
   }
 
   /** Like `join`, and `[key, [a, null]]` for each `[key, a]` that has no match. */
@@ -315,13 +326,11 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Its `[key, value]` records, each multiplied by the weight of its key in `keys`. */
   semijoin<K extends Like<KeyOf<D>>>(keys: Collection<K, T, W>): Collection<D, T, W> {
-    this.scope.require(keys.scope, "semijoin");
-    return this.arrangeByKey().semijoin(keys.arrangeBySelf() as never) as never;
+    return new Collection(innerJoin("semijoin", this as never, keys as never, "self", writeLeft));
   }
 
   /** Its `[key, value]` records, at their own weights, while their key's total in `keys` is zero. */
   antijoin<K extends Like<KeyOf<D>>, X>(keys: Collection<K, T, X>): Collection<D, T, W> {
-    this.scope.require(keys.scope, "antijoin");
     return new Collection(antijoin(this, keys));
   }
 
@@ -430,13 +439,20 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     return new OrderedView(this as never, options);
   }
 
-  #indexed(): Arrangement<D, undefined, T, W> {
-    return this.arrangeBySelf().arrangement;
+  /**
+   * Notes that a join needs its records indexed. The result tells whether nothing else does.
+   *
+   * @internal
+   */
+  claim(keying: Keying): () => boolean {
+    const claims = this.#claims ??= { key: 0, self: 0 };
+    claims[keying]++;
+    return () =>
+      claims[keying] === 1 && !this.#outer && !(keying === "key" ? this.#byKey : this.#bySelf);
   }
 
-  #partner<E>(other: Collection<E, T, W>, name: string): Arranged<KeyOf<D>, ValueOf<E>, T, W> {
-    this.scope.require(other.scope, name);
-    return other.arrangeByKey() as never;
+  #indexed(): Arrangement<D, undefined, T, W> {
+    return this.arrangeBySelf().arrangement;
   }
 }
 

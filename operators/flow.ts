@@ -123,6 +123,7 @@ export function byKey<D, T, W>(
   updates: Updates<D, T, W>,
   peers: number,
 ): ReturnType<Exchange<Updates<D, T, W>, T>> {
+  updates = updates.packed();
   const { keys, length } = updates;
   const owners = length > scratch.length ? new Int32Array(length) : scratch;
   if (keys instanceof Int32Array) findOwnersOfIntegers(keys, length, peers, owners);

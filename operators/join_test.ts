@@ -104,7 +104,10 @@ Deno.test("each side compacts to the other's frontier, and is freed when the oth
 
 Deno.test("one key with many distinct times costs work in proportion", () => {
   const times = 20_000;
-  using query = new Query((a, b) => a.join(b).reduce((_, values) => [values[0]]), {});
+  using query = new Query(
+    (a, b) => a.arrangeByKey().join(b.arrangeByKey()).reduce((_, values) => [values[0]]),
+    {},
+  );
   for (const input of [query.left, query.right]) {
     for (let t = 0; t < times; t++) {
       input.updateAt([0, t], t, 1);

@@ -22,6 +22,14 @@ function perMessage<D, E, T, W>(
   return { stream: rowStage(stream, name, logic), weights, settled };
 }
 
+function reshaped<D, E, T, W>(
+  { stream, weights, settled }: Flow<D, T, W>,
+  name: string,
+  logic: (updates: Updates<D, T, W>, time: T, output: Stream<Updates<E, T, W>, T>) => void,
+): Flow<E, T, W> {
+  return { stream: stream.stage(name, logic), weights, settled };
+}
+
 /** Replaces each record with `logic(record)`. */
 export function map<D, E, T, W>(
   flow: Flow<D, T, W>,
@@ -29,24 +37,15 @@ export function map<D, E, T, W>(
   name = "map",
 ): Flow<E, T, W> {
   const apply = flow.stream.scope.dataflow.guard(name, logic);
-  return perMessage(flow, name, (updates, out) => {
-    const { length, weights } = updates;
-    for (let i = 0; i < length; i++) {
-      out.at(updates.time(i)).push(apply(updates.record(i)), weights[i]);
-    }
-  });
+  return reshaped(flow, name, (updates, time, output) => output.emit(time, updates.map(apply)));
 }
 
 /** Keeps the records that pass `test`. */
 export function filter<D, T, W>(flow: Flow<D, T, W>, test: (record: D) => unknown): Flow<D, T, W> {
   const passes = flow.stream.scope.dataflow.guard("filter", test, false);
-  return perMessage(flow, "filter", (updates, out) => {
-    const { length, keys, vals, weights } = updates;
-    for (let i = 0; i < length; i++) {
-      if (!passes(updates.record(i))) continue;
-      if (vals === null) out.at(updates.time(i)).push(keys[i] as D, weights[i]);
-      else out.at(updates.time(i)).pushPair(keys[i], vals[i], weights[i]);
-    }
+  return reshaped(flow, "filter", (updates, time, output) => {
+    const kept = updates.filter(passes);
+    if (kept !== undefined) output.emit(time, kept);
   });
 }
 

@@ -68,8 +68,8 @@ class Reduce<K, V, O, T, W, X> extends Operator<T> {
     this.#inputReader.setPhysicalCompaction(NO_TIMES);
     this.#outputReader.setPhysicalCompaction(NO_TIMES);
     this.#deferred = new Batcher({ lattice, weights: integers, layout });
-    this.#newlyDeferred = new UpdatesBuilder(lattice, (keys) => this.#deferred.push(keys));
-    this.#corrections = new UpdatesBuilder(lattice, (rows) => writer.batcher.push(rows));
+    this.#newlyDeferred = new UpdatesBuilder(lattice, (keys) => this.#deferred.push(keys.packed()));
+    this.#corrections = new UpdatesBuilder(lattice, (rows) => writer.batcher.push(rows.packed()));
     this.#reducer = new KeyReducer(
       lattice,
       source.weights,

@@ -5,6 +5,7 @@ import type { Clocked } from "../timely/dataflow.ts";
 import { Operator } from "../timely/operator.ts";
 import type { OutputPort, Port } from "../timely/port.ts";
 import { Scope } from "../timely/scope.ts";
+import { CHUNK } from "../trace/column.ts";
 import { type Updates, UpdatesBuilder } from "../trace/updates.ts";
 
 /** The operator behind an input: it buffers rows, and holds the time that it last sent at. */
@@ -39,7 +40,9 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
     this.#clocked = lattice as unknown === natural;
     this.#time = this.#clocked ? worker.time as T : lattice.minimum;
     if (this.#clocked) this.dataflow.clocked.push(this);
-    this.#builder = new UpdatesBuilder(lattice, (updates) => this.#waiting.push(updates));
+    this.#builder = new UpdatesBuilder(lattice, (updates) => {
+      this.#waiting.push(updates.length === CHUNK ? updates.packed() : updates);
+    });
     this.output = this.addOutput();
     this.output.hold([this.#time]);
   }

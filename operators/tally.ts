@@ -1,13 +1,4 @@
-import { newColumn } from "../lattice/table/arrays.ts";
-import {
-  CHANGE,
-  KEY,
-  KeyTable,
-  pairHash,
-  SECOND,
-  tableHash,
-  VALUE,
-} from "../lattice/table/key_table.ts";
+import { AHEAD, KEY, KeyTable, VALUE } from "../lattice/table/key_table.ts";
 import type { Algebra } from "../lattice/weights.ts";
 import type { Column } from "../trace/column.ts";
 import type { Fuel } from "../trace/layout.ts";
@@ -18,11 +9,8 @@ export interface TallyListener<D, W> {
   changed(record: D, before: W | undefined, after: W | undefined, change: W): void;
 }
 
-// How many records are hashed, and their places read, before any is looked up.
-const AHEAD = 64;
-const codes = /* @__PURE__ */ new Int32Array(AHEAD);
-// Cells in one block of the list of touched records.
-const BLOCK = 3 * 32 * AHEAD;
+const TOTAL = VALUE, CHANGE = VALUE + 1, SECOND = VALUE + 2;
+const BLANK = [undefined, undefined];
 
 /**
  * The total weight of each record, and its change that has yet to be applied. A tally of `pairs`
@@ -30,14 +18,10 @@ const BLOCK = 3 * 32 * AHEAD;
  */
 export class Tally<D, W> {
   readonly #table: KeyTable<unknown, W | undefined>;
-  // The hash and the parts of each record with a change: a stack, in blocks.
-  #touched: unknown[] = newColumn(0);
-  #count = 0;
-  readonly #fullBlocks: unknown[][] = [];
 
   /** Starts empty. */
   constructor(readonly weights: Algebra<W>, readonly pairs: boolean) {
-    this.#table = new KeyTable({ packs: true, pairs });
+    this.#table = new KeyTable(BLANK, pairs);
   }
 
   /** How many records it holds. */
@@ -47,52 +31,18 @@ export class Tally<D, W> {
 
   /** Adds rows to the changes. With `pairs`, `seconds` has the second part of each record. */
   add(length: number, firsts: Column, seconds: Column | null, weights: Column<W>): void {
-    const table = this.#table, algebra = this.weights;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
-      for (let i = 0; i < count; i++) {
-        const first = firsts[start + i];
-        codes[i] = seconds === null ? tableHash(first) : pairHash(first, seconds[start + i]);
-      }
-      table.prefetch(codes, 0, count);
-      for (let i = 0; i < count; i++) {
-        const first = firsts[start + i], second = seconds?.[start + i], weight = weights[start + i];
-        const at = table.locate(first, codes[i], second) + CHANGE, change = table.read(at);
-        table.write(at, change === undefined ? weight : algebra.plus(change as W, weight));
-        // The table's own copy, which the second search then knows at a glance.
-        if (change === undefined) {
-          this.#touch(
-            codes[i],
-            table.read(at - CHANGE + KEY),
-            this.pairs ? table.read(at - CHANGE + SECOND) : undefined,
-          );
-        }
-      }
+      this.#table.locateAll(firsts, seconds, start, count);
+      this.#addFound(weights, start, count);
     }
   }
 
   /** Applies the changes to the totals. Returns false if `fuel` made it pause. */
   apply(listener: TallyListener<D, W>, fuel: Fuel): boolean {
-    const table = this.#table, algebra = this.weights;
-    while (this.#count > 0 || this.#nextBlock()) {
-      const touched = this.#touched;
-      if (this.#count % (3 * AHEAD) === 0) {
-        table.prefetch(touched as number[], this.#count - 3 * AHEAD, this.#count, 3);
-      }
-      const top = this.#count -= 3, first = touched[top + 1], second = touched[top + 2];
-      touched[top + 1] = touched[top + 2] = undefined;
-      const at = table.find(first, touched[top] as number, second);
-      const before = table.read(at + VALUE) as W | undefined, change = table.read(at + CHANGE) as W;
-      const sum = before === undefined ? change : algebra.plus(before, change);
-      const after = algebra.isZero(sum) ? undefined : sum;
-      if (after === undefined) table.removeAt(at);
-      else {
-        table.write(at + VALUE, after);
-        table.write(at + CHANGE, undefined);
-      }
-      if (!algebra.isZero(change)) {
-        listener.changed(this.#record(first, second), before, after, change);
-      }
+    const table = this.#table;
+    for (let entry; (entry = table.nextMarked()) >= 0;) {
+      this.#applyAt(entry, listener);
       if (fuel.spend(1)) return false;
     }
     return true;
@@ -100,32 +50,34 @@ export class Tally<D, W> {
 
   /** Visits each record with a total, leaving out changes that have not been applied. */
   forEach(visit: (record: D, total: W) => void): void {
-    this.#table.forEach((first, total, _change, second) => {
-      if (total !== undefined) visit(this.#record(first, second), total);
+    this.#table.forEach((_first, total, entry) => {
+      if (total !== undefined) visit(this.#record(entry), total);
     });
   }
 
-  #record(first: unknown, second: unknown): D {
-    return (this.pairs ? [first, second] : first) as D;
-  }
-
-  #touch(code: number, first: unknown, second: unknown): void {
-    if (this.#count === BLOCK) {
-      this.#fullBlocks.push(this.#touched);
-      this.#touched = newColumn(BLOCK);
-      this.#count = 0;
+  #addFound(weights: Column<W>, start: number, count: number): void {
+    const table = this.#table, { found } = table, algebra = this.weights;
+    for (let i = 0; i < count; i++) {
+      const entry = found[i], weight = weights[start + i];
+      const cells = table.cellsOf(entry), at = table.placeOf(entry) + CHANGE;
+      cells[at] = table.mark(entry) ? weight : algebra.plus(cells[at] as W, weight);
     }
-    const touched = this.#touched, at = this.#count;
-    touched[at] = code;
-    touched[at + 1] = first;
-    touched[at + 2] = second;
-    this.#count = at + 3;
   }
 
-  #nextBlock(): boolean {
-    if (this.#fullBlocks.length === 0) return false;
-    this.#touched = this.#fullBlocks.pop()!;
-    this.#count = BLOCK;
-    return true;
+  #applyAt(entry: number, listener: TallyListener<D, W>): void {
+    const table = this.#table, algebra = this.weights, record = this.#record(entry);
+    const cells = table.cellsOf(entry), at = table.placeOf(entry);
+    const before = cells[at + TOTAL] as W | undefined, change = cells[at + CHANGE] as W;
+    const sum = before === undefined ? change : algebra.plus(before, change);
+    const after = algebra.isZero(sum) ? undefined : sum;
+    cells[at + TOTAL] = after;
+    cells[at + CHANGE] = undefined;
+    if (after === undefined) table.removeAt(entry);
+    if (!algebra.isZero(change)) listener.changed(record, before, after, change);
+  }
+
+  #record(entry: number): D {
+    const table = this.#table, first = table.read(entry, KEY);
+    return (this.pairs ? [first, table.read(entry, SECOND)] : first) as D;
   }
 }

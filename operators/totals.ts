@@ -20,7 +20,8 @@ export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
     name: string,
     exchange: Exchange<Updates<D, T, W>, T>,
   ) {
-    super(stream, name, exchange);
+    super(stream.scope, name);
+    this.read(stream, exchange);
     this.weights = weights;
   }
 

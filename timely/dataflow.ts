@@ -59,8 +59,10 @@ export class Dataflow implements Disposable {
   state: DataflowState = "building";
   /** Why it failed, if it did. */
   failure: Error | undefined = undefined;
-  /** The operator that is running now. */
-  running: Operator<unknown> | undefined = undefined;
+  /** The slot of the operator that is running now. */
+  running: Slot | undefined = undefined;
+  /** How many runs the timing of that run stands for, or 0 if it is not timed. */
+  scale = 0;
   /** Whether it waits in the worker's queue. */
   scheduled = false;
   /** Whether commits skip it; `wake` ends that. */
@@ -79,6 +81,7 @@ export class Dataflow implements Disposable {
   #live = 0;
   #ends: Port<unknown>[] = [];
   #owned = new Set<Disposable>();
+  #postponed: (() => void)[] = [];
 
   /** Made by `worker.dataflow`. */
   constructor(readonly worker: Worker, readonly id: number, readonly name: string) {
@@ -130,8 +133,20 @@ export class Dataflow implements Disposable {
     return index;
   }
 
+  /**
+   * Calls `connect` once the rest of the graph is known. It may add operators, and give them as
+   * inputs to older ones.
+   */
+  postpone(connect: () => void): void {
+    this.#postponed.push(connect);
+  }
+
   /** Freezes the graph. */
   install(): void {
+    if (this.#postponed.length > 0) {
+      for (const connect of this.#postponed.splice(0)) connect();
+      this.#reorder();
+    }
     for (const { inputs, index } of this.#slots) {
       for (const input of inputs) {
         for (const { from } of input.links) {
@@ -218,7 +233,7 @@ export class Dataflow implements Disposable {
     } catch (error) {
       const { running } = this;
       this.running = undefined;
-      this.fail(running ? blame(running.node, error) : error as Error);
+      this.fail(running ? blame(running.operator.node, error) : error as Error);
     }
   }
 
@@ -238,6 +253,24 @@ export class Dataflow implements Disposable {
   /** The same as `dispose`. */
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  // Moves each operator before the first that it feeds. All are marked, so the marks stay right.
+  #reorder(): void {
+    const placed = new Set<Slot>();
+    const place = (slot: Slot) => {
+      if (placed.has(slot)) return;
+      for (const { closesLoop, links } of slot.inputs) {
+        if (!closesLoop) { for (const { from } of links) place(from.slot); }
+      }
+      placed.add(slot);
+    };
+    this.#slots.forEach(place);
+    let index = 0;
+    for (const slot of placed) {
+      this.#slots[slot.index = index] = slot;
+      this.operators[index++] = slot.operator;
+    }
   }
 
   #pass(): void {
@@ -278,8 +311,8 @@ export class Dataflow implements Disposable {
     if ((this.#marks[word] & bit) !== 0) this.#marked--;
     this.#marks[word] &= ~bit;
     if (slot.retired) return;
-    this.running = slot.operator;
-    slot.run();
+    this.running = slot;
+    if (!slot.idle || slot.activated) slot.run();
     if (this.state === "running" && slot.settle()) this.#retire(slot);
   }
 

@@ -1,6 +1,13 @@
 import type { Budget } from "./budget.ts";
 import type { Dataflow } from "./dataflow.ts";
-import { type Connection, type Exchange, InputPort, Link, OutputPort } from "./port.ts";
+import {
+  type Connection,
+  type Exchange,
+  InputPort,
+  Link,
+  OutputPort,
+  type Receiver,
+} from "./port.ts";
 import type { GraphNode, Scope } from "./scope.ts";
 import { Slot } from "./slot.ts";
 import { Stream } from "./stream.ts";
@@ -12,8 +19,6 @@ import { Stream } from "./stream.ts";
 export abstract class Operator<T> {
   /** The dataflow that it belongs to. */
   readonly dataflow: Dataflow;
-  /** Its place in the schedule: after all that feed it, but for feedback. */
-  readonly index: number;
   /** Its entry in the dataflow's graph. */
   readonly node: GraphNode;
   /** The worker's allowance for the current step. */
@@ -36,10 +41,14 @@ export abstract class Operator<T> {
     this.dataflow = scope.dataflow;
     this.node = scope.addNode(name, [], this);
     const slot = this.slot = new Slot(this as Operator<unknown>, this.dataflow);
-    this.index = slot.index;
     this.inputs = slot.inputs as InputPort<unknown, T>[];
     this.outputs = slot.outputs as OutputPort<unknown, T>[];
     this.budget = this.dataflow.worker.budget;
+  }
+
+  /** Its place in the schedule: after all that feed it, but for feedback. */
+  get index(): number {
+    return this.slot.index;
   }
 
   /** Whether it has been released and will not run again. */
@@ -75,10 +84,14 @@ export abstract class Operator<T> {
     this.slot.unfinished = unfinished;
   }
 
-  /** Adds an input that reads `stream`, shared out by `exchange` where there are peers. */
-  addInput<C>(stream: Stream<C, T>, exchange?: Exchange<C, T>): InputPort<C, T> {
+  /** Adds an input that reads `stream`; see `InputPort.connect`. */
+  addInput<C>(
+    stream: Stream<C, T>,
+    exchange?: Exchange<C, T>,
+    receiver?: Receiver<C>,
+  ): InputPort<C, T> {
     const input = new InputPort<C, T>(this);
-    input.connect(stream, exchange);
+    input.connect(stream, exchange, receiver);
     this.inputs.push(input as InputPort<unknown, T>);
     return input;
   }

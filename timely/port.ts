@@ -27,6 +27,9 @@ import type { Stream } from "./stream.ts";
 /** Splits a message between workers: the part for each peer, or `undefined` for none. */
 export type Exchange<C, T> = (data: C, peers: number, time: T) => readonly (C | undefined)[];
 
+/** Sees a message as it is sent, and returns what to queue in its place, if anything. */
+export type Receiver<C> = (data: C) => C | undefined;
+
 /** A way from an input of an operator to one of its outputs. */
 export interface Connection<T> {
   /** Where the way starts. */
@@ -139,19 +142,23 @@ export class InputPort<C, T> extends Port<T> {
     this.time = this.lattice.minimum;
   }
 
-  /** Reads from `stream`, sharing its messages out by `exchange` where there are peers. */
-  connect(stream: Stream<C, T>, exchange?: Exchange<C, T>): void {
+  /** Reads from `stream`, through `exchange` where there are peers, and otherwise `receiver`. */
+  connect(stream: Stream<C, T>, exchange?: Exchange<C, T>, receiver?: Receiver<C>): void {
     const { operator } = this;
     operator.scope.require(stream.scope, operator.name);
     operator.node.inputs.push(stream.node);
     this.links = stream.links;
     this.stale = true;
     const peers = operator.dataflow.peers;
-    stream.listen(
-      peers && exchange
-        ? (time, data) => peers.route(this, time, exchange(data, peers.count, time))
-        : (time, data) => this.push(time, data),
-    );
+    if (peers && exchange) {
+      stream.listen((time, data) => peers.route(this, time, exchange(data, peers.count, time)));
+    } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data));
+    else {
+      stream.listen((time, data) => {
+        const rest = receiver(data);
+        if (rest !== undefined) this.push(time, rest);
+      });
+    }
   }
 
   /** Counts and queues a message from this worker. */
@@ -164,8 +171,8 @@ export class InputPort<C, T> extends Port<T> {
   deliver(time: T, data: C): void {
     this.#queue[this.#tail++] = time;
     this.#queue[this.#tail++] = data;
-    const { dataflow, index } = this.slot;
-    dataflow.mark(index);
+    const { slot } = this, { dataflow } = slot;
+    slot.feed();
     dataflow.worker.log?.({ kind: "message", port: this as Port<unknown>, time, data });
   }
 
@@ -258,7 +265,7 @@ export class OutputPort<C, T> extends Port<T> {
   override count(time: T, delta: number): void {
     super.count(time, delta);
     const { dataflow, index } = this.slot;
-    if (dataflow.running !== this.operator) dataflow.mark(index);
+    if (dataflow.running !== this.slot) dataflow.mark(index);
   }
 
   /** The times last given to `hold`. */
@@ -298,6 +305,7 @@ export class OutputPort<C, T> extends Port<T> {
     const { consumers, slot: { dataflow } } = this;
     for (let i = 0; i < consumers.length; i++) {
       consumers[i].stale = true;
+      if (frontier.length === 0) consumers[i].slot.idle = false;
       dataflow.mark(consumers[i].slot.index);
     }
     dataflow.worker.log?.({ kind: "frontier", port: this as OutputPort<unknown, unknown> });

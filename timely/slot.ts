@@ -6,6 +6,9 @@ import type { InputPort, OutputPort } from "./port.ts";
 // Short runs are timed once in this many.
 const SAMPLE = 31;
 
+/** Work, in rows, beyond which it is always timed. */
+export const BULK = 256;
+
 /**
  * The scheduler's record of an operator. Operators are of many classes, which makes their fields
  * slow to read in shared code; slots are all of one.
@@ -14,7 +17,9 @@ const SAMPLE = 31;
  */
 export class Slot {
   /** Its place in the schedule. */
-  readonly index: number;
+  index: number;
+  /** What does its runs: the operator, unless that has handed them to an object of one class. */
+  body: Pick<Operator<unknown>, "run">;
   /** The operator's inputs. */
   readonly inputs: InputPort<unknown, unknown>[] = [];
   /** The operator's outputs. */
@@ -23,6 +28,8 @@ export class Slot {
   loop: Loop | undefined = undefined;
   /** Whether it has asked for a run since its last. */
   activated = true;
+  /** Set by an operator that needs no run until a message comes or a stream ends. */
+  idle = false;
   /** Whether it stays alive with closed inputs and nothing held. */
   unfinished = false;
   /** Whether it has been released and will not run again. */
@@ -31,21 +38,58 @@ export class Slot {
   runs = 0;
   /** Milliseconds spent in it and in the stateless stages after it; short runs are sampled. */
   elapsed = 0;
+  // Whether a message has come since its last run.
+  #fed = false;
 
   /** Adds `operator` to the schedule of `dataflow`. */
   constructor(readonly operator: Operator<unknown>, readonly dataflow: Dataflow) {
+    this.body = operator;
     this.index = dataflow.add(this);
+  }
+
+  /** Has it run, since a message has come. */
+  feed(): void {
+    this.#fed = true;
+    this.idle = false;
+    this.dataflow.mark(this.index);
+  }
+
+  /**
+   * Whether it may take a message inside the sender's run, with no count. A loop is solved from the
+   * counts, and a log should show every message.
+   */
+  get takesCalls(): boolean {
+    const { running, worker } = this.dataflow;
+    return running !== undefined && this.loop === undefined && !this.retired &&
+      worker.log === undefined && !worker.budget.exhausted;
+  }
+
+  /** Starts such a call, on `rows` rows. Returns what `endCall` needs. */
+  beginCall(rows: number): number {
+    this.feed();
+    return rows > BULK || this.dataflow.scale > 0 ? performance.now() : 0;
+  }
+
+  /** Ends the call, and takes over its cost from the sender. */
+  endCall(start: number, rows: number): void {
+    const { dataflow } = this;
+    dataflow.worker.budget.spend(rows);
+    if (start === 0) return;
+    const elapsed = performance.now() - start, { scale, running } = dataflow;
+    running!.elapsed -= elapsed * scale;
+    this.elapsed += elapsed * (rows > BULK ? 1 : scale);
   }
 
   /** Runs the operator. */
   run(): void {
-    const { operator, activated } = this, { worker } = this.dataflow, { log } = worker;
-    this.activated = false;
+    const { operator, activated, dataflow } = this, { worker } = dataflow, { log } = worker;
+    const due = activated || this.#fed || this.inputs.length === 0;
+    const exact = this.runs++ < SAMPLE || (due && worker.bulk);
+    const scale = dataflow.scale = exact ? 1 : this.runs % SAMPLE === 0 ? SAMPLE : 0;
+    this.activated = this.#fed = false;
     log?.({ kind: "start", operator });
-    const exact = this.runs++ < SAMPLE || (worker.bulk && (activated || this.#hasInput()));
-    const scale = exact ? 1 : this.runs % SAMPLE === 0 ? SAMPLE : 0;
     const start = scale === 0 ? 0 : performance.now();
-    operator.run(activated);
+    this.body.run(activated);
     if (scale !== 0) this.elapsed += (performance.now() - start) * scale;
     log?.({ kind: "stop", operator });
     worker.budget.spend(4);
@@ -61,11 +105,5 @@ export class Slot {
     }
     for (let i = 0; i < inputs.length && !open; i++) open = inputs[i].frontier.length > 0;
     return !open;
-  }
-
-  #hasInput(): boolean {
-    const { inputs } = this;
-    for (let i = 0; i < inputs.length; i++) if (inputs[i].queued > 0) return true;
-    return inputs.length === 0;
   }
 }

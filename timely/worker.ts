@@ -11,13 +11,12 @@ import type { DataflowOptions, WorkerOptions, WorkerStore } from "./options.ts";
 import { Pacer } from "./pacer.ts";
 import { DataflowPeers } from "./peers.ts";
 import { Scope } from "./scope.ts";
+import { BULK } from "./slot.ts";
 
 export type { DataflowOptions, WorkerOptions, WorkerStore } from "./options.ts";
 
 // Rows of chores that a step or commit with nothing else to do pays for.
 const SPARE_FUEL = 1 << 16;
-// Work in a step beyond which operator runs are all timed.
-const BULK = 256;
 // The work of a commit that is large, and the part of its chores that is left for its end.
 const LARGE = 1 << 14, SHARE_AFTER_WAITS = 1 / 16;
 

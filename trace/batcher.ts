@@ -1,13 +1,9 @@
 import { isBeyond, meetFrontiers, type Minimal, NO_TIMES, withTime } from "../lattice/minimal.ts";
-import { pairHash } from "../lattice/table/key_table.ts";
 import { Batch } from "./batch.ts";
 import { type Format, type Fuel, UNLIMITED } from "./layout.ts";
 import { Sorter } from "./sorter.ts";
-import { Stash } from "./stash.ts";
+import { FLOOD, repeatsItself, Stash } from "./stash.ts";
 import { type Updates, UpdatesBuilder } from "./updates.ts";
-
-// Waiting rows beyond which they are added up, so that a flood of updates takes bounded memory.
-const FLOOD = 1 << 20;
 
 /**
  * Takes updates in any order and hands out the complete ones as adjoining batches. A message's
@@ -85,7 +81,7 @@ export class Batcher<K, V, T, W> {
       } else {
         this.upper = upper;
         if (stash.length <= this.#flood) return undefined;
-        if (this.#repeatsItself()) this.#start(NO_TIMES, undefined);
+        if (repeatsItself(stash.messages, stash.length)) this.#start(NO_TIMES, undefined);
         else this.#flood = 2 * stash.length;
       }
     }
@@ -119,7 +115,7 @@ export class Batcher<K, V, T, W> {
   *#putBack({ times, pages }: Sorter<K, V, T, W>): Generator<number> {
     const back = new UpdatesBuilder<unknown, T, W>(
       this.#format.lattice,
-      (u) => this.#stash.push(u),
+      (u) => this.#stash.push(u.packed()),
     );
     for (const page of pages) {
       const summed = new Batch(NO_TIMES, NO_TIMES, NO_TIMES, times, [page]);
@@ -127,18 +123,5 @@ export class Batcher<K, V, T, W> {
       yield page.length;
     }
     back.flush();
-  }
-
-  // Whether enough waiting rows have twins to repay a sort; a large load has none. Had every row
-  // one twin, a sample of this size would show about eight pairs.
-  #repeatsItself(): boolean {
-    const size = 4 * Math.sqrt(this.#stash.length), seen = new Set<number>();
-    let twins = 0;
-    this.#stash.sample(size, ({ keys, vals }, row) => {
-      const code = pairHash(keys[row], vals?.[row]);
-      if (seen.has(code)) twins++;
-      seen.add(code);
-    });
-    return twins > 2;
   }
 }

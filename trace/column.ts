@@ -1,6 +1,6 @@
 import { newColumn } from "../lattice/table/arrays.ts";
 
-export { newColumn, touch } from "../lattice/table/arrays.ts";
+export { newColumn, resized, touch } from "../lattice/table/arrays.ts";
 
 /**
  * One field of many rows: a plain array, or for many numbers an `Int32Array` or `Float64Array`.
@@ -16,15 +16,8 @@ export interface Column<X = unknown> {
 /** The usual number of rows in a large message or page. */
 export const CHUNK = 4096;
 
-// A typed array costs far more to allocate than a plain one, so short columns stay plain.
-const TYPED = 128;
-
-/** A plain column of `capacity` that starts with the first `length` rows of `source`. */
-export function resized<X>(source: Column<X>, length: number, capacity: number): X[] {
-  const column = newColumn<X>(capacity);
-  for (let i = 0; i < length; i++) column[i] = source[i];
-  return column;
-}
+/** Shorter columns stay plain, since a typed array costs far more to allocate. */
+export const TYPED = 128;
 
 /** The first `length` rows as a typed array, if there are many and all are numbers. */
 export function numeric<X>(source: X[], length: number): Column<X> | undefined {
@@ -33,6 +26,11 @@ export function numeric<X>(source: X[], length: number): Column<X> | undefined {
   if (copyIntegers(source, whole)) return whole as Column as Column<X>;
   const floats = new Float64Array(length);
   return copyNumbers(source, floats) ? floats as Column as Column<X> : undefined;
+}
+
+/** The column as a typed array, if `numeric` gives one. */
+export function pack<X>(column: Column<X>, length: number): Column<X> {
+  return (Array.isArray(column) ? numeric(column, length) : undefined) ?? column;
 }
 
 function copyIntegers(source: unknown[], target: Int32Array): boolean {
@@ -55,7 +53,7 @@ function copyNumbers(source: unknown[], target: Float64Array): boolean {
 /** A column of the `count` rows whose numbers are in `rows`, from `start` on. */
 export function select<X>(
   column: Column<X>,
-  rows: Int32Array,
+  rows: Column<number>,
   start: number,
   count: number,
 ): Column<X> {
@@ -66,10 +64,10 @@ export function select<X>(
   }
   const chosen = newColumn<X>(count);
   for (let i = 0; i < count; i++) chosen[i] = column[rows[start + i]];
-  return numeric(chosen, count) ?? chosen;
+  return column instanceof Float64Array ? pack(chosen, count) : chosen;
 }
 
-function gather(from: Int32Array, rows: Int32Array, start: number, to: Int32Array): void {
+function gather(from: Int32Array, rows: Column<number>, start: number, to: Int32Array): void {
   for (let i = 0; i < to.length; i++) to[i] = from[rows[start + i]];
 }
 

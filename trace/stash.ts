@@ -8,8 +8,29 @@ import {
   upperBound,
   withTime,
 } from "../lattice/minimal.ts";
+import { pairHash } from "../lattice/table/key_table.ts";
 import { hash } from "../lattice/value/mod.ts";
 import type { Updates } from "./updates.ts";
+
+/** Waiting rows beyond which they are added up, so that a flood of updates takes bounded memory. */
+export const FLOOD = 1 << 20;
+
+/** Whether enough of the `length` rows of `messages` have twins to repay adding them up. */
+export function repeatsItself<T, W>(
+  messages: readonly Updates<unknown, T, W>[],
+  length: number,
+): boolean {
+  // Had every row one twin, a sample this dense would show about eight pairs. A load has none.
+  const stride = Math.ceil(Math.sqrt(length) / 2), seen = new Set<number>();
+  let row = 0, count = 0;
+  for (const { length, keys, vals } of messages) {
+    for (; row < length; row += 1 + (hash(count++) >>> 1) % stride) {
+      seen.add(pairHash(keys[row], vals?.[row]));
+    }
+    row -= length;
+  }
+  return count - seen.size > 2;
+}
 
 /**
  * Updates that wait for their times to complete. Those that are passed over once are filed by time,
@@ -47,14 +68,9 @@ export class Stash<D, T, W> {
     this.length += updates.length;
   }
 
-  /** Visits about `size` of its rows, spread without pattern. */
-  sample(size: number, visit: (updates: Updates<D, T, W>, row: number) => void): void {
-    const stride = Math.ceil(2 * this.length / size);
-    let row = 0, count = 0;
-    for (const updates of [this.#fresh, ...this.#filed].flatMap((list) => list ?? [])) {
-      for (; row < updates.length; row += 1 + (hash(count++) >>> 1) % stride) visit(updates, row);
-      row -= updates.length;
-    }
+  /** Its messages. */
+  get messages(): Updates<D, T, W>[] {
+    return [this.#fresh, ...this.#filed].flatMap((list) => list ?? []);
   }
 
   /** Whether it holds a time that is not beyond `upper`. */

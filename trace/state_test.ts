@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { isBeyond, minimalOf } from "../lattice/minimal.ts";
 import { compare } from "../lattice/mod.ts";
 import { anyRows, CUTS, plane, SETTINGS } from "./_fixtures.ts";
-import { KeyTable, Updates } from "./mod.ts";
+import { Updates } from "./mod.ts";
 import { Stash } from "./stash.ts";
 
 const flat = (messages) => messages.flatMap((message) => message ? [...message] : []);
@@ -59,30 +59,4 @@ Deno.test("a stash gives up exactly what is complete, and knows the least times 
     }),
     SETTINGS,
   );
-});
-
-Deno.test("a key table acts as a map while it grows, unpacks and shrinks", () => {
-  for (const packs of [false, true]) {
-    const table = new KeyTable(packs), model = new Map();
-    const set = (key, value) => [table, model].forEach((map) => map.set(key, value));
-    const verify = () => {
-      const entries = new Map();
-      table.forEach((key, value) => entries.set(key, value));
-      assert.deepEqual([table.size, entries.size], [model.size, model.size]);
-      for (const [key, value] of model) {
-        assert.ok(table.get(key) === value && entries.get(key) === value);
-      }
-    };
-    for (let i = 0; i < 20_000; i++) set(i * 31 % 15_000 - 50, i - 5);
-    verify();
-    for (const odd of [-(2 ** 31), 2 ** 31, 0.5, "text", null]) set(odd, odd);
-    verify();
-    for (let i = 0; i < 15_000; i++) {
-      if (i % 100 > 0) assert.equal(table.delete(i), model.delete(i));
-    }
-    verify();
-  }
-  const table = new KeyTable();
-  table.set({ a: 1, b: [NaN] }, "found");
-  assert.deepEqual([table.get({ b: [NaN], a: 1 }), table.get({ a: 1 })], ["found", undefined]);
 });

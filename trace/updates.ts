@@ -1,5 +1,15 @@
 import type { Lattice } from "../lattice/lattice.ts";
-import { CHUNK, type Column, newColumn, numeric, ONES, resized, select } from "./column.ts";
+import {
+  CHUNK,
+  type Column,
+  leading,
+  newColumn,
+  ONES,
+  pack,
+  resized,
+  select,
+  TYPED,
+} from "./column.ts";
 
 /**
  * A message of `[record, time, weight]` updates, as immutable columns. Records that are all pairs
@@ -34,12 +44,42 @@ export class Updates<D, T, W> {
     return new Updates(this.length, this.keys, this.vals, this.weights, times, this.timeOf);
   }
 
+  /** The same rows with each record mapped. */
+  map<E>(logic: (record: D) => E): Updates<E, T, W> {
+    const { length, weights, times, timeOf } = this;
+    const mapped = new Updates<E, T, W>(length, newColumn(length), null, weights, times, timeOf);
+    for (let i = 0; i < length; i++) putRecord(mapped as never, i, logic(this.record(i)));
+    return mapped;
+  }
+
+  /** The rows whose records pass `test`, if there are any. */
+  filter(test: (record: D) => unknown): Updates<D, T, W> | undefined {
+    const { length } = this, first = nextPassing(this, test, 0);
+    if (first === length) return undefined;
+    const rows = [first];
+    for (let row = first; (row = nextPassing(this, test, row + 1)) < length;) rows.push(row);
+    return rows.length === length ? this : selectRows(this, rows, 0, rows.length);
+  }
+
+  /** The same rows, with long columns of numbers off the heap. It suits a message that will wait. */
+  packed(): Updates<D, T, W> {
+    const { length, keys, vals, weights, times, timeOf } = this;
+    if (length < TYPED) return this;
+    return new Updates(
+      length,
+      pack(keys, length),
+      vals && pack(vals, length),
+      areOnes(weights, length) ? ONES as Column<W> : pack(weights, length),
+      times,
+      timeOf && pack(timeOf, length),
+    );
+  }
+
   /** The same rows with each weight mapped. */
   mapWeights<X>(logic: (weight: W) => X): Updates<D, T, X> {
     const { length } = this, weights = newColumn<X>(length);
     for (let i = 0; i < length; i++) weights[i] = logic(this.weights[i]);
-    const packed = numeric(weights, length) ?? weights;
-    return new Updates(length, this.keys, this.vals, packed, this.times, this.timeOf);
+    return new Updates(length, this.keys, this.vals, weights, this.times, this.timeOf);
   }
 
   /** The same rows with each record whole in `keys`. */
@@ -52,20 +92,12 @@ export class Updates<D, T, W> {
 
   /** The rows whose `partOf` is 0, 1, … as separate messages; `undefined` where there are none. */
   partition(parts: number, partOf: Column<number>): (Updates<D, T, W> | undefined)[] {
-    const { length, keys, vals, weights, times, timeOf } = this;
+    const { length } = this;
     const ends = new Array<number>(parts).fill(0), rows = groupRows(partOf, length, ends);
     return ends.map((end, part) => {
       const start = part === 0 ? 0 : ends[part - 1], count = end - start;
       if (count === 0) return undefined;
-      if (count === length) return this;
-      return new Updates(
-        count,
-        select(keys, rows, start, count),
-        vals && select(vals, rows, start, count),
-        weights === ONES as Column ? weights : select(weights, rows, start, count),
-        times,
-        timeOf && select(timeOf, rows, start, count),
-      );
+      return count === length ? this : selectRows(this, rows, start, count);
     });
   }
 
@@ -119,6 +151,67 @@ export class Updates<D, T, W> {
   }
 }
 
+function nextPassing<D, T, W>(from: Updates<D, T, W>, test: (record: D) => unknown, row: number) {
+  const { length } = from;
+  while (row < length && !test(from.record(row))) row++;
+  return row;
+}
+
+function selectRows<D, T, W>(
+  { keys, vals, weights, times, timeOf }: Updates<D, T, W>,
+  rows: Column<number>,
+  start: number,
+  count: number,
+): Updates<D, T, W> {
+  return new Updates(
+    count,
+    select(keys, rows, start, count),
+    vals && select(vals, rows, start, count),
+    weights === ONES as Column ? weights : select(weights, rows, start, count),
+    times,
+    timeOf && select(timeOf, rows, start, count),
+  );
+}
+
+function areOnes(weights: Column, length: number): boolean {
+  return weights === ONES || (length <= ONES.length && leading(weights, length, 1) === length);
+}
+
+/** A message that is still being written. */
+interface Draft<T, W> {
+  length: number;
+  keys: unknown[];
+  vals: unknown[] | null;
+  weights: W[];
+  times: T[];
+  timeOf: number[] | null;
+}
+
+/** Writes the record of the row after those written so far. */
+function putRecord<T, W>(draft: Draft<T, W>, row: number, record: unknown): void {
+  if (isPair(record)) return putPair(draft, row, record[0], record[1]);
+  if (draft.vals !== null) joinPairs(draft, row);
+  // A typed column would turn -0 into 0, so callbacks must never see the difference.
+  draft.keys[row] = record === 0 ? 0 : record;
+}
+
+/** The same for the record `[key, value]`. */
+function putPair<T, W>(draft: Draft<T, W>, row: number, key: unknown, value: unknown): void {
+  if (row === 0) draft.vals = newColumn(draft.keys.length);
+  const { keys, vals } = draft;
+  if (vals === null) keys[row] = [key, value];
+  else {
+    keys[row] = key === 0 ? 0 : key;
+    vals[row] = value === 0 ? 0 : value;
+  }
+}
+
+function joinPairs<T, W>(draft: Draft<T, W>, rows: number): void {
+  const { keys, vals } = draft;
+  draft.vals = null;
+  for (let i = 0; i < rows; i++) keys[i] = [keys[i], vals![i]];
+}
+
 const grouped = /* @__PURE__ */ new Int32Array(2 * CHUNK);
 
 // The row numbers in order of part, in scratch space. `ends` starts as zeros and gets each part's end.
@@ -150,25 +243,25 @@ export function isPair(record: unknown): record is readonly [unknown, unknown] {
 }
 
 const NONE: never[] = /* @__PURE__ */ newColumn(0);
+// Stands for no message, and is never written to.
+const NO_DRAFT = /* @__PURE__ */ new Updates(0, NONE, null, NONE, NONE, null) as unknown as Draft<
+  never,
+  never
+>;
 
 /** Gathers updates into messages of at most `CHUNK` rows, none of them empty. */
 export class UpdatesBuilder<D, T, W> {
   readonly #lattice: Lattice<T>;
   readonly #sink: (updates: Updates<D, T, W>) => void;
-  #length = 0;
-  #capacity = 0;
+  // The columns are its fields and not the builder's: storing a new object in an old one is slow.
+  #draft: Draft<T, W> = NO_DRAFT;
+  // The length at which the draft needs more room or, after a change of time, that time.
+  #limit = 0;
   #expected = 4;
-  #keys: unknown[] = NONE;
-  // Each of these stays null until a row needs it.
-  #vals: unknown[] | null = null;
-  #weights: W[] | null = null;
-  #timeOf: number[] | null = null;
-  #times: T[] = NONE;
-  // The positions in `#times`, in sort order; kept along with `#timeOf`.
-  #order: number[] = NONE;
   #time: T;
-  // Where `#time` is in `#times`, or -1 until a row uses it.
-  #timeIndex = -1;
+  // Where `#time` is in the draft's times and, once there are several, their positions in sort order.
+  #timeIndex = 0;
+  #order: number[] = NONE;
 
   /** Gives each finished message to `sink`. */
   constructor(lattice: Lattice<T>, sink: (updates: Updates<D, T, W>) => void) {
@@ -179,106 +272,93 @@ export class UpdatesBuilder<D, T, W> {
 
   /** How many rows have not gone to the sink yet. */
   get length(): number {
-    return this.#length;
+    return this.#draft.length;
   }
 
   /** Sets the time of the rows that follow. */
   at(time: T): this {
     if (time !== this.#time) {
       this.#time = time;
-      this.#timeIndex = -1;
+      this.#limit = 0;
     }
     return this;
   }
 
   /** Says about how many rows the next message will have. */
   expect(rows: number): void {
-    this.#expected = rows < 2 ? 2 : rows > CHUNK ? CHUNK : rows;
+    this.#expected = rows < 4 ? 4 : rows > CHUNK ? CHUNK : rows;
   }
 
   /** Adds an update. */
   push(record: D, weight: W): void {
-    if (isPair(record)) return this.pushPair(record[0], record[1], weight);
-    const row = this.#addRow(weight);
-    if (this.#vals !== null) this.#joinPairs(row);
-    // A typed column would turn -0 into 0, so callbacks must never see the difference.
-    this.#keys[row] = record === 0 ? 0 : record;
+    const draft = this.#addRow(weight);
+    putRecord(draft, draft.length++, record);
   }
 
   /** Adds an update whose record is `[key, value]`. */
   pushPair(key: unknown, value: unknown, weight: W): void {
-    const row = this.#addRow(weight);
-    if (row === 0) this.#vals = newColumn(this.#capacity);
-    const vals = this.#vals;
-    if (vals === null) this.#keys[row] = [key, value];
-    else {
-      this.#keys[row] = key === 0 ? 0 : key;
-      vals[row] = value === 0 ? 0 : value;
-    }
+    const draft = this.#addRow(weight);
+    putPair(draft, draft.length++, key, value);
   }
 
   /** Gives the rows so far to the sink. */
   flush(): void {
-    const length = this.#length;
-    if (length === 0) return;
-    const keys = this.#keys, vals = this.#vals, weights = this.#weights, timeOf = this.#timeOf;
-    const updates = new Updates<D, T, W>(
-      length,
-      numeric(keys, length) ?? keys,
-      vals === null ? null : numeric(vals, length) ?? vals,
-      weights === null ? ONES as Column<W> : numeric(weights, length) ?? weights,
-      this.#times,
-      timeOf === null ? null : numeric(timeOf, length) ?? timeOf,
-    );
+    const draft = this.#draft;
+    if (draft.length === 0) return;
     this.clear();
-    this.expect(length);
-    this.#sink(updates);
+    this.expect(draft.length + (draft.length >> 1));
+    this.#sink(draft as unknown as Updates<D, T, W>);
   }
 
   /** Drops the rows so far. */
   clear(): void {
-    this.#length = this.#capacity = 0;
-    this.#keys = this.#times = this.#order = NONE;
-    this.#vals = this.#weights = this.#timeOf = null;
-    this.#timeIndex = -1;
+    if (this.#draft.timeOf !== null) this.#order = NONE;
+    this.#draft = NO_DRAFT;
+    this.#limit = 0;
   }
 
-  #addRow(weight: W): number {
-    if (this.#length === this.#capacity) this.#grow();
-    const row = this.#length++;
-    if (this.#timeIndex < 0) this.#findTime(row);
-    if (this.#timeOf !== null) this.#timeOf[row] = this.#timeIndex;
-    if (this.#weights !== null) this.#weights[row] = weight;
-    else if (weight !== 1) (this.#weights = this.#filled(1 as W, row))[row] = weight;
-    return row;
+  #addRow(weight: W): Draft<T, W> {
+    if (this.#draft.length >= this.#limit) this.#prepare();
+    const draft = this.#draft, { length, timeOf } = draft;
+    draft.weights[length] = weight;
+    if (timeOf !== null) timeOf[length] = this.#timeIndex;
+    return draft;
   }
 
-  #filled<X>(value: X, rows: number): X[] {
-    const column = newColumn<X>(this.#capacity);
-    for (let i = 0; i < rows; i++) column[i] = value;
-    return column;
+  #prepare(): void {
+    if (this.#draft.length === CHUNK) this.flush();
+    const draft = this.#draft;
+    if (draft.length > 0) return this.#extend(draft);
+    const room = this.#limit = this.#expected;
+    this.#draft = new Updates(
+      0,
+      newColumn(room),
+      null,
+      newColumn(room),
+      [this.#time],
+      null,
+    ) as never;
   }
 
-  #grow(): void {
-    if (this.#length === CHUNK) this.flush();
-    const length = this.#length;
-    const capacity = this.#capacity = length === 0 ? this.#expected : Math.min(length * 4, CHUNK);
-    this.#keys = resized(this.#keys, length, capacity);
-    if (this.#vals !== null) this.#vals = resized(this.#vals, length, capacity);
-    if (this.#weights !== null) this.#weights = resized(this.#weights, length, capacity);
-    if (this.#timeOf !== null) this.#timeOf = resized(this.#timeOf, length, capacity);
-  }
-
-  #findTime(row: number): void {
-    const lattice = this.#lattice, time = this.#time, times = this.#times;
-    this.#timeIndex = 0;
-    if (row === 0) {
-      this.#times = [time];
-      return;
+  #extend(draft: Draft<T, W>): void {
+    const { length, keys, vals, weights, timeOf } = draft;
+    if (length === keys.length) {
+      const room = Math.min(length * 4, CHUNK);
+      draft.keys = resized(keys, length, room);
+      draft.vals = vals && resized(vals, length, room);
+      draft.weights = resized(weights, length, room);
+      draft.timeOf = timeOf && resized(timeOf, length, room);
     }
-    if (this.#timeOf === null) {
+    if (this.#limit === 0) this.#findTime(draft);
+    this.#limit = draft.keys.length;
+  }
+
+  #findTime(draft: Draft<T, W>): void {
+    const lattice = this.#lattice, time = this.#time, { times } = draft;
+    if (draft.timeOf === null) {
       if (lattice.compare(time, times[0]) === 0) return;
-      this.#timeOf = this.#filled(0, row);
+      const timeOf = draft.timeOf = newColumn<number>(draft.keys.length);
+      for (let i = 0; i < draft.length; i++) timeOf[i] = 0;
       this.#order = [0];
     }
     const order = this.#order;
@@ -295,11 +375,5 @@ export class UpdatesBuilder<D, T, W> {
     }
     for (let i = order.length; i > low; i--) order[i] = order[i - 1];
     order[low] = this.#timeIndex = times.push(time) - 1;
-  }
-
-  #joinPairs(rows: number): void {
-    const keys = this.#keys, vals = this.#vals!;
-    for (let i = 0; i < rows; i++) keys[i] = [keys[i], vals[i]];
-    this.#vals = null;
   }
 }

@@ -71,12 +71,12 @@ class Seen<D, T, W> {
     const repeated = [];
     for (let i = 0; i < updates.length; i++) {
       const record = updates.record(i), weight = updates.weights[i], size = table.size;
-      const at = table.locate(record, tableHash(record)) + VALUE;
-      if (table.size > size) table.cells[at] = weight;
-      else if (!equals(table.cells[at], weight)) {
+      const entry = table.locate(record, tableHash(record));
+      if (table.size > size) table.write(entry, VALUE, weight);
+      else if (!equals(table.read(entry, VALUE), weight)) {
         throw new RangeError(
           `Cannot replay ${show(record)} at time ${show(updates.times[0])}: ` +
-            `it has two weights, ${show(table.cells[at])} and ${show(weight)}`,
+            `it has two weights, ${show(table.read(entry, VALUE))} and ${show(weight)}`,
         );
       }
       repeated.push(table.size > size ? 0 : 1);

@@ -8,6 +8,13 @@ export function newColumn<X>(length: number): X[] {
   return column;
 }
 
+/** A plain array of `capacity` that starts with the first `length` items of `source`. */
+export function resized<X>(source: ArrayLike<X>, length: number, capacity: number): X[] {
+  const column = newColumn<X>(capacity);
+  for (let i = 0; i < length; i++) column[i] = source[i];
+  return column;
+}
+
 // Written to, so that the compiler cannot drop the reads.
 const touched = /* @__PURE__ */ new Int32Array(1);
 

@@ -1,29 +1,34 @@
 /**
  * A mutable hash table keyed by data, for operators that keep running state.
  *
- * Invariant: each segment is an open-addressed array of four cells an entry (hash, key, value,
- * change) or, where keys are pairs, five, probed linearly and never near full; removal shifts entries back, so there
- * are no tombstones. A large table has 256 segments, so growing one never makes a long pause.
+ * Invariant: the entries are the rows from 0 to `size`, with no gaps; a removal gives its number to
+ * the last entry. The index holds a hash and a number for each, in segments that are probed
+ * linearly and are never near full; a removal shifts slots back, so there are no tombstones. A large
+ * index has 256 segments, so growing one never makes a long pause. Every marked entry is in the
+ * queue, whose other numbers are skipped.
  *
  * @module
  */
 
 import { equals, hash } from "../value/mod.ts";
-import { newColumn, touch } from "./arrays.ts";
+import { touch } from "./arrays.ts";
+import { Rows } from "./rows.ts";
 
-/** Where an entry's key is, from its position. */
+// An entry starts with its hash, inverted while it is marked.
+const CODE = 0;
+/** Where an entry's key is among its cells. */
 export const KEY = 1;
-/** Where an entry's value is. */
+/** Where its value is, or the first of several. */
 export const VALUE = 2;
-/** Where an entry's second value is, such as a change not yet applied. */
-export const CHANGE = 3;
 
-/** Where the second part of its key is, in a table of pairs. */
-export const SECOND = 4;
+/** The most keys that `locateAll` takes at once. */
+export const AHEAD = 64;
 
-// The capacities at which a table is split into segments, and from which it may be packed.
-const SPLIT = 1 << 14;
-const PACK = 1 << 10;
+// The entries from which the index is split, and from which a search is likely to miss the cache.
+const SPLIT = 40_000, FAR = 8192;
+
+// No callback runs during a search, so all tables share these.
+const codes = /* @__PURE__ */ new Int32Array(AHEAD), likely = /* @__PURE__ */ new Int32Array(AHEAD);
 
 /** The hash that a table files a key under. It fits V8's small integers on every platform. */
 export function tableHash(key: unknown): number {
@@ -35,237 +40,266 @@ export function pairHash(first: unknown, second: unknown): number {
   return (Math.imul(hash(first), 0x9e3779b1) + hash(second)) >>> 2;
 }
 
-/** Settings of a {@linkcode KeyTable}. */
-export interface KeyTableOptions {
-  /** Halves the space that small integers take. The table then has no `cells`. */
-  readonly packs?: boolean;
-  /** Makes each key a pair, whose second part is given apart and hashed by `pairHash`. */
-  readonly pairs?: boolean;
+// A slot is a hash and then an entry's number plus one. The low bits of a hash choose the segment.
+function home(slots: Int32Array, code: number): number {
+  return code >> 7 & slots.length - 2;
 }
 
-// Plain, or for a large table of small integers off the heap, where the collector need not trace it.
-type Cells = unknown[] | Int32Array;
-
-// Off the heap a cell has its sign bit flipped, so that zero can stand for `undefined`.
-const FLIP = -0x80000000;
-
-function fits(value: unknown): boolean {
-  return value === undefined ||
-    (typeof value === "number" && (value | 0) === value && value !== FLIP);
+function after(slots: Int32Array, at: number): number {
+  return at + 2 & slots.length - 2;
 }
 
-function load(cells: Cells, at: number): unknown {
-  if (Array.isArray(cells)) return cells[at];
-  return cells[at] === 0 ? undefined : cells[at] ^ FLIP;
+// The first slot for `code` that holds `link`.
+function slotOf(slots: Int32Array, code: number, link: number): number {
+  let at = home(slots, code);
+  while (slots[at + 1] !== link) at = after(slots, at);
+  return at;
 }
 
-function store(cells: Cells, at: number, value: unknown): void {
-  if (Array.isArray(cells)) cells[at] = value;
-  else cells[at] = value === undefined ? 0 : value as number ^ FLIP;
+function put(slots: Int32Array, code: number, link: number): void {
+  const at = slotOf(slots, code, 0);
+  slots[at] = code;
+  slots[at + 1] = link;
 }
 
-function move(from: Cells, source: number, to: Cells, at: number, width: number): void {
-  for (let i = 0; i < width; i++) store(to, at + i, load(from, source + i));
-}
-
-class Segment {
-  size = 0;
-  cells: Cells;
-  readonly #shift: number;
-  readonly #factor: number;
-
-  constructor(readonly capacity: number, readonly width: number, packed: boolean) {
-    this.cells = packed ? new Int32Array(width * capacity) : newColumn(width * capacity);
-    this.#shift = Math.clz32(capacity) + 1;
-    // Differs by capacity, or filling one table in the order of another would pile entries up.
-    this.#factor = Math.imul(0x9e3779b1, 2 * this.#shift + 1);
-  }
-
-  home(code: number): number {
-    return (Math.imul(code, this.#factor) >>> this.#shift) * this.width;
-  }
-
-  after(at: number): number {
-    return (at += this.width) === this.capacity * this.width ? 0 : at;
-  }
-
-  // Adds an entry of another segment.
-  adopt(from: Cells, source: number): void {
-    if (Array.isArray(from)) { for (let i = 0; i < this.width; i++) this.admit(from[source + i]); }
-    const { cells } = this;
-    let at = this.home(load(from, source) as number);
-    while (load(cells, at) !== undefined) at = this.after(at);
-    move(from, source, cells, at, this.width);
-    this.size++;
-  }
-
-  // Unpacks the cells unless they can hold `value`.
-  admit(value: unknown): void {
-    if (Array.isArray(this.cells) || fits(value)) return;
-    const packed = this.cells, cells = this.cells = newColumn(packed.length);
-    for (let at = 0; at < packed.length; at++) cells[at] = load(packed, at);
+function refill(from: Int32Array, to: Int32Array): void {
+  for (let at = 0; at < from.length; at += 2) {
+    if (from[at + 1] !== 0) put(to, from[at], from[at + 1]);
   }
 }
+
+const ONE_VALUE = [undefined];
 
 /** A map whose keys are compared as data. */
-export class KeyTable<K, V> {
-  /** How many entries it has. */
-  size = 0;
-  readonly #packs: boolean;
-  #segments: Segment[];
-  #mask = 0;
-  // The segment that the last position returned refers to.
-  #segment: Segment;
+export class KeyTable<K, V> extends Rows {
+  /** The entries that the last call of `locateAll` found. */
+  readonly found: number[] = [0];
+  readonly #blank: readonly unknown[];
+  readonly #pairs: boolean;
+  #segments: Int32Array[] = [new Int32Array(16)];
+  #loads: number[] = [0];
+  #queue: Rows | undefined = undefined;
+  #head = 0;
 
-  /** Starts empty. */
-  constructor(options?: KeyTableOptions) {
-    this.#packs = options?.packs ?? false;
-    this.#segments = [this.#segment = new Segment(4, options?.pairs ? 5 : 4, false)];
+  /**
+   * Starts empty. A new entry's values are those of `blank`. With `pairs`, each key has a second
+   * part, which is given apart, hashed by `pairHash` and kept in the entry's last cell.
+   */
+  constructor(blank: readonly unknown[] = ONE_VALUE, pairs = false) {
+    super(VALUE + blank.length + Number(pairs));
+    // Every table's is then the same kind of array.
+    this.#blank = [null, null, ...blank];
+    this.#pairs = pairs;
   }
 
-  /** The array that the last position returned refers to; `read` and `write` serve every table. */
-  get cells(): unknown[] {
-    return this.#segment.cells as unknown[];
-  }
-
-  /** Reads the places of some hashes, so that the cache misses of the calls that follow overlap. */
-  prefetch(codes: ArrayLike<number>, start: number, end: number, stride = 1): void {
-    const mask = this.#mask;
-    if (this.size < PACK * 8 || end - start <= stride) return;
-    for (let i = start; i < end; i += stride) {
-      const segment = this.#segments[codes[i] >> 22 & mask];
-      touch(segment.cells[segment.home(codes[i])]);
-    }
-    for (let i = start; i < end && Array.isArray(this.#segment.cells); i += stride) {
-      const segment = this.#segments[codes[i] >> 22 & mask];
-      touch(segment.cells[segment.home(codes[i]) + KEY]);
-    }
-  }
-
-  /** The position of a key's entry, good until the next search, or if it has none, below zero. */
+  /** The number of a key's entry or, if it has none, a number below zero. */
   find(key: K, code: number, second?: unknown): number {
-    const segment = this.#segment = this.#segments[code >> 22 & this.#mask], { cells } = segment;
-    for (let at = segment.home(code);; at = segment.after(at)) {
-      const there = load(cells, at);
-      if (there === undefined) return ~at;
-      if (there as number !== code || !equals(load(cells, at + KEY), key)) continue;
-      if (segment.width === SECOND || equals(load(cells, at + SECOND), second)) return at;
+    const slots = this.#segments[code & this.#segments.length - 1];
+    for (let at = home(slots, code);; at = after(slots, at)) {
+      const entry = slots[at + 1] - 1;
+      if (entry < 0) return ~at;
+      if (slots[at] !== code) continue;
+      const cells = this.cellsOf(entry), place = this.placeOf(entry);
+      if (!equals(cells[place + KEY], key)) continue;
+      if (!this.#pairs || equals(cells[place + this.width - 1], second)) return entry;
     }
   }
 
-  /** The position of a key's entry, which is added, with no values, if it is missing. */
+  /** The number of a key's entry, which is added if it is missing. */
   locate(key: K, code: number, second?: unknown): number {
-    const found = this.find(key, code, second), segment = this.#segment;
-    if (found >= 0) return found;
-    // Segments fill at one pace, so each has its own limit, or all would grow in the same moment.
-    const index = code >> 22 & this.#mask;
-    if (segment.size * 32 >= segment.capacity * (14 + index % 13)) {
-      if (this.#mask !== 0) this.#resize(index, segment.capacity * 2);
-      else if (segment.capacity >= SPLIT) this.#deal(256);
-      else this.#resize(0, Math.min(segment.capacity * 4, SPLIT));
-      return this.locate(key, code, second);
-    }
-    segment.size++;
-    this.size++;
-    store(segment.cells, ~found, code);
-    this.write(~found + KEY, key);
-    if (segment.width > SECOND) this.write(~found + SECOND, second);
-    return ~found;
+    const found = this.find(key, code, second);
+    return found >= 0 ? found : this.#add(key, code, second, ~found);
   }
 
-  /** A cell of the entry last found: its position plus `KEY`, `VALUE` or `CHANGE`. */
-  read(cell: number): unknown {
-    return load(this.#segment.cells, cell);
+  /** Locates up to `AHEAD` keys, into `found`. Taken together, their cache misses overlap. */
+  locateAll(
+    keys: ArrayLike<unknown>,
+    seconds: ArrayLike<unknown> | null,
+    start: number,
+    count: number,
+  ): void {
+    const { found } = this;
+    for (let i = 0; i < count; i++) {
+      const key = keys[start + i];
+      codes[i] = seconds === null ? tableHash(key) : pairHash(key, seconds[start + i]);
+    }
+    this.#prefetch(this.size < FAR ? 0 : count);
+    for (let i = 0; i < count; i++) {
+      const second = seconds === null ? undefined : seconds[start + i];
+      found[i] = this.locate(keys[start + i] as K, codes[i], second);
+    }
   }
 
-  /** Sets a cell of the entry last found. */
-  write(cell: number, value: unknown): void {
-    const segment = this.#segment;
-    segment.admit(value);
-    store(segment.cells, cell, value);
+  /** A cell of an entry. */
+  read(entry: number, cell: number): unknown {
+    return this.cellsOf(entry)[this.placeOf(entry) + cell];
   }
 
-  /** Removes the entry last found. */
-  removeAt(gap: number): void {
-    const segment = this.#segment, { cells, width } = segment;
-    const index = (load(cells, gap) as number) >> 22 & this.#mask;
-    for (let at = segment.after(gap); load(cells, at) !== undefined; at = segment.after(at)) {
-      // An entry stays if its home lies after the gap and not after itself, going round.
-      const home = segment.home(load(cells, at) as number);
-      if (gap < at ? gap < home && home <= at : gap < home || home <= at) continue;
-      move(cells, at, cells, gap, width);
-      gap = at;
+  /** Sets a cell of an entry. */
+  write(entry: number, cell: number, value: unknown): void {
+    this.cellsOf(entry)[this.placeOf(entry) + cell] = value;
+  }
+
+  /** Queues an entry for `nextMarked`, and tells whether it was not queued before. */
+  mark(entry: number): boolean {
+    const cells = this.cellsOf(entry), place = this.placeOf(entry), code = cells[place] as number;
+    if (code < 0) return false;
+    cells[place] = ~code;
+    this.#enqueue(entry);
+    return true;
+  }
+
+  /** Unmarks an entry and returns its number, or -1 if none is marked. */
+  nextMarked(): number {
+    const queue = this.#queue;
+    if (queue === undefined) return -1;
+    while (this.#head < queue.size) {
+      const head = this.#head++;
+      if (head % AHEAD === AHEAD - 1) this.#prefetchQueued(queue, head);
+      const entry = queue.cellsOf(head)[queue.placeOf(head)] as number;
+      if (entry >= this.size) continue;
+      const cells = this.cellsOf(entry), place = this.placeOf(entry), code = cells[place] as number;
+      if (code >= 0) continue;
+      cells[place] = ~code;
+      return entry;
     }
-    for (let i = 0; i < width; i++) store(cells, gap + i, undefined);
-    segment.size--;
-    if (--this.size < SPLIT / 16 && this.#mask !== 0) this.#deal(1);
-    else if (segment.size * 16 < segment.capacity && segment.capacity > 16) {
-      this.#resize(index, segment.capacity / 2);
+    queue.truncate(Math.min(queue.size, this.size, 2048));
+    queue.size = this.#head = 0;
+    return -1;
+  }
+
+  /** Removes an entry. The last entry takes its number. */
+  removeAt(entry: number): void {
+    const last = this.size - 1, cells = this.cellsOf(entry), place = this.placeOf(entry);
+    const from = this.cellsOf(last), source = this.placeOf(last), segments = this.#segments;
+    const code = unmarked(cells[place + CODE]), moved = from[source + CODE] as number;
+    const index = code & segments.length - 1;
+    this.#unlink(segments[index], slotOf(segments[index], code, entry + 1));
+    if (entry !== last) {
+      const slots = segments[unmarked(moved) & segments.length - 1];
+      slots[slotOf(slots, unmarked(moved), last + 1) + 1] = entry + 1;
+      if (moved < 0) this.#enqueue(entry);
     }
+    for (let i = 0; i < this.width; i++) {
+      cells[place + i] = from[source + i];
+      from[source + i] = undefined;
+    }
+    this.truncate(last);
+    if (--this.#loads[index] * 64 + 64 < segments[index].length) this.#resize(index);
   }
 
   /** The value of a key. */
   get(key: K): V | undefined {
-    const at = this.find(key, tableHash(key));
-    return at < 0 ? undefined : this.read(at + VALUE) as V;
+    const entry = this.find(key, tableHash(key));
+    return entry < 0 ? undefined : this.read(entry, VALUE) as V;
   }
 
   /** Sets the value of a key. */
   set(key: K, value: V): void {
-    this.write(this.locate(key, tableHash(key)) + VALUE, value);
+    this.write(this.locate(key, tableHash(key)), VALUE, value);
   }
 
   /** Removes a key, and tells whether it was there. */
   delete(key: K): boolean {
-    const at = this.find(key, tableHash(key));
-    if (at >= 0) this.removeAt(at);
-    return at >= 0;
+    const entry = this.find(key, tableHash(key));
+    if (entry >= 0) this.removeAt(entry);
+    return entry >= 0;
   }
 
   /** Visits each entry, in no particular order. `visit` must not add or remove any. */
-  forEach(visit: (key: K, value: V, change: unknown, second: unknown) => void): void {
-    for (const { cells, width } of this.#segments) {
-      for (let at = 0; at < cells.length; at += width) {
-        if (load(cells, at) === undefined) continue;
-        const second = width > SECOND ? load(cells, at + SECOND) : undefined;
-        visit(
-          load(cells, at + KEY) as K,
-          load(cells, at + VALUE) as V,
-          load(cells, at + CHANGE),
-          second,
-        );
-      }
+  forEach(visit: (key: K, value: V, entry: number) => void): void {
+    for (let entry = 0; entry < this.size; entry++) {
+      visit(this.read(entry, KEY) as K, this.read(entry, VALUE) as V, entry);
     }
   }
 
-  #resize(index: number, capacity: number): void {
-    const { cells, width } = this.#segments[index];
-    const segment = new Segment(capacity, width, this.#canPack(cells, capacity));
-    this.#segment = this.#segments[index] = segment;
-    for (let at = 0; at < cells.length; at += width) {
-      if (load(cells, at) !== undefined) segment.adopt(cells, at);
+  #add(key: K, code: number, second: unknown, at: number): number {
+    const entry = this.append(), cells = this.cellsOf(entry), place = this.placeOf(entry);
+    const blank = this.#blank, index = code & this.#segments.length - 1;
+    cells[place + this.width - 1] = second;
+    cells[place + CODE] = code;
+    cells[place + KEY] = key === 0 ? 0 : key;
+    for (let i = VALUE; i < blank.length; i++) cells[place + i] = blank[i];
+    const slots = this.#segments[index];
+    slots[at] = code;
+    slots[at + 1] = entry + 1;
+    // Segments fill at one pace, so each has its own limit, or all would grow in the same moment.
+    if (++this.#loads[index] * 64 > slots.length * (20 - (index & 7))) this.#resize(index);
+    return entry;
+  }
+
+  #enqueue(entry: number): void {
+    const queue = this.#queue ??= new Rows(1), tail = queue.append();
+    queue.cellsOf(tail)[queue.placeOf(tail)] = entry;
+  }
+
+  #prefetch(count: number): void {
+    const segments = this.#segments;
+    for (let i = 0; i < count; i++) {
+      const slots = segments[codes[i] & segments.length - 1];
+      likely[i] = slots[home(slots, codes[i]) + 1];
+    }
+    for (let i = 0; i < count; i++) {
+      // By arithmetic, since a branch on an empty slot would be unpredictable.
+      const entry = likely[i] - 1;
+      touch(this.read(entry & ~(entry >> 31), KEY));
     }
   }
 
-  #canPack(cells: Cells, capacity: number): boolean {
-    return !Array.isArray(cells) || (this.#packs && capacity >= PACK && cells.every(fits));
+  #prefetchQueued(queue: Rows, head: number): void {
+    for (const end = Math.min(head + AHEAD, queue.size); head < end; head++) {
+      const entry = queue.cellsOf(head)[queue.placeOf(head)] as number;
+      if (entry < this.size) touch(this.read(entry, VALUE));
+    }
   }
 
-  // Spreads the entries over `count` segments.
+  #unlink(slots: Int32Array, gap: number): void {
+    const last = slots.length - 2;
+    for (let at = after(slots, gap); slots[at + 1] !== 0; at = after(slots, at)) {
+      // A slot stays if its home lies after the gap and not after itself, going round.
+      if ((at - home(slots, slots[at]) & last) < (at - gap & last)) continue;
+      slots[gap] = slots[at];
+      slots[gap + 1] = slots[at + 1];
+      gap = at;
+    }
+    slots[gap + 1] = 0;
+  }
+
+  // Fits a segment to its load, or splits or joins the whole index.
+  #resize(index: number): void {
+    const whole = this.#segments.length === 1, load = this.#loads[index];
+    if (whole ? this.size > SPLIT : this.size < SPLIT / 16) return this.#deal(whole ? 256 : 1);
+    const slots = slotsFor(load * (whole && load < SPLIT / 2 ? 6 : 3));
+    refill(this.#segments[index], slots);
+    this.#segments[index] = slots;
+  }
+
   #deal(count: number): void {
-    const old = this.#segments, { width } = this.#segment;
-    const packed = count > 1 && this.#canPack(old[0].cells, SPLIT);
-    this.#segments = Array.from({ length: count }, () => new Segment(128, width, packed));
-    this.#segment = this.#segments[0];
-    this.#mask = count - 1;
-    for (const { cells } of old) {
-      for (let at = 0; at < cells.length; at += width) {
-        const code = load(cells, at) as number | undefined;
-        if (code === undefined) continue;
-        const index = code >> 22 & this.#mask, { size, capacity } = this.#segments[index];
-        if (size * 4 >= capacity * 3) this.#resize(index, capacity * 2);
-        this.#segments[index].adopt(cells, at);
-      }
+    const loads = this.#loads = Array.from({ length: count }, () => 0);
+    this.#countCodes(loads);
+    this.#segments = loads.map((load) => slotsFor(3 * load));
+    this.#putAll(this.#segments);
+  }
+
+  #countCodes(loads: number[]): void {
+    for (let entry = 0; entry < this.size; entry++) {
+      loads[unmarked(this.read(entry, CODE)) & loads.length - 1]++;
     }
   }
+
+  #putAll(segments: Int32Array[]): void {
+    for (let entry = 0; entry < this.size; entry++) {
+      const code = unmarked(this.read(entry, CODE));
+      put(segments[code & segments.length - 1], code, entry + 1);
+    }
+  }
+}
+
+function unmarked(code: unknown): number {
+  return (code as number) ^ (code as number) >> 31;
+}
+
+// At least `count` slots.
+function slotsFor(count: number): Int32Array {
+  return new Int32Array(2 << 32 - Math.clz32(count | 7));
 }

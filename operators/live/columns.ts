@@ -4,7 +4,7 @@
  * @module
  */
 
-import { newColumn, numeric } from "../../trace/column.ts";
+import { newColumn } from "../../trace/column.ts";
 import { Updates } from "../../trace/updates.ts";
 import { type Flow, keyed } from "../flow.ts";
 import { pick } from "./selector.ts";
@@ -40,7 +40,7 @@ export function keyBy<D, T, W>(flow: Flow<D, T, W>, key: unknown): Flow<[unknown
     }
     output.emit(
       time,
-      new Updates(length, numeric(keys, length) ?? keys, rows, weights, times, timeOf),
+      new Updates(length, keys, rows, weights, times, timeOf),
     );
   });
   return { stream, weights: flow.weights, settled: flow.settled };

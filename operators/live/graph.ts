@@ -99,7 +99,7 @@ export function describeDataflow(dataflow: Dataflow): DataflowDescription {
   // A stage that only puts rows in shape for the node after it has that node's name, and is left out.
   const isPrelude = (node: GraphNode) => {
     const [reader, another] = readers.get(node)!;
-    return !node.operator && !another && reader?.name === node.name && reader.inputs.length === 1 &&
+    return !node.operator && !another && reader?.name === node.name &&
       node.inputs.length === 1 && reader.operator !== undefined;
   };
   const shown = dataflow.nodes.filter((node) => !isPrelude(node));

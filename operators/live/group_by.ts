@@ -1,12 +1,13 @@
 /**
- * Invariant: a group is a run of cells: its key, its total weight, the figures last sent and whether
- * it has changed since, and then a count of values and a state for each distinct accumulator. It is
- * shown while its weight is positive, and forgotten once every count and state is empty. Groups are
- * numbered without gaps and lie side by side in blocks, so that none needs an object.
+ * Invariant: a group is an entry of a table: its key, its total weight, the figures last sent, and
+ * then a count of values and a state for each distinct accumulator. It is marked while it has changed
+ * since they were sent, shown while its weight is positive, and forgotten once every count and state
+ * is empty.
  *
  * @module
  */
 
+import { AHEAD, KEY, KeyTable, VALUE } from "../../lattice/table/key_table.ts";
 import { equals, show } from "../../lattice/value/mod.ts";
 import { integers } from "../../lattice/weights.ts";
 import type { Dataflow } from "../../timely/dataflow.ts";
@@ -20,7 +21,6 @@ import { InOrder } from "../in_order.ts";
 import { map, requireSameWeights } from "../linear.ts";
 import { reduce } from "../reduce.ts";
 import type { Aggregate } from "./aggregates.ts";
-import { AHEAD, Groups } from "./groups.ts";
 import { pick, requireOptions } from "./selector.ts";
 import { tables } from "./table.ts";
 
@@ -32,9 +32,7 @@ export type Figures<A> = {
   -readonly [N in keyof A]: A[N] extends Aggregate<never, infer R> ? R : never;
 };
 
-const KEY = 0, WEIGHT = 1, SENT = 2, TOUCHED = 3, STATES = 4;
-// The upper bits of a group's number give its block.
-const SHIFT = 9, MASK = (1 << SHIFT) - 1;
+const WEIGHT = VALUE, SENT = VALUE + 1, STATES = VALUE + 2;
 
 type Cells = unknown[];
 type Fields = Record<string, unknown>;
@@ -48,7 +46,8 @@ interface Accumulator<D> {
 class Plan<D> {
   readonly accumulators: Accumulator<D>[] = [];
   readonly #figures: { name: string; at: number; result: Aggregate<D, unknown>["result"] }[] = [];
-  readonly #emptyGroup: Cells = [undefined, 0, undefined, false];
+  // The cells of an empty group, from its weight on.
+  readonly empty: Cells = [0, undefined];
   readonly #blank: Fields;
 
   constructor(dataflow: Dataflow, aggregates: Aggregates<D>) {
@@ -64,22 +63,11 @@ class Plan<D> {
       if (index < 0 && !countsRows) {
         index = distinct.push(aggregate) - 1;
         this.accumulators.push({ of: pick(dataflow, "groupBy", of), add });
-        this.#emptyGroup.push(0, undefined);
+        this.empty.push(0, undefined);
       }
       this.#figures.push({ name, at: countsRows ? WEIGHT : STATES + 2 * index, result });
     }
     this.#blank = Object.fromEntries(this.#figures.map(({ name }) => [name, null]));
-  }
-
-  get width(): number {
-    return this.#emptyGroup.length;
-  }
-
-  append(cells: Cells, key: unknown): Cells {
-    const empty = this.#emptyGroup;
-    cells.push(key === 0 ? 0 : key);
-    for (let i = WEIGHT; i < empty.length; i++) cells.push(empty[i]);
-    return cells;
   }
 
   add(cells: Cells, group: number, index: number, value: unknown, weight: number): void {
@@ -108,16 +96,11 @@ class Plan<D> {
 
   isEmpty(cells: Cells, group: number): boolean {
     if (cells[group + WEIGHT] !== 0) return false;
-    for (let at = group + STATES; at < group + this.width; at += 2) {
+    for (let at = group + STATES; at < group + WEIGHT + this.empty.length; at += 2) {
       if (cells[at] !== 0 || cells[at + 1] !== undefined) return false;
     }
     return true;
   }
-}
-
-// Empty, but of the kind that can hold any value, so that V8 sees one kind of array.
-function newCells(): Cells {
-  return [null].slice(1);
 }
 
 function prefetch(state: unknown): void {
@@ -129,24 +112,18 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
   readonly #out: UpdatesBuilder<unknown, T, number>;
   readonly #keyOf: (row: D) => unknown;
   readonly #plan: Plan<D>;
-  readonly #groups: Groups<unknown, number>;
   readonly #keys = newColumn(0);
-  #blocks: Cells[] = [];
-  #count = 0;
-  // The keys of empty groups. Removing one renumbers another, so it waits until none is touched.
-  #emptied: unknown[] = [];
+  #groups: KeyTable<unknown, number>;
 
   constructor({ stream }: Flow<D, T, number>, keyOf: (row: D) => unknown, plan: Plan<D>) {
-    super(stream, "groupBy", (updates, peers) => {
+    super(stream.scope, "groupBy");
+    this.read(stream, (updates, peers) => {
       const owner = (_: unknown, i: number) => ownerOf(keyOf(updates.record(i)), peers);
       return updates.partition(peers, Array.from({ length: updates.length }, owner));
     });
     this.#keyOf = keyOf;
     this.#plan = plan;
-    this.#groups = new Groups((key) => {
-      plan.append(this.#blocks[this.#count >> SHIFT] ??= newCells(), key);
-      return this.#count++;
-    });
+    this.#groups = new KeyTable(plan.empty);
     [this.stream, this.#out] = this.addRows<unknown, number>();
   }
 
@@ -155,7 +132,7 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
       for (let i = 0; i < count; i++) keys[i] = keyOf(rows[start + i] as D);
-      this.#groups.findAll(keys, 0, count);
+      this.#groups.locateAll(keys, null, 0, count);
       this.#weigh(weights, start, count);
       for (let j = 0; j < this.#plan.accumulators.length; j++) {
         this.#accumulate(j, rows as Column<D>, weights, start, count);
@@ -164,76 +141,49 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
   }
 
   #weigh(weights: Column<number>, start: number, count: number): void {
-    const { found, touched } = this.#groups, blocks = this.#blocks, { width } = this.#plan;
+    const groups = this.#groups, { found } = groups;
     for (let i = 0; i < count; i++) {
-      const cells = blocks[found[i] >> SHIFT], group = (found[i] & MASK) * width;
+      const cells = groups.cellsOf(found[i]), group = groups.placeOf(found[i]);
       cells[group + WEIGHT] = integers.plus(cells[group + WEIGHT] as number, weights[start + i]);
-      if (cells[group + TOUCHED] === true) continue;
-      cells[group + TOUCHED] = true;
-      touched.push(found[i]);
-      touch(cells[group + SENT]);
+      if (groups.mark(found[i])) touch(cells[group + SENT]);
     }
   }
 
   #accumulate(j: number, rows: Column<D>, weights: Column<number>, start: number, count: number) {
-    const { found } = this.#groups, blocks = this.#blocks, plan = this.#plan, { width } = plan;
+    const groups = this.#groups, { found } = groups, plan = this.#plan;
     const { of } = plan.accumulators[j], state = STATES + 2 * j + 1;
+    for (let i = 0; i < count; i++) prefetch(groups.read(found[i], state));
     for (let i = 0; i < count; i++) {
-      prefetch(blocks[found[i] >> SHIFT][(found[i] & MASK) * width + state]);
-    }
-    for (let i = 0; i < count; i++) {
-      const cells = blocks[found[i] >> SHIFT], group = (found[i] & MASK) * width;
+      const cells = groups.cellsOf(found[i]), group = groups.placeOf(found[i]);
       plan.add(cells, group, j, of(rows[start + i]), weights[start + i]);
     }
   }
 
   protected finish(): boolean {
-    const { touched } = this.#groups, emptied = this.#emptied;
-    this.#out.expect(2 * touched.length);
-    while (touched.length + emptied.length > 0) {
-      if (touched.length > 0) this.#send(touched.pop()!);
-      else this.#remove(emptied.pop());
-      if (this.budget.spend(2)) return false;
+    const groups = this.#groups, { budget } = this;
+    for (let entry; (entry = groups.nextMarked()) >= 0;) {
+      this.#send(groups, entry);
+      if (budget.spend(2)) return false;
     }
     return true;
   }
 
-  #send(number: number): void {
-    const plan = this.#plan,
-      cells = this.#blocks[number >> SHIFT],
-      group = (number & MASK) * plan.width;
+  #send(groups: KeyTable<unknown, number>, entry: number): void {
+    const plan = this.#plan, cells = groups.cellsOf(entry), group = groups.placeOf(entry);
     const key = cells[group + KEY], before = cells[group + SENT], after = plan.read(cells, group);
-    cells[group + TOUCHED] = false;
-    if (before !== after) {
-      cells[group + SENT] = after;
-      if (before !== undefined) this.#out.pushPair(key, before, -1);
-      if (after !== undefined) this.#out.pushPair(key, after, 1);
-    }
-    if (plan.isEmpty(cells, group)) this.#emptied.push(key);
-  }
-
-  // The last group takes its place.
-  #remove(key: unknown): void {
-    const { table } = this.#groups, blocks = this.#blocks, { width } = this.#plan;
-    const number = table.get(key)!,
-      cells = blocks[number >> SHIFT],
-      group = (number & MASK) * width;
-    const last = blocks[--this.#count >> SHIFT], from = last.length - width;
-    for (let i = 0; i < width; i++) cells[group + i] = last[from + i];
-    table.set(last[from + KEY], number);
-    table.delete(key);
-    for (let i = 0; i < width; i++) last.pop();
-    if (from === 0) blocks.pop();
+    cells[group + SENT] = after;
+    if (plan.isEmpty(cells, group)) groups.removeAt(entry);
+    if (before === after) return;
+    if (before !== undefined) this.#out.pushPair(key, before, -1);
+    if (after !== undefined) this.#out.pushPair(key, after, 1);
   }
 
   override release(): void {
-    this.#groups?.clear();
-    this.#blocks = [];
-    this.#emptied = [];
+    this.#groups = new KeyTable(this.#plan?.empty);
   }
 
   override get rows(): number {
-    return this.#groups.table.size;
+    return this.#groups.size;
   }
 }
 
@@ -257,7 +207,7 @@ export function groupBy<D, R, T>(
   const figures = reduce(
     arrangeByKey(map(flow, valuesOf, name)),
     (key, rows) => {
-      const group = plan.append(newCells(), key);
+      const group = [undefined, key, ...plan.empty];
       for (const [values, weight] of rows) {
         group[WEIGHT] = integers.plus(group[WEIGHT] as number, weight);
         values.forEach((value, index) => plan.add(group, 0, index, value, weight));

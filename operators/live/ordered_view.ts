@@ -101,7 +101,8 @@ class Ordered<D, T> extends InOrder<D, T, number> {
       name,
       options.key ?? ((row: D) => isPair(row) ? row[0] : undefined),
     );
-    super(flow.stream, name, toFirst);
+    super(flow.stream.scope, name);
+    this.read(flow.stream, toFirst);
     this.window = window;
     this.#identify = identify;
     dataflow.own(this);

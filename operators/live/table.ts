@@ -7,7 +7,7 @@
  * @module
  */
 
-import { KeyTable, tableHash, VALUE } from "../../lattice/table/key_table.ts";
+import { AHEAD, KeyTable, VALUE } from "../../lattice/table/key_table.ts";
 import type { Fuel } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { TallyListener } from "../tally.ts";
@@ -16,15 +16,14 @@ import { pair } from "./mirror.ts";
 /** The streams that keep the invariant. */
 export const tables: WeakSet<object> = /* @__PURE__ */ new WeakSet();
 
-// How many keys are hashed, and their places read, before any is looked up.
-const AHEAD = 64;
-const codes = /* @__PURE__ */ new Int32Array(AHEAD);
+// Stands for a removed value until the entries found with it are no longer needed.
+const GONE = {};
 
 type Rows = Updates<unknown, unknown, number>;
 
 /** The contents of such a stream, and the messages that have yet to be applied to them. */
 export class Table<D> {
-  readonly #values = new KeyTable<unknown, unknown>({ packs: true });
+  readonly #values = new KeyTable<unknown, unknown>();
   #waiting: (Rows | undefined)[] = [];
   // The first message, and the first row of it, that has not been applied.
   #message = 0;
@@ -64,12 +63,16 @@ export class Table<D> {
 
   #write(updates: Rows, start: number, end: number, listener: TallyListener<D, number>): void {
     const table = this.#values, { keys, weights } = updates, vals = updates.vals!;
-    for (let row = start; row < end; row++) codes[row - start] = tableHash(keys[row]);
-    table.prefetch(codes, 0, end - start);
+    table.locateAll(keys, null, start, end - start);
     for (let row = start; row < end; row++) {
-      const key = keys[row], code = codes[row - start];
-      if (weights[row] > 0) table.write(table.locate(key, code) + VALUE, vals[row]);
-      else if (row + 1 === end || keys[row + 1] !== key) table.removeAt(table.find(key, code));
+      const entry = table.found[row - start];
+      table.write(entry, VALUE, weights[row] > 0 ? vals[row] : GONE);
+      if (weights[row] < 0 && (row + 1 === end || table.found[row + 1 - start] !== entry)) {
+        table.mark(entry);
+      }
+    }
+    for (let entry; (entry = table.nextMarked()) >= 0;) {
+      if (table.read(entry, VALUE) === GONE) table.removeAt(entry);
     }
     for (let row = start; row < end; row++) {
       const record = pair(keys[row], vals[row]) as D;

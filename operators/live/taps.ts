@@ -65,8 +65,9 @@ export class KeyTap<D> implements Tap<D, number> {
     this.#fault ??= unlistable(action, record, after);
     const listed = (weight: number) => unlistable(action, record, weight) ? 0 : weight;
     const copies = listed(after) - listed(after - change), events = this.#events;
-    const at = this.#unpaired.locate(record[0], tableHash(record[0])) + VALUE;
-    const unpaired = (this.#unpaired.cells[at] ??= []) as number[];
+    const table = this.#unpaired, entry = table.locate(record[0], tableHash(record[0]));
+    const unpaired = (table.read(entry, VALUE) ?? []) as number[];
+    table.write(entry, VALUE, unpaired);
     for (let left = Math.abs(copies); left > 0; left--) {
       const key = handOut(record[0]), value = handOut(record[1]);
       const last = unpaired.length > 0 ? events[unpaired[unpaired.length - 1]] : undefined;
@@ -146,9 +147,9 @@ export class MergingTap<D, W> implements Tap<D, W> {
 
   #merge(record: D, change: W): void {
     const net = this.#net ??= new KeyTable(), at = net.locate(record, tableHash(record));
-    const before = net.cells[at + VALUE] as W | undefined;
+    const before = net.read(at, VALUE) as W | undefined;
     const sum = before === undefined ? change : this.weights.plus(before, change);
     if (this.weights.isZero(sum)) net.removeAt(at);
-    else net.cells[at + VALUE] = sum;
+    else net.write(at, VALUE, sum);
   }
 }

@@ -1,13 +1,12 @@
+import { AHEAD, KEY, KeyTable, VALUE } from "../../lattice/table/key_table.ts";
 import { integers } from "../../lattice/weights.ts";
 import type { Stream } from "../../timely/stream.ts";
-
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { arrangeByKey, pairsOf } from "../arrange.ts";
 import { type Arrangement, byKey, type Flow, keyed } from "../flow.ts";
 import { InOrder } from "../in_order.ts";
 import { requireSameWeights } from "../linear.ts";
 import { reduce } from "../reduce.ts";
-import { AHEAD, Groups } from "./groups.ts";
 import { type OrderOptions, sorting } from "./order.ts";
 import { requireOptions } from "./selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
@@ -18,26 +17,19 @@ export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {
   readonly limit: number;
 }
 
-class Group<K, V> extends Ranking<V> {
+class Group<V> extends Ranking<V> {
   // A group that is new at the open time notes no changes: its whole window is the change.
-  state: "new" | "touched" | "idle" = "new";
-
-  constructor(readonly key: K) {
-    super();
-  }
+  isNew = true;
 }
 
 class TopK<K, V, T> extends InOrder<[K, V], T, number> {
   readonly stream: Stream<Updates<[K, V], T, number>, T>;
   readonly #out: UpdatesBuilder<[K, V], T, number>;
   readonly #window: Window<V>;
-  readonly #groups = new Groups((key: K) => {
-    const group = new Group<K, V>(key);
-    this.#touch(group);
-    return group;
-  });
+  #groups = new KeyTable<K, Group<V>>();
   #rows = 0;
-  // The key being written, and how many of its rows have been.
+  // The entry being written, if any, its key, and how many of its rows have been.
+  #entry = -1;
   #key: K | undefined = undefined;
   #written = 0;
   readonly #write = (_sortKey: unknown, value: V, weight: number): boolean => {
@@ -47,7 +39,9 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
   };
 
   constructor({ stream }: Flow<[K, V], T, number>, window: Window<V>, name: string) {
-    super(keyed(stream, name), name, byKey);
+    const pairs = keyed(stream, name);
+    super(stream.scope, name);
+    this.read(pairs, byKey);
     this.#window = window;
     [this.stream, this.#out] = this.addRows<[K, V], number>();
   }
@@ -56,44 +50,39 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
     const groups = this.#groups, window = this.#window;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
-      groups.findAll(keys, start, count);
+      groups.locateAll(keys, null, start, count);
       for (let i = 0; i < count; i++) {
-        const group = groups.found[i], weight = weights[start + i];
-        const before = window.add(group, vals![start + i] as V, weight, group.state !== "new");
+        const entry = groups.found[i], weight = weights[start + i];
+        let group = groups.read(entry, VALUE) as Group<V> | undefined;
+        if (group === undefined) groups.write(entry, VALUE, group = new Group());
+        const before = window.add(group, vals![start + i] as V, weight, !group.isNew);
         this.#rows += Number(before === 0) - Number(before + weight === 0);
-        if (group.state === "idle" && (group.changes !== undefined || group.isEmpty)) {
-          group.state = "touched";
-          this.#touch(group);
-        }
+        if (group.isNew || group.changes !== undefined || group.isEmpty) groups.mark(entry);
       }
     }
   }
 
-  #touch(group: Group<K, V>): void {
-    this.#groups.touched.push(group);
-  }
-
   protected finish(): boolean {
-    const { table, touched } = this.#groups, { from, to } = this.#window;
-    while (touched.length > 0) {
-      const group = touched[touched.length - 1];
-      this.#key = group.key;
-      const paused = group.state === "new"
+    const groups = this.#groups, { from, to } = this.#window;
+    while (this.#entry >= 0 || (this.#entry = groups.nextMarked()) >= 0) {
+      const group = groups.read(this.#entry, VALUE) as Group<V>;
+      this.#key = groups.read(this.#entry, KEY) as K;
+      const paused = group.isNew
         ? group.range(from + this.#written, to, this.#write)
         : group.changes?.drain(this.#write);
       if (paused) return false;
-      this.#written = 0;
       group.changes = undefined;
-      group.state = "idle";
-      if (group.isEmpty) table.delete(group.key);
-      touched.pop();
+      group.isNew = false;
+      if (group.isEmpty) groups.removeAt(this.#entry);
+      this.#entry = -1;
+      this.#written = 0;
       if (this.budget.spend(1)) return false;
     }
     return true;
   }
 
   override release(): void {
-    this.#groups.clear();
+    this.#groups = new KeyTable();
     this.#rows = 0;
   }
 

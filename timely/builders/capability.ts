@@ -99,7 +99,7 @@ export class Capability<T = number> implements Disposable {
    */
   dispose(): void {
     const { operator } = this.port, { running, state } = operator.dataflow;
-    if (running === operator || state === "building") this.release();
+    if (running === operator.slot || state === "building") this.release();
     else if (this.#state === "held") this.#state = "disposed of";
   }
 
@@ -141,7 +141,7 @@ export class Capability<T = number> implements Disposable {
     if (operator.retired) return;
     this.port.count(time, delta);
     const { running, state } = operator.dataflow;
-    if (running !== operator && state === "running") operator.activate();
+    if (running !== operator.slot && state === "running") operator.activate();
   }
 }
 
@@ -190,7 +190,7 @@ export class InputCapability<T = number> {
   /** Throws unless it allows `time` on `port`. */
   require(action: string, port: OutputPort<unknown, T>, time: T): void {
     const { operator, lattice } = this.#input, own = this.time;
-    if (operator.runs !== this.#run || operator.dataflow.running !== operator) {
+    if (operator.runs !== this.#run || operator.dataflow.running !== operator.slot) {
       throw new Error(
         `Cannot ${action} ${nameOf(port)}: the message at ${
           show(own)

@@ -65,7 +65,7 @@ export class Notificator<T = number, S = undefined> {
    */
   forEach(logic: (capability: Capability<T>, state: S, count: number) => void): void {
     const operator = this.#operator, pending = this.#pending, ready = this.#ready;
-    if (this.#firing || operator.dataflow.running !== operator) {
+    if (this.#firing || operator.dataflow.running !== operator.slot) {
       throw new Error(
         `Cannot deliver the notifications of "${operator.name}": only its logic can, one call at a time`,
       );

@@ -44,7 +44,7 @@ export class OperatorInput<C, T = number> {
   /** Takes the next message, if there is one. It must not be changed: other readers share it. */
   next(): [capability: InputCapability<T>, data: C] | undefined {
     const { port } = this, { operator } = port;
-    if (operator.dataflow.running !== operator) {
+    if (operator.dataflow.running !== operator.slot) {
       throw new Error(`Cannot read an input of "${operator.name}": its logic is not running`);
     }
     const data = port.next();
@@ -88,7 +88,7 @@ export class OperatorInput<C, T = number> {
 
   #ask(): Minimal<T> {
     const { frontier, operator } = this.port;
-    if (operator.dataflow.running !== operator) return frontier;
+    if (operator.dataflow.running !== operator.slot) return frontier;
     this.#asked = true;
     return this.#seen = frontier;
   }
@@ -135,7 +135,7 @@ export class OperatorOutput<C, T = number> {
       throw new TypeError(`Cannot send on "${operator.name}": a message cannot be undefined`);
     }
     this.#open = undefined;
-    if (operator.dataflow.running !== operator || this.#sending || this.#waiting.length > 0) {
+    if (operator.dataflow.running !== operator.slot || this.#sending || this.#waiting.length > 0) {
       this.#wait({ time, data });
     } else this.#emit(time, data);
   }

@@ -12,6 +12,7 @@
 import { type Minimal, minimalOf, NO_TIMES } from "../lattice/minimal.ts";
 import { Operator } from "../timely/operator.ts";
 import type { InputPort, OutputPort } from "../timely/port.ts";
+import type { Scope } from "../timely/scope.ts";
 import { type Batch, KeyWalk } from "../trace/batch.ts";
 import { History, Replay } from "../trace/history.ts";
 import type { Layout } from "../trace/layout.ts";
@@ -31,12 +32,43 @@ export type MatchWriter<K, A, B, D, T, W> = (
   time: T,
 ) => void;
 
+/** Writes `[key, [left, right]]`. */
+export function writeBoth<T, W>(
+  out: UpdatesBuilder<never, T, W>,
+  key: unknown,
+  left: unknown,
+  right: unknown,
+  weight: W,
+): void {
+  out.pushPair(key, [left, right], weight);
+}
+
+/** Writes `[key, left]`. */
+export function writeLeft<T, W>(
+  out: UpdatesBuilder<never, T, W>,
+  key: unknown,
+  left: unknown,
+  _right: unknown,
+  weight: W,
+): void {
+  out.pushPair(key, left, weight);
+}
+
+/** Writes `logic(key, left, right)`, the callback of `joinMap`. */
+export function writeMapped<K, A, B, D, T, W>(
+  { dataflow }: Scope<T>,
+  logic: (key: K, left: A, right: B) => D,
+): MatchWriter<K, A, B, D, T, W> {
+  const apply = dataflow.guard("joinMap", logic);
+  return (out, key, a, b, weight) => out.push(apply(key, a, b), weight);
+}
+
 // Pairs of one key up to which it is joined in one go.
 const LIGHT = 1024;
 // Rows on each side beyond which a key's histories are replayed, not multiplied out.
 const LONG = 16;
-// Pairs in one run, so that what follows can consume them before more pile up.
-const BURST = 1 << 18;
+/** Pairs in one run, so that what follows can consume them before more pile up. */
+export const BURST = 1 << 18;
 
 type AnyBatch<K, T> = Batch<K, unknown, T, unknown>;
 type AnyHistory<T> = History<unknown, T, unknown>;

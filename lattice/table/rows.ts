@@ -1,0 +1,58 @@
+import { newColumn, resized } from "./arrays.ts";
+
+// A block has this many rows, which makes it too large for the collector to copy.
+const SHIFT = 13, BLOCK = 1 << SHIFT;
+
+/**
+ * Numbered rows of a few cells each, side by side in blocks: no row needs an object, and growing
+ * never makes a long pause. Cell `c` of a row is `cellsOf(row)[placeOf(row) + c]`.
+ */
+export class Rows {
+  /** How many rows it has. */
+  size = 0;
+  /** How many cells each has. */
+  readonly width: number;
+  readonly #blocks: unknown[][];
+  #capacity = 2;
+
+  /** Starts empty. */
+  constructor(width: number) {
+    this.width = width;
+    this.#blocks = [newColumn(2 * width)];
+  }
+
+  /** The array that holds a row, until the next `append` or `truncate`. */
+  cellsOf(row: number): unknown[] {
+    return this.#blocks[row >> SHIFT];
+  }
+
+  /** Where a row starts in its array. */
+  placeOf(row: number): number {
+    return (row & BLOCK - 1) * this.width;
+  }
+
+  /** Adds a row, whose cells the caller must set, and returns its number. */
+  append(): number {
+    if (this.size === this.#capacity) this.#reserve(this.size + Math.min(3 * this.size, BLOCK));
+    return this.size++;
+  }
+
+  /** Drops the rows from `size` on. The caller clears any cells that refer to objects. */
+  truncate(size: number): void {
+    this.size = size;
+    // Some room stays, so that a size that hovers allocates nothing.
+    const wanted = Math.min(8 * size + 32, (size >> SHIFT) + 2 << SHIFT);
+    if (this.#capacity > wanted) this.#reserve(wanted > BLOCK ? wanted & -BLOCK : wanted >> 1);
+  }
+
+  #reserve(rows: number): void {
+    const blocks = this.#blocks, { width } = this, first = Math.min(rows, BLOCK);
+    const count = Math.max(rows >> SHIFT, 1);
+    while (blocks.length > count) blocks.pop();
+    if (blocks[0].length !== first * width) {
+      blocks[0] = resized(blocks[0], this.size * width, first * width);
+    }
+    while (blocks.length < count) blocks.push(newColumn(BLOCK * width));
+    this.#capacity = first * count;
+  }
+}

@@ -1,0 +1,210 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { mix } from "../lattice/value/mix.ts";
+import { explain, Input, Worker } from "../mod.ts";
+import { Query } from "../specs/query.ts";
+import { Group } from "../timely/mod.ts";
+import { contents, net } from "./_histories.ts";
+
+const under = (rows, key) => rows.filter(([[k]]) => k === key);
+const has = (rows, key) => under(rows, key).reduce((sum, [, weight]) => sum + weight, 0) !== 0;
+const both = (a, b) =>
+  a.flatMap(([[k, x], v]) => under(b, k).map(([[, y], w]) => [[k, [x, y]], v * w]));
+const lone = (a, b, wanted, shape) =>
+  a.filter(([[k]]) => has(b, k) === wanted).map(([row, w]) => [shape(row), w]);
+const same = (row) => row;
+
+const JOINS = {
+  join: [(a, b) => a.join(b), both],
+  leftJoin: [
+    (a, b) => a.leftJoin(b),
+    (a, b) => [...both(a, b), ...lone(a, b, false, ([k, x]) => [k, [x, null]])],
+  ],
+  rightJoin: [
+    (a, b) => a.rightJoin(b),
+    (a, b) => [...both(a, b), ...lone(b, a, false, ([k, y]) => [k, [null, y]])],
+  ],
+  semijoin: [
+    (a, b) => a.semijoin(b.map(([k]) => k)),
+    (a, b) => both(a, b).map(([[k, [x]], w]) => [[k, x], w]),
+  ],
+  antijoin: [(a, b) => a.antijoin(b.map(([k]) => k)), (a, b) => lone(a, b, false, same)],
+  whereExists: [(a, b) => a.whereExists(b, 0, 0), (a, b) => lone(a, b, true, same)],
+  whereNotExists: [(a, b) => a.whereNotExists(b, 0, 0), (a, b) => lone(a, b, false, same)],
+};
+
+const names = (worker) => worker.dataflows[0].operators.map(({ node }) => node.name);
+const rowsIn = (worker, name) =>
+  worker.dataflows[0].operators.find((operator) => operator.name === name).rows;
+
+// Which side, how many rows, over how many keys and values, and how they are weighed.
+const burst = fc.record({
+  side: fc.nat(1),
+  rows: fc.constantFrom(1, 3, 20, 150),
+  keys: fc.constantFrom(1, 3, 40),
+  values: fc.constantFrom(2, 100),
+  weights: fc.constantFrom([1], [1], [1, -1], [2, -3, 0], "undo", "undo"),
+  then: fc.constantFrom("nothing", "commit", "commit", "advance", "step", "close"),
+});
+
+for (const [name, [build, model]] of Object.entries(JOINS)) {
+  Deno.test(`${name} with an index of its own agrees with recomputation`, () => {
+    const settings = [[1], [1, { work: 5 }], [3, { work: 200 }]];
+    settings.forEach(([peers, budget], seed) => {
+      const property = fc.property(fc.array(burst, { minLength: 4, maxLength: 9 }), (bursts) => {
+        using group = new Group(peers, { budget, seed });
+        const copies = group.dataflow((scope) => {
+          const inputs = [new Input(scope), new Input(scope)];
+          return { inputs, view: build(...inputs.map((input) => input.collection)).view() };
+        });
+        assert.ok(!names(group.workers[0]).includes("arrange"));
+        const fed = [[], []], closed = [false, false];
+        let draws = 0;
+        const draw = (bound) => (mix(++draws) >>> 1) % bound;
+        for (const { side, rows, keys, values, weights, then } of bursts) {
+          if (closed[side]) continue;
+          const inputs = copies.map(({ inputs }) => inputs[side]);
+          const changes = weights === "undo"
+            ? net(fed[side]).slice(0, rows).map(([row, weight]) => [row, -weight])
+            : Array.from({ length: rows }, () => [
+              [draw(keys), { n: draw(values) }],
+              weights[draw(weights.length)],
+            ]);
+          for (const [row, weight] of changes) inputs[draw(peers)].update(row, weight);
+          fed[side].push(...changes);
+          if (then === "advance") inputs.forEach((input) => input.advanceTo(input.time + 1));
+          if (then === "close" && !closed[1 - side]) {
+            inputs.forEach((input) => input.close());
+            closed[side] = true;
+          }
+          if (then === "step") group.step();
+          if (then !== "commit" && then !== "close") continue;
+          group.commit();
+          assert.deepEqual(contents(copies[0].view), net(model(net(fed[0]), net(fed[1]))));
+        }
+      });
+      fc.assert(property, { seed, numRuns: peers > 1 ? 4 : 12 });
+    });
+  });
+}
+
+Deno.test("a join shares its indexes as soon as any operator, before or after, wants one", () => {
+  const others = {
+    reduce: (a) => a.reduce((_, values) => [values[0]]),
+    join: (a, b) => a.join(b.map(same)),
+    loop: (a, b) =>
+      b.map(same).iterate((x, loop) =>
+        x.semijoin(x.map(([k]) => k)).concat(
+          a.enter(loop).join(x).filter(() => false),
+        ).distinct()
+      ),
+  };
+  for (const [build, model] of [JOINS.join, JOINS.leftJoin, JOINS.antijoin]) {
+    for (const other of Object.values(others)) {
+      for (const first of [false, true]) {
+        let source;
+        using query = new Query((a, b) => {
+          if (first) other(a, b);
+          const result = build(a, b).map(same);
+          if (!first) other(a, b);
+          source = a.stream.node;
+          return result;
+        });
+        const [a, b] = [[[1, "a"], [2, "b"]], [[1, "x"], [1, "y"]]];
+        const ones = (rows) => rows.map((row) => [row, 1]);
+        assert.deepEqual(query.insert(a, b), net(model(ones(a), ones(b))));
+        const { nodes } = query.worker.dataflows[0];
+        const indexes = nodes.filter(({ inputs }) => inputs.includes(source));
+        assert.deepEqual(indexes.map(({ name }) => name), ["arrange"], explain(query.worker));
+      }
+    }
+  }
+});
+
+Deno.test("a chain of joins adds up repeated rows, and does not walk every path", () => {
+  const NODES = 8, HOPS = 12;
+  using query = new Query((ends, edges) => {
+    for (let hop = 0; hop < HOPS; hop++) {
+      ends = ends.joinMap(edges.map(same), (_from, _, to) => [to, null]);
+    }
+    return ends;
+  }, {});
+  const edges = Array.from({ length: NODES ** 2 }, (_, i) => [i % NODES, Math.floor(i / NODES)]);
+  const paths = query.insert([[0, null]], edges);
+  assert.deepEqual(paths.map(([, count]) => count), Array(NODES).fill(NODES ** (HOPS - 1)));
+  assert.ok(query.worker.budget.spent < 20_000, `${query.worker.budget.spent} rows of work`);
+});
+
+Deno.test("a left join shows no row as unmatched in passing", () => {
+  const seen = [];
+  using query = new Query((a, b) => a.leftJoin(b).inspect(([, [, right]]) => seen.push(right)));
+  const rows = (count, value) => Array.from({ length: count }, (_, key) => [key % 10, value]);
+  query.insert(rows(5, "a"), rows(10, "old"));
+  for (const row of rows(10, "old")) query.right.remove(row);
+  query.insert(rows(20, "b"), rows(10, "new"));
+  assert.deepEqual(new Set(seen), new Set(["old", "new"]));
+});
+
+Deno.test("one key's matches come out in bounded steps, and so do its lone rows", () => {
+  using worker = new Worker({ budget: { work: 2000 } });
+  let rows = 0;
+  const { a, b, probe } = worker.dataflow((scope) => {
+    const a = new Input(scope), b = new Input(scope), pairs = a.collection.leftJoin(b.collection);
+    return { a, b, probe: pairs.inspectBatch(({ length }) => rows += length).probe() };
+  });
+  for (let i = 0; i < 30_000; i++) a.insert([0, i]);
+  worker.commit();
+  b.insert([0, "match"]);
+  for (const time = worker.beginCommit(); probe.lessThan(time);) {
+    const before = rows;
+    worker.step();
+    assert.ok(rows - before <= 4000, `${rows - before} rows in one step`);
+  }
+  assert.equal(rows, 90_000);
+});
+
+Deno.test("rows stay right while they move out of a pool that is mostly free", () => {
+  using query = new Query((a, b) => a.joinMap(b, (_key, n) => n % 50).count(), {});
+  const KEYS = 3000, live = new Set();
+  const change = (n, weight) => {
+    query.left.update([n % KEYS, n], weight);
+    live[weight > 0 ? "add" : "delete"](n);
+  };
+  for (let key = 0; key < KEYS; key++) query.right.insert([key, 0]);
+  for (let cycle = 0; cycle < 2; cycle++) {
+    for (let n = 0; n < 20 * KEYS; n++) if (!live.has(n)) change(n, 1);
+    for (let n = 0; n < 20 * KEYS; n++) {
+      if (n % 97 > 0) change(n, -1);
+      if (n % 1000 === 0) query.worker.commit();
+    }
+    // Each of these rows finds all the left rows of its key, wherever they are by now.
+    for (let key = 0; key < KEYS; key++) query.right.insert([key, 1 + cycle]);
+    const expected = net([...live].map((n) => [n % 50, 2 + cycle]));
+    assert.deepEqual(query.commit(), expected.map((entry) => [entry, 1]));
+    assert.equal(rowsIn(query.worker, "joinMap"), live.size + (2 + cycle) * KEYS);
+  }
+});
+
+Deno.test("a side's rows are freed when the other side closes later", () => {
+  using query = new Query((a, b) => a.join(b), {});
+  query.insert(Array.from({ length: 100 }, (_, n) => [n % 3, n]), [[0, "only"]]);
+  query.right.close();
+  for (let i = 0; i < 5; i++) query.worker.step();
+  assert.equal(rowsIn(query.worker, "join"), 1);
+  assert.equal(query.insert([[0, "late"], [1, "lost"]]).length, 35);
+});
+
+Deno.test("a flood of repeated rows at one time is added up as it comes", () => {
+  for (const name of ["join", "leftJoin"]) {
+    let most = 0;
+    using query = new Query((a, b) => {
+      const flood = a.flatMap((n) => Array.from({ length: 1000 }, (_, i) => [i % 3, n % 2]));
+      const joined = flood[name](b);
+      flood.inspectBatch(() => most = Math.max(most, joined.stream.node.operator.rows));
+      return joined;
+    }, {});
+    const result = query.insert([...Array(3000).keys()], [[0, "x"], [1, "y"], [2, "z"]]);
+    assert.equal(result.reduce((sum, [, weight]) => sum + weight, 0), 3_000_000);
+    assert.ok(most > 0 && most < 1_200_000, `${most} rows were held`);
+  }
+});
