@@ -83,7 +83,7 @@ export function rowStage<D, E, T, W, X>(
     written = 0;
     logic(updates, out);
     out.flush();
-  });
+  }, true);
   return output;
 }
 
@@ -105,7 +105,7 @@ export function keyed<D, T, W>(
       out.at(at).push(record, weight);
     }
     out.flush();
-  });
+  }, true);
 }
 
 /** The same stream with each record whole in the `keys` column. */
@@ -113,7 +113,7 @@ export function whole<D, T, W>(
   stream: Stream<Updates<D, T, W>, T>,
   name: string,
 ): Stream<Updates<D, T, W>, T> {
-  return stream.stage(name, (updates, time, output) => output.emit(time, updates.whole()));
+  return stream.stage(name, (updates, time, output) => output.emit(time, updates.whole()), true);
 }
 
 const scratch = /* @__PURE__ */ new Int32Array(2 * CHUNK);

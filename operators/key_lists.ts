@@ -1,10 +1,11 @@
 /**
  * The rows of one side of a join, by key, as they stand now.
  *
- * Invariant: a key's entry has two cells for each side: its list, and twice the list's length, plus
- * one if it may have a negative weight. A short list is a chain in one of two pools, whose number is
- * the low bit of the cell. It may repeat a value, so that adding a row compares nothing; but a value
- * of negative weight is there only once. A long list is a table from value to weight.
+ * Invariant: a key's entry has three cells for each side: its list, the last row of a chain, and twice
+ * the list's length, plus one if it may have a negative weight. A short list is a chain, oldest row
+ * first, in one of two pools, whose number is the low bit of the first cell. It may repeat a value,
+ * so that adding a row compares nothing; but a value of negative weight is there only once. A long
+ * list is a table from value to weight.
  *
  * New chains start in the current pool. When that is mostly free rows the other takes over, and
  * `move` brings each key's chain across.
@@ -24,14 +25,22 @@ export const NONE = -1;
 /** The cells of a row in a pool. */
 export const ITEM = 0, WEIGHT = 1, NEXT = 2;
 
+/** The cells of a side in the entry of a key that it has no rows for. */
+export const NO_ROWS: readonly number[] = [NONE, NONE, 0];
+const LAST = 1, STATE = 2;
+
 /** A key's rows on one side. */
 export type List = number | KeyTable<unknown, number>;
 
 // The most rows in a chain, and the rows in a pool from which a walk is likely to miss the cache.
 const SHORT = 24, FAR = 16_384;
+// Fewer rows than this are not worth searching for in step.
+const MANY = 4;
 const ZERO = [0];
 
-const cursors = /* @__PURE__ */ new Int32Array(AHEAD);
+// For each search under way: the row that it has reached, and the position of the value it seeks.
+const cursors = /* @__PURE__ */ new Int32Array(AHEAD),
+  seekers = /* @__PURE__ */ new Int32Array(AHEAD);
 
 class Pool extends Rows {
   free = NONE;
@@ -41,15 +50,21 @@ class Pool extends Rows {
     super(3);
   }
 
-  link(item: unknown, weight: number, next: number): number {
+  // Adds a row after `last`, if that is one.
+  link(item: unknown, weight: number, last: number): number {
     const row = this.free === NONE ? this.append() : this.free;
     const cells = this.cellsOf(row), at = this.placeOf(row);
     if (row === this.free) this.free = cells[at + NEXT] as number;
     cells[at + ITEM] = item;
     cells[at + WEIGHT] = weight;
-    cells[at + NEXT] = next;
+    cells[at + NEXT] = NONE;
+    if (last !== NONE) this.point(last, row);
     this.live++;
     return row;
+  }
+
+  point(row: number, next: number): void {
+    this.cellsOf(row)[this.placeOf(row) + NEXT] = next;
   }
 
   // Returns the row that came after it.
@@ -78,32 +93,49 @@ export class KeyLists {
     return this.#pools[list & 1];
   }
 
-  /** Adds to the weight of a value, under the key whose entry starts at `at` in `cells`. */
-  add(cells: unknown[], at: number, value: unknown, weight: number): void {
-    at += this.cell;
-    const list = cells[at] as List, state = cells[at + 1] as number;
-    if (typeof list !== "number") return this.#addLong(cells, at, list, value, weight);
-    if (weight < 0 || (state & 1) !== 0) weight = this.#cancel(cells, at, value, weight);
-    if (weight !== 0) this.#prepend(cells, at, value, weight);
+  /** How many rows there are under the key whose entry starts at `at` in `cells`. */
+  lengthAt(cells: unknown[], at: number): number {
+    return cells[at + this.cell + STATE] as number >> 1;
   }
 
-  /** Reads the chains that some rows will walk, all in step, so that their cache misses overlap. */
-  prefetch(
+  /** Adds to the weight of a value, under such a key. */
+  add(cells: unknown[], at: number, value: unknown, weight: number): void {
+    at += this.cell;
+    const list = cells[at] as List, state = cells[at + STATE] as number;
+    if (typeof list !== "number") return this.#addLong(cells, at, list, value, weight);
+    if (weight < 0 || (state & 1) !== 0) weight = this.#cancel(cells, at, value, weight);
+    if (weight !== 0) this.#append(cells, at, value, weight);
+  }
+
+  /** Reads the first row under each key that was found, so that their cache misses overlap. */
+  prefetch(keys: KeyTable<unknown, unknown>, count: number): void {
+    const pool = this.#pools[this.#current];
+    for (let i = pool.size < FAR ? count : 0; i < count; i++) {
+      const row = this.#firstRow(keys, i);
+      if (row !== NONE) touch(pool.cellsOf(row)[pool.placeOf(row) + ITEM]);
+    }
+  }
+
+  /**
+   * For each key that was found and whose row is a removal, replaces the value in `values` with the
+   * equal one that is stored, which later comparisons know at a glance. The searches go in step, so
+   * that their cache misses overlap.
+   */
+  recall(
     keys: KeyTable<unknown, unknown>,
     count: number,
-    weights: Column<number> | null,
+    values: unknown[],
+    weights: Column<number>,
     start: number,
   ): void {
     const pool = this.#pools[this.#current];
-    let walking = 0;
-    for (let i = pool.size < FAR ? count : 0; i < count; i++) {
-      // Given their weights, the rows are of this side, and only removals walk.
-      if (weights !== null && weights[start + i] > 0) continue;
-      const list = keys.read(keys.found[i], this.cell) as List;
-      if (typeof list !== "number" || list === NONE || (list & 1) !== this.#current) continue;
-      cursors[walking++] = list >> 1;
+    let left = 0;
+    for (let i = pool.size < FAR || count < MANY ? count : 0; i < count; i++) {
+      if (weights[start + i] > 0) continue;
+      seekers[left] = i;
+      if ((cursors[left] = this.#firstRow(keys, i)) !== NONE) left++;
     }
-    while (walking > 0) walking = stepAll(pool, walking);
+    while (left > 0) left = stepAll(pool, left, values);
   }
 
   /** Starts to move to the other pool if most of this one is free. Returns whether it did. */
@@ -118,12 +150,12 @@ export class KeyLists {
   /** Brings one key's chain to the current pool, and returns how many rows that moved. */
   move(cells: unknown[], at: number): number {
     at += this.cell;
-    const list = cells[at] as List, to = this.#pools[this.#current];
+    const list = cells[at] as List;
     if (typeof list !== "number" || list === NONE || (list & 1) === this.#current) return 0;
-    let first = NONE;
-    this.#drain(list, (item, weight) => first = to.link(item, weight, first));
-    cells[at] = first << 1 | this.#current;
-    return cells[at + 1] as number >> 1;
+    const pool = this.#pools[list & 1];
+    cells[at] = cells[at + LAST] = NONE;
+    drain(pool, list >> 1, (item, weight) => this.#link(cells, at, item, weight));
+    return cells[at + STATE] as number >> 1;
   }
 
   /** Frees the pool that every chain has left. */
@@ -134,19 +166,31 @@ export class KeyLists {
   /** Drops one key's rows, and returns about how much work that was. */
   clear(cells: unknown[], at: number): number {
     at += this.cell;
-    const list = cells[at] as List, length = cells[at + 1] as number >> 1;
-    if (typeof list === "number") this.#drain(list, () => this.size--);
-    else this.size -= list.size;
-    cells[at] = NONE;
-    cells[at + 1] = 0;
+    const list = cells[at] as List, length = cells[at + STATE] as number >> 1;
+    if (typeof list === "number") drain(this.#pools[list & 1], list >> 1, () => {});
+    this.size -= length;
+    cells[at] = cells[at + LAST] = NONE;
+    cells[at + STATE] = 0;
     return length;
   }
 
-  #prepend(cells: unknown[], at: number, value: unknown, weight: number): void {
-    const list = cells[at] as number, state = cells[at + 1] as number;
-    const number = list === NONE ? this.#current : list & 1;
-    cells[at] = this.#pools[number].link(value, weight, list >> 1) << 1 | number;
-    cells[at + 1] = state + 2 | (weight < 0 ? 1 : 0);
+  // The first row of the chain of the key at `index` of those found, if it is in the current pool.
+  #firstRow(keys: KeyTable<unknown, unknown>, index: number): number {
+    const list = keys.read(keys.found[index], this.cell) as List;
+    return typeof list === "number" && (list & 1) === this.#current ? list >> 1 : NONE;
+  }
+
+  #link(cells: unknown[], at: number, value: unknown, weight: number): void {
+    const list = cells[at] as number, number = list === NONE ? this.#current : list & 1;
+    const row = this.#pools[number].link(value, weight, cells[at + LAST] as number);
+    cells[at + LAST] = row;
+    if (list === NONE) cells[at] = row << 1 | number;
+  }
+
+  #append(cells: unknown[], at: number, value: unknown, weight: number): void {
+    const state = cells[at + STATE] as number;
+    this.#link(cells, at, value, weight);
+    cells[at + STATE] = state + 2 | (weight < 0 ? 1 : 0);
     this.size++;
     if (state >= 2 * SHORT) this.#lengthen(cells, at);
   }
@@ -163,9 +207,10 @@ export class KeyLists {
       }
       weight = integers.plus(weight, own[place + WEIGHT] as number);
       row = pool.unlink(row);
-      if (before !== NONE) pool.cellsOf(before)[pool.placeOf(before) + NEXT] = row;
+      if (row === NONE) cells[at + LAST] = before;
+      if (before !== NONE) pool.point(before, row);
       else cells[at] = row === NONE ? NONE : row << 1 | list & 1;
-      cells[at + 1] = cells[at] === NONE ? 0 : cells[at + 1] as number - 2;
+      cells[at + STATE] = cells[at] === NONE ? 0 : cells[at + STATE] as number - 2;
       this.size--;
     }
     return weight;
@@ -173,7 +218,8 @@ export class KeyLists {
 
   #lengthen(cells: unknown[], at: number): void {
     const list = cells[at] as number, table = cells[at] = new KeyTable<unknown, number>(ZERO);
-    this.#drain(list, (item, weight) => {
+    cells[at + LAST] = NONE;
+    drain(this.#pools[list & 1], list >> 1, (item, weight) => {
       this.size--;
       this.#addLong(cells, at, table, item, weight);
     });
@@ -192,27 +238,26 @@ export class KeyLists {
     else table.removeAt(entry);
     this.size += table.size - before;
     cells[at] = table.size > 0 ? table : NONE;
-    cells[at + 1] = 2 * table.size;
-  }
-
-  #drain(list: number, visit: (item: unknown, weight: number) => unknown): void {
-    const pool = this.#pools[list & 1];
-    for (let row = list >> 1; row !== NONE; row = pool.unlink(row)) {
-      const cells = pool.cellsOf(row), at = pool.placeOf(row);
-      visit(cells[at + ITEM], cells[at + WEIGHT] as number);
-    }
+    cells[at + STATE] = 2 * table.size;
   }
 }
 
-// Moves each cursor on by a row, and returns how many have not reached their end.
-function stepAll(pool: Pool, count: number): number {
+// Frees a chain from `row` on.
+function drain(pool: Pool, row: number, visit: (item: unknown, weight: number) => void): void {
+  for (; row !== NONE; row = pool.unlink(row)) {
+    const cells = pool.cellsOf(row), at = pool.placeOf(row);
+    visit(cells[at + ITEM], cells[at + WEIGHT] as number);
+  }
+}
+
+// Takes each search one row on, and returns how many have not ended.
+function stepAll(pool: Pool, count: number, values: unknown[]): number {
+  for (let i = 0; i < count; i++) touch(pool.cellsOf(cursors[i])[pool.placeOf(cursors[i]) + ITEM]);
   let left = 0;
   for (let i = 0; i < count; i++) {
-    const cells = pool.cellsOf(cursors[i]), at = pool.placeOf(cursors[i]);
-    const next = cursors[left] = cells[at + NEXT] as number;
-    touch(cells[at + ITEM]);
-    // By arithmetic, since a branch would be unpredictable.
-    left += 1 + (next >> 31);
+    const cells = pool.cellsOf(cursors[i]), at = pool.placeOf(cursors[i]), item = cells[at + ITEM];
+    if (equals(item, values[seekers[i]])) values[seekers[i]] = item;
+    else if ((cursors[left] = cells[at + NEXT] as number) !== NONE) seekers[left++] = seekers[i];
   }
   return left;
 }

@@ -27,7 +27,7 @@ function reshaped<D, E, T, W>(
   name: string,
   logic: (updates: Updates<D, T, W>, time: T, output: Stream<Updates<E, T, W>, T>) => void,
 ): Flow<E, T, W> {
-  return { stream: stream.stage(name, logic), weights, settled };
+  return { stream: stream.stage(name, logic, true), weights, settled };
 }
 
 /** Replaces each record with `logic(record)`. */
@@ -133,17 +133,10 @@ export function explode<D, E, T, W, X, Y>(
 }
 
 /** Negates every weight. */
-export function negate<D, T, W>({ stream, weights, settled }: Flow<D, T, W>): Flow<D, T, W> {
-  const group = requireWeights(weights, "negate", "negate");
+export function negate<D, T, W>(flow: Flow<D, T, W>): Flow<D, T, W> {
+  const group = requireWeights(flow.weights, "negate", "negate");
   const flip = (weight: W) => group.negate(weight);
-  return {
-    stream: stream.stage(
-      "negate",
-      (updates, time, out) => out.emit(time, updates.mapWeights(flip)),
-    ),
-    weights,
-    settled,
-  };
+  return reshaped(flow, "negate", (updates, time, out) => out.emit(time, updates.mapWeights(flip)));
 }
 
 /** The sum of flows in one scope. */

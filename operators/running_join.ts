@@ -17,12 +17,14 @@ import { integers } from "../lattice/weights.ts";
 import type { Chore } from "../timely/chores.ts";
 import type { Scope } from "../timely/scope.ts";
 import type { Stream } from "../timely/stream.ts";
+import { type Column, newColumn } from "../trace/column.ts";
 import { FLOOD, repeatsItself } from "../trace/stash.ts";
 import type { Updates, UpdatesBuilder } from "../trace/updates.ts";
 import { byKey } from "./flow.ts";
 import { InOrder } from "./in_order.ts";
 import { BURST, type MatchWriter } from "./trace_join.ts";
-import { ITEM, KeyLists, type List, NEXT, NONE, WEIGHT } from "./key_lists.ts";
+import { type Piece, REGROUP, regroup } from "./regroup.ts";
+import { ITEM, KeyLists, type List, NEXT, NO_ROWS, NONE, WEIGHT } from "./key_lists.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 type Writer<T> = MatchWriter<unknown, unknown, unknown, unknown, T, number>;
@@ -38,7 +40,7 @@ export interface JoinOutputs<T> {
 }
 
 // After the lists of both sides: the right side's total, and whether `lone` rows are in the output.
-const TOTAL = VALUE + 4, LONE = VALUE + 5;
+const TOTAL = VALUE + 2 * NO_ROWS.length, LONE = TOTAL + 1;
 // Up to this many rows in a turn are not worth adding up.
 const FEW = 4;
 const ZERO = [0];
@@ -47,16 +49,15 @@ class Side<T> {
   readonly lists: KeyLists;
   // Whether later rows of the other side may need its rows.
   keeps = true;
-  // The open time's messages, the first that is not done, and how many rows they have.
-  waiting: (Rows<T> | undefined)[] = [];
-  next = 0;
+  // The open time's messages, and how many rows they had.
+  waiting: Rows<T>[] = [];
   length = 0;
   flood = FLOOD;
   // The weights of rows that have been added up, by the entry of their key and their value.
   sums: KeyTable<number, number> | undefined = undefined;
 
   constructor(readonly index: number) {
-    this.lists = new KeyLists(VALUE + 2 * index);
+    this.lists = new KeyLists(VALUE + NO_ROWS.length * index);
   }
 }
 
@@ -81,13 +82,18 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   readonly #pair: Writer<T> | undefined;
   readonly #lone: Writer<T> | undefined;
   readonly #present: boolean;
+  // The values of the rows whose keys were last found.
+  readonly #values = newColumn<unknown>(0);
   #keys: KeyTable<unknown, unknown>;
   #sides = [new Side<T>(0), new Side<T>(1)];
   #time: T;
   // The side whose turn it is, how many turns are left, and where the turn stands in its message.
   #turn = 0;
   #turnsLeft = 0;
+  #next = 0;
   #row = 0;
+  #regrouped: Generator<Piece<T, number> | number> | undefined = undefined;
+  #piece: Piece<T, number> | number | undefined = undefined;
   #heavy: Heavy<T> | undefined = undefined;
   #burst = 0;
   // The entries below this have yet to be tidied.
@@ -100,7 +106,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
     this.#lone = lone;
     this.#present = present;
     this.#time = scope.lattice.minimum;
-    this.#keys = new KeyTable(lone ? [NONE, 0, NONE, 0, 0, !present] : [NONE, 0, NONE, 0]);
+    this.#keys = new KeyTable([...NO_ROWS, ...NO_ROWS, ...lone ? [0, !present] : []]);
     this.#sides[1].keeps = pair !== undefined;
     [this.stream, this.#out] = this.addRows<unknown, number>();
   }
@@ -179,13 +185,13 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   override release(): void {
     this.#keys = new KeyTable();
     this.#sides = [];
-    this.#heavy = undefined;
+    this.#heavy = this.#regrouped = this.#piece = undefined;
     this.#untidy = 0;
   }
 
   override get rows(): number {
     const held = ({ lists, waiting, sums }: Side<T>) =>
-      waiting.reduce((sum, rows) => sum + (rows?.length ?? 0), lists.size + (sums?.size ?? 0));
+      waiting.reduce((sum, rows) => sum + rows.length, lists.size + (sums?.size ?? 0));
     return this.#sides.reduce((sum, side) => sum + held(side), 0);
   }
 
@@ -201,17 +207,17 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   // So that a flood of updates takes bounded memory, its messages are added up if they repeat.
   #stem(side: Side<T>): void {
     const { waiting } = side;
-    if (side.sums === undefined && !repeatsItself(waiting as Rows<T>[], side.length)) {
+    if (side.sums === undefined && !repeatsItself(waiting, side.length)) {
       side.flood *= 2;
       return;
     }
     for (let i = 0; i < 2 && waiting.length > 0; i++) {
       const { length, keys, vals, weights } = waiting.pop()!;
       for (let start = 0; start < length; start += AHEAD) {
-        const count = Math.min(AHEAD, length - start), { found } = this.#keys;
+        const count = Math.min(AHEAD, length - start);
         this.#keys.locateAll(keys, null, start, count);
         for (let j = 0; j < count; j++) {
-          this.#addUp(side, found[j], vals?.[start + j], weights[start + j]);
+          this.#addUp(side, this.#keys.found[j], vals?.[start + j], weights[start + j]);
         }
       }
     }
@@ -221,42 +227,77 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   #takeTurn(own: Side<T>, other: Side<T>): boolean {
     if (this.#heavy !== undefined && !this.#resume(this.#heavy)) return false;
     if (own.keeps && other.length === 0 && this.sequence.hasEnded(other.index)) own.keeps = false;
-    const { waiting } = own;
-    for (; own.next < waiting.length; waiting[own.next++] = undefined) {
-      if (!this.#joinMessage(own, other, waiting[own.next]!)) return false;
+    if (!(own.length < REGROUP ? this.#joinFew(own, other) : this.#joinMany(own, other))) {
+      return false;
     }
     if (own.sums !== undefined && !this.#joinSums(own, other, own.sums)) return false;
     // The keys that rows were added up under must keep their numbers.
     if (!this.#settleKeys(other.sums === undefined)) return false;
-    for (; own.next > 0; own.next--) waiting.pop();
+    this.#next = 0;
     own.length = 0;
     own.flood = FLOOD;
     return true;
   }
 
-  #joinMessage(own: Side<T>, other: Side<T>, updates: Rows<T>): boolean {
-    const keys = this.#keys, { length, weights } = updates;
-    while (this.#row < length) {
-      const start = this.#row, count = Math.min(AHEAD, length - start);
+  #joinFew(own: Side<T>, other: Side<T>): boolean {
+    const { waiting } = own;
+    for (; this.#next < waiting.length; this.#next++) {
+      const rows = waiting[this.#next];
+      if (!this.#joinRange(own, other, rows, 0, rows.length)) return false;
+    }
+    while (waiting.length > 0) waiting.pop();
+    return true;
+  }
+
+  #joinMany(own: Side<T>, other: Side<T>): boolean {
+    if (own.waiting.length > 0) this.#regrouped ??= regroup(own.waiting, own.length);
+    for (; (this.#piece ??= this.#regrouped?.next().value) !== undefined;) {
+      const piece = this.#piece, isWork = typeof piece === "number";
+      if (!isWork && !this.#joinRange(own, other, ...piece)) return false;
+      this.#piece = undefined;
+      if (isWork && this.budget.spend(piece)) return false;
+    }
+    this.#regrouped = undefined;
+    return true;
+  }
+
+  #joinRange(
+    own: Side<T>,
+    other: Side<T>,
+    updates: Rows<T>,
+    from: number,
+    to: number,
+  ): boolean {
+    const keys = this.#keys, values = this.#values, { vals, weights } = updates;
+    while (from + this.#row < to) {
+      const start = from + this.#row, count = Math.min(AHEAD, to - start);
       keys.locateAll(updates.keys, null, start, count);
-      own.lists.prefetch(keys, count, weights, start);
-      other.lists.prefetch(keys, count, null, 0);
-      this.#row = start + count;
-      if (this.#spend(this.#joinFound(own, other, updates, start, count))) return false;
+      for (let i = 0; i < count; i++) values[i] = vals === null ? undefined : vals[start + i];
+      other.lists.prefetch(keys, count);
+      own.lists.recall(keys, count, values, weights, start);
+      this.#row += count;
+      if (this.#spend(this.#joinFound(own, other, weights, start, count))) return false;
     }
     this.#row = 0;
     return true;
   }
 
   // Returns the work done.
-  #joinFound(own: Side<T>, other: Side<T>, updates: Rows<T>, start: number, count: number): number {
-    const keys = this.#keys, { found } = keys, { vals, weights } = updates, { cell } = other.lists;
+  #joinFound(
+    own: Side<T>,
+    other: Side<T>,
+    weights: Column<number>,
+    start: number,
+    count: number,
+  ): number {
+    const keys = this.#keys, { found } = keys, values = this.#values;
     const most = own.length > FEW ? 1 : AHEAD;
     let work = count;
     for (let i = 0; i < count; i++) {
       const entry = found[i], cells = keys.cellsOf(entry), at = keys.placeOf(entry);
-      const value = vals === null ? undefined : vals[start + i], weight = weights[start + i];
-      const matches = this.#pair ? cells[at + cell + 1] as number >> 1 : 0;
+      const value = values[i], weight = weights[start + i];
+      values[i] = undefined;
+      const matches = this.#pair ? other.lists.lengthAt(cells, at) : 0;
       if (matches > most) this.#addUp(own, entry, value, weight);
       else {
         this.#joinRow(own, other, entry, value, weight);
@@ -276,7 +317,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
     while (this.#row < sums.size) {
       const cells = sums.cellsOf(this.#row), at = sums.placeOf(this.#row++);
       const entry = cells[at + KEY] as number, weight = cells[at + VALUE] as number;
-      const matches = this.#keys.read(entry, other.lists.cell + 1) as number >> 1;
+      const matches = other.lists.lengthAt(this.#keys.cellsOf(entry), this.#keys.placeOf(entry));
       this.#joinRow(own, other, entry, cells[at + VALUE + 1], weight);
       if (this.#heavy ? !this.#resume(this.#heavy) : this.#spend(1 + matches)) return false;
     }
@@ -359,7 +400,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
       if (lone !== undefined && this.#hasFlipped(cells, at)) {
         const shown = cells[at + LONE] = !cells[at + LONE];
         this.#match(lone, lists, cells, at, undefined, shown ? 1 : -1, false);
-        work += cells[at + lists.cell + 1] as number >> 1;
+        work += lists.lengthAt(cells, at);
       }
       if (!this.#isUnused(cells, at)) {
         // It stays.
@@ -375,7 +416,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   }
 
   #isUnused(cells: unknown[], at: number): boolean {
-    return cells[at + VALUE + 1] === 0 && cells[at + VALUE + 3] === 0 &&
+    return cells[at + VALUE] === NONE && cells[at + VALUE + NO_ROWS.length] === NONE &&
       (this.#lone === undefined || cells[at + TOTAL] === 0);
   }
 

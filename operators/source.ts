@@ -2,6 +2,7 @@ import { NO_TIMES } from "../lattice/minimal.ts";
 import { natural } from "../lattice/natural.ts";
 import { show } from "../lattice/value/mod.ts";
 import type { Clocked } from "../timely/dataflow.ts";
+import { HeadStart } from "../timely/head_start.ts";
 import { Operator } from "../timely/operator.ts";
 import type { OutputPort, Port } from "../timely/port.ts";
 import { Scope } from "../timely/scope.ts";
@@ -18,6 +19,7 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
   readonly #clocked: boolean;
   readonly #waiting: (Updates<D, T, W> | undefined)[] = [];
   #sent = 0;
+  readonly #headStart = new HeadStart();
   #time: T;
   // Whether `builder` has made its checks since the last run or commit.
   #primed = false;
@@ -42,6 +44,7 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
     if (this.#clocked) this.dataflow.clocked.push(this);
     this.#builder = new UpdatesBuilder(lattice, (updates) => {
       this.#waiting.push(updates.length === CHUNK ? updates.packed() : updates);
+      this.#primed = false;
     });
     this.output = this.addOutput();
     this.output.hold([this.#time]);
@@ -61,6 +64,7 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
   /** Where to write rows, which must be the engine's own, at the input's time. */
   builder(): UpdatesBuilder<D, T, W> {
     if (!this.#primed) {
+      if (this.#waiting.length === 1 && this.#sent === 0) this.#startEarly(this.#waiting[0]!);
       this.#use("change");
       this.#primed = true;
     }
@@ -102,7 +106,7 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
   dispose(): void {
     if (this.state !== "open") return;
     // A time that has lost rows must never complete.
-    const lost = this.#builder.length > 0 || this.#waiting.length > 0;
+    const lost = this.#builder.length > 0 || this.#waiting.length > 0 || this.#headStart.isUsed;
     if (lost && !this.retired) this.#time = this.output.held[0];
     this.dataflow.wake();
     this.state = "disposed";
@@ -113,8 +117,9 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
   /** Sends what waits, and then holds the input's time. */
   run(): void {
     const { output } = this, waiting = this.#waiting;
-    this.#primed = false;
     this.#builder.flush();
+    this.#primed = false;
+    while (this.#headStart.catchUp()) if (this.budget.spend(CHUNK / 4)) return this.activate();
     while (this.#sent < waiting.length) {
       const updates = waiting[this.#sent]!;
       waiting[this.#sent++] = undefined;
@@ -131,7 +136,16 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
   override release(): void {
     this.#primed = false;
     this.#builder.clear();
+    this.#headStart.reset();
     this.#waiting.length = this.#sent = 0;
+  }
+
+  // Columns of numbers cost little to keep, so they are left for a commit, which can yield.
+  #startEarly(updates: Updates<D, T, W>): void {
+    if (!Array.isArray(updates.keys) && !Array.isArray(updates.vals)) return;
+    if (!this.#headStart.canSend(this.dataflow)) return;
+    this.#waiting.pop();
+    this.#headStart.send(this.output, updates, updates.length);
   }
 
   #use(action: string): void {

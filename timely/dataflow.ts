@@ -10,6 +10,7 @@ import { natural } from "../lattice/natural.ts";
 import { show } from "../lattice/value/mod.ts";
 import { Checker } from "./checker.ts";
 import { blame } from "./errors.ts";
+import type { HeadStart } from "./head_start.ts";
 import { Loop } from "./loop.ts";
 import type { Operator } from "./operator.ts";
 import type { DataflowPeers } from "./peers.ts";
@@ -61,6 +62,8 @@ export class Dataflow implements Disposable {
   failure: Error | undefined = undefined;
   /** The slot of the operator that is running now. */
   running: Slot | undefined = undefined;
+  /** Set while an input sends outside a step. */
+  headStart: HeadStart | undefined = undefined;
   /** How many runs the timing of that run stands for, or 0 if it is not timed. */
   scale = 0;
   /** Whether it waits in the worker's queue. */

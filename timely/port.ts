@@ -151,13 +151,16 @@ export class InputPort<C, T> extends Port<T> {
     this.stale = true;
     const peers = operator.dataflow.peers;
     if (peers && exchange) {
-      stream.listen((time, data) => peers.route(this, time, exchange(data, peers.count, time)));
-    } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data));
+      stream.listen(
+        (time, data) => peers.route(this, time, exchange(data, peers.count, time)),
+        true,
+      );
+    } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data), true);
     else {
       stream.listen((time, data) => {
         const rest = receiver(data);
         if (rest !== undefined) this.push(time, rest);
-      });
+      }, true);
     }
   }
 

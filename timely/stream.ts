@@ -35,9 +35,15 @@ export class Stream<C, T> {
     for (let i = 0; i < listeners.length; i++) listeners[i](time, data);
   }
 
-  /** Adds a reader. */
-  listen(listener: Listener<C, T>): void {
-    this.#listeners.push(listener);
+  /** Adds a reader. One that is `pure` has no effect that shows, and may be called between steps. */
+  listen(listener: Listener<C, T>, pure = false): void {
+    const { dataflow } = this.scope;
+    this.#listeners.push(
+      pure ? listener : (time, data) => {
+        if (dataflow.headStart === undefined) listener(time, data);
+        else dataflow.headStart.calls.push(() => listener(time, data));
+      },
+    );
   }
 
   /** Calls `operator` with this stream and `args`, so that functions chain like methods. */
@@ -45,9 +51,13 @@ export class Stream<C, T> {
     return operator(this, ...args);
   }
 
-  /** A stateless stage: `logic` emits on `output`, at the message's time or later. */
-  stage<D>(name: string, logic: (data: C, time: T, output: Stream<D, T>) => void): Stream<D, T> {
-    return this.stageInto(name, this.scope, undefined, logic);
+  /** A stateless stage: `logic` emits on `output`, at the message's time or later. See `listen` for `pure`. */
+  stage<D>(
+    name: string,
+    logic: (data: C, time: T, output: Stream<D, T>) => void,
+    pure = false,
+  ): Stream<D, T> {
+    return this.stageInto(name, this.scope, undefined, logic, pure);
   }
 
   /**
@@ -59,6 +69,7 @@ export class Stream<C, T> {
     scope: Scope<U>,
     path: ((time: T) => U | undefined) | undefined,
     logic: (data: C, time: T, output: Stream<D, U>) => void,
+    pure = false,
   ): Stream<D, U> {
     const source = this.#shallow();
     const links = path ? source.links.map((link) => link.extend(path as Path)) : source.links;
@@ -70,7 +81,7 @@ export class Stream<C, T> {
       } catch (error) {
         throw blame(node, error);
       }
-    });
+    }, pure);
     return output;
   }
 
@@ -96,14 +107,14 @@ export class Stream<C, T> {
       [...new Set(sources.flatMap((source) => source.links))],
       sources.reduce((depth, source) => Math.max(depth, source.depth), 0) + 1,
     );
-    for (const source of sources) source.listen((time, data) => output.emit(time, data));
+    for (const source of sources) source.listen((time, data) => output.emit(time, data), true);
     return output;
   }
 
   #cross<U, D>(name: string, scope: Scope<U>, path: (time: T) => U, convert?: (data: C) => D) {
     return this.stageInto<D, U>(name, scope, path, (data, time, output) => {
       if (output.isRead) output.emit(path(time), convert ? convert(data) : data as unknown as D);
-    });
+    }, true);
   }
 
   #shallow(): Stream<C, T> {

@@ -247,6 +247,17 @@ export class Worker implements Disposable {
     this.#aftermath.report(error);
   }
 
+  /** Does a little of a step's work between steps. `action` is refused what a step's callbacks are. */
+  aside(action: () => void): void {
+    this.#stepping = true;
+    this.budget.reset(Infinity, Infinity);
+    try {
+      action();
+    } finally {
+      this.#stepping = false;
+    }
+  }
+
   /** Notes that an input has been advanced to `time`. */
   reached(time: number): void {
     if (time <= this.#latest) return;

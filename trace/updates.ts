@@ -157,7 +157,8 @@ function nextPassing<D, T, W>(from: Updates<D, T, W>, test: (record: D) => unkno
   return row;
 }
 
-function selectRows<D, T, W>(
+/** A message of the `count` rows whose numbers are in `rows`, from `start` on. */
+export function selectRows<D, T, W>(
   { keys, vals, weights, times, timeOf }: Updates<D, T, W>,
   rows: Column<number>,
   start: number,
@@ -214,8 +215,8 @@ function joinPairs<T, W>(draft: Draft<T, W>, rows: number): void {
 
 const grouped = /* @__PURE__ */ new Int32Array(2 * CHUNK);
 
-// The row numbers in order of part, in scratch space. `ends` starts as zeros and gets each part's end.
-function groupRows(partOf: Column<number>, length: number, ends: number[]): Int32Array {
+/** The row numbers by part, in scratch space. `ends` starts as zeros and gets each part's end. */
+export function groupRows(partOf: Column<number>, length: number, ends: number[]): Int32Array {
   const rows = length > grouped.length ? new Int32Array(length) : grouped;
   countParts(partOf, length, ends);
   for (let part = 0, start = 0; part < ends.length; part++) {

@@ -30,14 +30,26 @@ const SPLIT = 40_000, FAR = 8192;
 // No callback runs during a search, so all tables share these.
 const codes = /* @__PURE__ */ new Int32Array(AHEAD), likely = /* @__PURE__ */ new Int32Array(AHEAD);
 
+// A hash with this bit stands for one small natural number, so its key needs no comparing.
+const EXACT = 1 << 29;
+
 /** The hash that a table files a key under. It fits V8's small integers on every platform. */
 export function tableHash(key: unknown): number {
-  return hash(key) >>> 2;
+  if (typeof key !== "number" || (key & EXACT - 1) !== key) return hash(key) >>> 3;
+  // Each step can be undone.
+  let code = Math.imul(key, 0x21f0aaad) & EXACT - 1;
+  code = Math.imul(code ^ code >> 15, 0x735a2d97) & EXACT - 1;
+  return code ^ code >> 14 | EXACT;
 }
 
 /** The hash of a key in a table of pairs. */
 export function pairHash(first: unknown, second: unknown): number {
-  return (Math.imul(hash(first), 0x9e3779b1) + hash(second)) >>> 2;
+  return (Math.imul(hash(first), 0x9e3779b1) + hash(second)) >>> 3;
+}
+
+/** Which of 2^`bits` parts of a large table a hash belongs to, for `bits` up to 8. */
+export function partOf(code: number, bits: number): number {
+  return (code & 255) >> 8 - bits;
 }
 
 // A slot is a hash and then an entry's number plus one. The low bits of a hash choose the segment.
@@ -68,12 +80,28 @@ function refill(from: Int32Array, to: Int32Array): void {
   }
 }
 
+function hashAll(
+  keys: ArrayLike<unknown>,
+  seconds: ArrayLike<unknown> | null,
+  start: number,
+  count: number,
+): void {
+  for (let i = 0, row = start; i < count; i++, row++) {
+    const key = keys[row];
+    if (seconds !== null) codes[i] = pairHash(key, seconds[row]);
+    // Sorted input and the output of a join have runs of one key.
+    else if (typeof key !== "number" && i > 0 && key === keys[row - 1]) codes[i] = codes[i - 1];
+    else codes[i] = tableHash(key);
+  }
+}
+
+const NOTHING_FOUND = /* @__PURE__ */ new Int32Array(0);
 const ONE_VALUE = [undefined];
 
 /** A map whose keys are compared as data. */
 export class KeyTable<K, V> extends Rows {
   /** The entries that the last call of `locateAll` found. */
-  readonly found: number[] = [0];
+  found: Int32Array = NOTHING_FOUND;
   readonly #blank: readonly unknown[];
   readonly #pairs: boolean;
   #segments: Int32Array[] = [new Int32Array(16)];
@@ -99,6 +127,7 @@ export class KeyTable<K, V> extends Rows {
       const entry = slots[at + 1] - 1;
       if (entry < 0) return ~at;
       if (slots[at] !== code) continue;
+      if (code >= EXACT) return entry;
       const cells = this.cellsOf(entry), place = this.placeOf(entry);
       if (!equals(cells[place + KEY], key)) continue;
       if (!this.#pairs || equals(cells[place + this.width - 1], second)) return entry;
@@ -118,15 +147,21 @@ export class KeyTable<K, V> extends Rows {
     start: number,
     count: number,
   ): void {
+    if (this.found.length < count) this.found = new Int32Array(count > 16 ? AHEAD : 16);
+    hashAll(keys, seconds, start, count);
+    this.#prefetch(this.size < FAR || count < 4 ? 0 : count);
     const { found } = this;
-    for (let i = 0; i < count; i++) {
-      const key = keys[start + i];
-      codes[i] = seconds === null ? tableHash(key) : pairHash(key, seconds[start + i]);
-    }
-    this.#prefetch(this.size < FAR ? 0 : count);
-    for (let i = 0; i < count; i++) {
-      const second = seconds === null ? undefined : seconds[start + i];
-      found[i] = this.locate(keys[start + i] as K, codes[i], second);
+    for (let i = 0, row = start; i < count; i++, row++) {
+      const code = codes[i],
+        segments = this.#segments,
+        slots = segments[code & segments.length - 1];
+      const at = home(slots, code);
+      if (slots[at] === code && code >= EXACT) found[i] = slots[at + 1] - 1;
+      else {found[i] = this.locate(
+          keys[row] as K,
+          code,
+          seconds === null ? undefined : seconds[row],
+        );}
     }
   }
 
@@ -241,8 +276,10 @@ export class KeyTable<K, V> extends Rows {
     }
     for (let i = 0; i < count; i++) {
       // By arithmetic, since a branch on an empty slot would be unpredictable.
-      const entry = likely[i] - 1;
-      touch(this.read(entry & ~(entry >> 31), KEY));
+      const entry = likely[i] - 1 & ~(likely[i] - 1 >> 31);
+      const cells = this.cellsOf(entry), place = this.placeOf(entry);
+      touch(cells[place + KEY]);
+      touch(cells[place + this.width - 1]);
     }
   }
 
@@ -262,7 +299,7 @@ export class KeyTable<K, V> extends Rows {
       slots[gap + 1] = slots[at + 1];
       gap = at;
     }
-    slots[gap + 1] = 0;
+    slots[gap] = slots[gap + 1] = 0;
   }
 
   // Fits a segment to its load, or splits or joins the whole index.

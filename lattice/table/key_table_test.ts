@@ -4,7 +4,7 @@ import { AHEAD, KEY, KeyTable, pairHash, tableHash, VALUE } from "./key_table.ts
 
 Deno.test("a table acts as a map while it grows, splits, shrinks and grows again", () => {
   const table = new KeyTable(), model = new Map(), SIZE = 90_000;
-  const odd = [0.5, "text", -(2 ** 31), 2 ** 40, null, undefined];
+  const odd = [0.5, "text", -1, 2 ** 29, 2 ** 29 + 1, -(2 ** 31), 2 ** 40, null, undefined];
   const agree = () => {
     const seen = new Map();
     table.forEach((key, value) => seen.set(key, value));
@@ -32,7 +32,7 @@ Deno.test("keys are compared as data, and a pair by both parts", () => {
   assert.deepEqual([table.get({ b: [NaN], a: 1 }), table.get({ a: 1 })], ["found", undefined]);
   const pairs = new KeyTable([0], true);
   pairs.locateAll([1, 1, 2, 1], ["a", "b", "a", "a"], 0, 4);
-  assert.deepEqual(pairs.found, [0, 1, 2, 0]);
+  assert.deepEqual([...pairs.found.slice(0, 4)], [0, 1, 2, 0]);
   assert.equal(pairs.find(1, pairHash(1, "b"), "b"), 1);
   assert.ok(pairs.find(1, pairHash(1, "b"), "c") < 0, "a hash alone must not decide");
 });
@@ -42,7 +42,7 @@ Deno.test("each marked entry comes out once, however removals renumber the other
   const property = fc.property(fc.array(step, { maxLength: 600, size: "max" }), (steps) => {
     const table = new KeyTable([0]), marked = new Set();
     // With few hashes, the runs of slots are long and wrap round.
-    const code = (key) => tableHash(key % 5);
+    const code = (key) => tableHash(`${key % 5}`);
     const next = () => {
       const entry = table.nextMarked();
       assert.ok(entry < 0 ? marked.size === 0 : marked.delete(table.read(entry, KEY)));

@@ -1,6 +1,6 @@
 import { classOf, dataOf } from "./classes.ts";
 import * as kinds from "./kind.ts";
-import { deeper, explain, type Fields, kindOf, looksPlain, NOT_DATA } from "./kind.ts";
+import { deeper, explain, type Fields, isDate, kindOf, looksPlain, NOT_DATA } from "./kind.ts";
 import { emptyShape, shapeOf } from "./shape.ts";
 import { compareStrings } from "./text.ts";
 
@@ -26,37 +26,42 @@ export function compare(a: unknown, b: unknown): number {
 
 /** Whether two values are the same data, that is, whether `compare` gives 0. */
 export function equals(a: unknown, b: unknown): boolean {
-  if (typeof a === "number" && typeof b === "number") return a === b || (a !== a && b !== b);
-  if (typeof a === "string" && typeof b === "string") return a === b;
-  return a === b || equalRoots(a, b);
+  if (typeof a === "number") return a === b || (a !== a && b !== b);
+  return a === b || (typeof a !== "string" && (glance(a, b, 0) ?? compareRoots(a, b) === 0));
 }
 
-/** Settles flat tuples and rows without ordering any text, and leaves the rest to `compare`. */
-function equalRoots(a: unknown, b: unknown): boolean {
-  if (Array.isArray(a) && Array.isArray(b)) {
-    if (a.length !== b.length) return false;
-    let i = 0;
-    while (i < a.length && a[i] === b[i]) i++;
-    if (i === a.length) return true;
-    if (isOnlyItself(a[i])) return false;
-  } else if (looksPlain(a) && looksPlain(b)) {
-    const same = haveSameFields(a, b);
-    if (same !== undefined) return same;
-  }
-  return compareRoots(a, b) === 0;
+// How deep a glance looks.
+const GLANCE = 4;
+
+/** Settles tuples and rows whose fields are in one order, without sorting names or ordering text. */
+function glance(a: unknown, b: unknown, depth: number): boolean | undefined {
+  if (typeof a !== "object") return isOnlyItself(a) ? false : undefined;
+  if (depth === GLANCE) return undefined;
+  if (Array.isArray(a)) return Array.isArray(b) ? glanceAtItems(a, b, depth + 1) : undefined;
+  if (looksPlain(a)) return looksPlain(b) ? glanceAtFields(a, b, depth + 1) : undefined;
+  return isDate(a) && isDate(b) ? Object.is(a.getTime(), b.getTime()) : undefined;
 }
 
 /** Whether a value equals nothing but what `===` finds. */
 function isOnlyItself(x: unknown): boolean {
-  return typeof x === "string" || (typeof x === "number" && x === x);
+  return typeof x === "number" ? x === x : typeof x !== "function" && typeof x !== "symbol";
 }
 
-/** Whether two objects have the same fields, if a glance at them can tell. */
-function haveSameFields(a: Fields, b: Fields): boolean | undefined {
+function glanceAtItems(a: unknown[], b: unknown[], depth: number): boolean | undefined {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) {
+    const same = a[i] === b[i] || glance(a[i], b[i], depth);
+    if (same !== true) return same;
+  }
+  return true;
+}
+
+function glanceAtFields(a: Fields, b: Fields, depth: number): boolean | undefined {
   let shape = emptyShape();
   for (const name in a) {
     if (!Object.prototype.hasOwnProperty.call(a, name)) return undefined;
-    if (a[name] !== b[name]) return isOnlyItself(a[name]) ? false : undefined;
+    const own = a[name], other = b[name], same = own === other || glance(own, other, depth);
+    if (same !== true) return same;
     shape = shape.with(name);
   }
   return shape !== emptyShape() && shape === shapeOf(b) ? true : undefined;
@@ -83,6 +88,7 @@ function compareOther(a: unknown, b: unknown, depth: number): number {
   if (typeof a === "string" && typeof b === "string") return compareStrings(a, b);
   if (Array.isArray(a) && Array.isArray(b)) return compareLists(a, b, deeper(depth));
   if (looksPlain(a) && looksPlain(b)) return compareFields(a, b, deeper(depth));
+  if (isDate(a) && isDate(b)) return compareNumbers(a.getTime(), b.getTime());
   const kind = kindOf(a);
   const other = kindOf(b);
   if (kind === kinds.OTHER || other === kinds.OTHER) throw NOT_DATA;
@@ -117,8 +123,6 @@ function compareFields(a: Fields, b: Fields, depth: number): number {
 
 function compareRare(kind: number, a: unknown, b: unknown, depth: number): number {
   switch (kind) {
-    case kinds.DATE:
-      return compareNumbers((a as Date).getTime(), (b as Date).getTime());
     case kinds.BYTES:
       return compareLists(a as Uint8Array, b as Uint8Array, depth);
     case kinds.MAP:

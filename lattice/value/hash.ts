@@ -35,6 +35,13 @@ function hashFloat(x: number): number {
   return mix(mix(bits.getInt32(4, true)) ^ bits.getInt32(0, true));
 }
 
+function hashBigInt(x: bigint): number {
+  if (BigInt.asIntN(64, x) !== x) return hashString(x.toString(16));
+  bits.setBigInt64(0, x, true);
+  const low = bits.getInt32(0, true);
+  return hashNumber(low ^ mix(bits.getInt32(4, true) ^ low >> 31));
+}
+
 /** A starting state that keeps kinds apart. */
 function seed(kind: number): number {
   return Math.imul(kind + 1, 0x85ebca6b);
@@ -85,13 +92,11 @@ function hashRare(kind: number, x: unknown, depth: number): number {
     case kinds.OTHER:
       throw NOT_DATA;
     case kinds.BOOLEAN:
-    case kinds.DATE:
       return mix(h ^ hashNumber(Number(x)));
-    case kinds.BIGINT: {
-      const near = Number(x);
-      const small = Number.isSafeInteger(near);
-      return mix(h ^ (small ? hashNumber(near) : hashString((x as bigint).toString(16))));
-    }
+    case kinds.DATE:
+      return mix(h ^ hashNumber((x as Date).getTime()));
+    case kinds.BIGINT:
+      return mix(h ^ hashBigInt(x as bigint));
     case kinds.BYTES:
       for (const byte of x as Uint8Array) h = absorb(h, byte);
       break;

@@ -68,6 +68,11 @@ export function looksPlain(x: unknown): x is Fields {
   return typeof x === "object" && x !== null && x.constructor === Object;
 }
 
+/** Whether a value is of the kind `DATE`. */
+export function isDate(x: unknown): x is Date {
+  return x instanceof Date && Object.getPrototypeOf(x) === Date.prototype;
+}
+
 /** Throws unless `x` is a plain object. */
 export function requirePlain(x: object): void {
   if (kindOf(x) !== OBJECT) throw NOT_DATA;

@@ -13,7 +13,7 @@ function column<D, E, T, W>(flow: Flow<D, T, W>, name: string, side: "keys" | "v
   const stream = keyed(flow.stream, name).stage<Updates<E, T, W>>(name, (pairs, time, output) => {
     const { length, weights, times, timeOf } = pairs;
     output.emit(time, new Updates(length, pairs[side]!, null, weights, times, timeOf));
-  });
+  }, true);
   return { stream, weights: flow.weights, settled: flow.settled };
 }
 
@@ -42,6 +42,6 @@ export function keyBy<D, T, W>(flow: Flow<D, T, W>, key: unknown): Flow<[unknown
       time,
       new Updates(length, keys, rows, weights, times, timeOf),
     );
-  });
+  }, true);
   return { stream, weights: flow.weights, settled: flow.settled };
 }
