@@ -295,8 +295,15 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
     let work = count;
     for (let i = 0; i < count; i++) {
       const entry = found[i], cells = keys.cellsOf(entry), at = keys.placeOf(entry);
-      const value = values[i], weight = weights[start + i];
-      values[i] = undefined;
+      const value = values[i];
+      let weight = weights[start + i];
+      for (
+        values[i] = undefined;
+        i + 1 < count && found[i + 1] === entry && values[i + 1] === value;
+      ) {
+        weight = integers.plus(weight, weights[start + ++i]);
+        values[i] = undefined;
+      }
       const matches = this.#pair ? other.lists.lengthAt(cells, at) : 0;
       if (matches > most) this.#addUp(own, entry, value, weight);
       else {

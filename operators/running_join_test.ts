@@ -208,3 +208,16 @@ Deno.test("a flood of repeated rows at one time is added up as it comes", () => 
     assert.ok(most > 0 && most < 1_200_000, `${most} rows were held`);
   }
 });
+
+Deno.test("a load that is regrouped for the cache loses no row, also in small steps", () => {
+  const KEYS = 50_000, ROWS = 270_000;
+  // Scattered keys, then runs of one key, then a short message of strings.
+  const keyOf = (n) => n < 250_000 ? n * 7919 % KEYS : n < ROWS - 5 ? n >> 8 : "none";
+  const expected = net(Array.from({ length: ROWS - 5 }, (_, n) => [(keyOf(n) + n) % 7, 1]));
+  for (const budget of [undefined, { work: 3000 }]) {
+    using query = new Query((a, b) => a.joinMap(b, (_key, n, key) => (key + n) % 7), { budget });
+    for (let n = 0; n < ROWS; n++) query.left.insert([keyOf(n), n]);
+    for (let key = 0; key < KEYS; key++) query.right.insert([key, key]);
+    assert.deepEqual(query.commit(), expected);
+  }
+});
