@@ -10,7 +10,7 @@ import { enterArrangement, flatten } from "./arrange.ts";
 import type { Collection } from "./collection.ts";
 import type { Arrangement, Flow } from "./flow.ts";
 import { Import, type ImportOptions } from "./import.ts";
-import { joinTraces, type MatchWriter, writeBoth, writeLeft, writeMapped } from "./trace_join.ts";
+import { joinTraces, type MatchWriter, writeBoth, writeLeft, writeMapped } from "./joins/traces.ts";
 import { guardMany, ownProduct, requireLater, requireSameWeights } from "./linear.ts";
 import { reduce, reduceCore } from "./reduce.ts";
 import { type Imported, SharedArrangement } from "./shared.ts";

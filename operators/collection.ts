@@ -17,7 +17,7 @@ import {
   type Keying,
   outerJoin,
   whereExists,
-} from "./joins.ts";
+} from "./joins/choose.ts";
 import * as linear from "./linear.ts";
 import { keyBy } from "./live/columns.ts";
 import { type Aggregates, type Figures, groupBy } from "./live/group_by.ts";
@@ -27,7 +27,7 @@ import type { Selected, Selector } from "./live/selector.ts";
 import { topK, type TopKOptions } from "./live/top_k.ts";
 import type { Imported } from "./shared.ts";
 import { count, threshold } from "./threshold.ts";
-import { writeLeft, writeMapped } from "./trace_join.ts";
+import { writeLeft, writeMapped } from "./joins/traces.ts";
 import type { ArrangeOptions } from "./trace_writer.ts";
 import type { KeyOf, Like, Narrowed, ValueOf, Values } from "./types.ts";
 import { nextRound, Recursion } from "./variable.ts";

@@ -14,7 +14,7 @@ export { ContainerCollection, type ContainerKind } from "./containers.ts";
 export { type Arrangement, byKey, type Flow } from "./flow.ts";
 export type { ImportOptions } from "./import.ts";
 export { Input, type InputOptions } from "./input.ts";
-export { joinTraces, type MatchWriter } from "./trace_join.ts";
+export { joinTraces, type MatchWriter } from "./joins/traces.ts";
 export type { Reduction, Weighted } from "./key_reducer.ts";
 export { resultsIn, type WeightProduct } from "./linear.ts";
 export { Variable, type VariableOptions } from "./loops.ts";

@@ -2,7 +2,7 @@ import { type Frozen, show } from "../../lattice/value/mod.ts";
 import type { LoopTime } from "../../timely/scope.ts";
 import type { Arranged } from "../arranged.ts";
 import { Collection } from "../collection.ts";
-import { joinTraces, type MatchWriter } from "../trace_join.ts";
+import { joinTraces, type MatchWriter } from "../joins/traces.ts";
 import { ownProduct, requireSameWeights } from "../linear.ts";
 import { Variable } from "../loops.ts";
 import { type Pairs, plain } from "../pairs.ts";

@@ -30,7 +30,7 @@ export {
   type ScopeDescription,
 } from "./graph.ts";
 export type { Aggregates, Figures } from "./group_by.ts";
-export type { Joined, JoinKind } from "../joins.ts";
+export type { Joined, JoinKind } from "../joins/choose.ts";
 export { KeyedInput, type KeyedInputOptions } from "./keyed_input.ts";
 export type { Nested, NestOptions } from "./nest.ts";
 export type { Direction, OrderOptions, SortKey } from "./order.ts";

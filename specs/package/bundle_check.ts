@@ -19,7 +19,7 @@ browserTest("the README's program bundles to the stated size, and runs", async (
   using folder = scratch();
   const { source, printed } = readmeProgram(), { path, kept } = await bundle(folder.path, source);
   assert.equal(await runInPage(page, path), printed);
-  assert.ok(kept.some((file) => file.endsWith("/operators/trace_join.ts")));
+  assert.ok(kept.some((file) => file.endsWith("/operators/joins/traces.ts")));
   assert.deepEqual(
     kept.filter((file) => /\/(io|algorithms|delta)\/[\w/]+\.ts$/.test(file)),
     [],

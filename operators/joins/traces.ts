@@ -9,18 +9,18 @@
  * @module
  */
 
-import { type Minimal, minimalOf, NO_TIMES } from "../lattice/minimal.ts";
-import { Operator } from "../timely/operator.ts";
-import type { InputPort, OutputPort } from "../timely/port.ts";
-import type { Scope } from "../timely/scope.ts";
-import { type Batch, KeyWalk } from "../trace/batch.ts";
-import { History, Replay } from "../trace/history.ts";
-import type { Layout } from "../trace/layout.ts";
-import { GROUP, KeyGroup, Lookup } from "../trace/lookup.ts";
-import type { TraceReader } from "../trace/reader.ts";
-import { type Updates, UpdatesBuilder } from "../trace/updates.ts";
-import type { Arrangement, Flow } from "./flow.ts";
-import type { WeightProduct } from "./linear.ts";
+import { type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
+import { Operator } from "../../timely/operator.ts";
+import type { InputPort, OutputPort } from "../../timely/port.ts";
+import type { Scope } from "../../timely/scope.ts";
+import { type Batch, KeyWalk } from "../../trace/batch.ts";
+import { History, Replay } from "../../trace/history.ts";
+import type { Layout } from "../../trace/layout.ts";
+import { GROUP, KeyGroup, Lookup } from "../../trace/lookup.ts";
+import type { TraceReader } from "../../trace/reader.ts";
+import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Arrangement, Flow } from "../flow.ts";
+import type { WeightProduct } from "../linear.ts";
 
 /** Writes the records for one matching pair; `out` is already at `time`. */
 export type MatchWriter<K, A, B, D, T, W> = (

@@ -6,15 +6,16 @@
  * @module
  */
 
-import { type Algebra, integers } from "../lattice/weights.ts";
-import type { Scope } from "../timely/scope.ts";
-import { arrangeBySelf } from "./arrange.ts";
-import { type Arrangement, type Flow, keyed, requireWeights, whole } from "./flow.ts";
-import { concat, ownProduct, requireSameWeights } from "./linear.ts";
-import { keysOf } from "./live/columns.ts";
-import { type JoinOutputs, RunningJoin } from "./running_join.ts";
-import { threshold } from "./threshold.ts";
-import { joinTraces, type MatchWriter, writeBoth, writeLeft } from "./trace_join.ts";
+import { type Algebra, integers } from "../../lattice/weights.ts";
+import type { Scope } from "../../timely/scope.ts";
+import { arrangeBySelf } from "../arrange.ts";
+import { type Arrangement, type Flow, keyed, requireWeights, whole } from "../flow.ts";
+import { concat, ownProduct, requireSameWeights } from "../linear.ts";
+import { keysOf } from "../live/columns.ts";
+import { RunningJoin } from "./running.ts";
+import type { JoinOutputs } from "./table.ts";
+import { threshold } from "../threshold.ts";
+import { joinTraces, type MatchWriter, writeBoth, writeLeft } from "./traces.ts";
 
 /** Which rows with no match a join keeps. */
 export type JoinKind = "inner" | "left" | "right" | "full";

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { mix } from "../lattice/value/mix.ts";
-import { explain, Input, Worker } from "../mod.ts";
-import { Query } from "../specs/query.ts";
-import { Group } from "../timely/mod.ts";
-import { contents, net } from "./_histories.ts";
+import { mix } from "../../lattice/value/mix.ts";
+import { explain, Input, Worker } from "../../mod.ts";
+import { Query } from "../../specs/query.ts";
+import { Group } from "../../timely/mod.ts";
+import { contents, net } from "../_histories.ts";
 
 const under = (rows, key) => rows.filter(([[k]]) => k === key);
 const has = (rows, key) => under(rows, key).reduce((sum, [, weight]) => sum + weight, 0) !== 0;

@@ -8,17 +8,17 @@
  * list is a table from value to weight.
  *
  * New chains start in the current pool. When that is mostly free rows the other takes over, and
- * `move` brings each key's chain across.
+ * `tidy` brings each key's chain across.
  *
  * @module
  */
 
-import { touch } from "../lattice/table/arrays.ts";
-import { AHEAD, KeyTable, tableHash, VALUE } from "../lattice/table/key_table.ts";
-import { Rows } from "../lattice/table/rows.ts";
-import { equals } from "../lattice/value/mod.ts";
-import { integers } from "../lattice/weights.ts";
-import type { Column } from "../trace/column.ts";
+import { touch } from "../../lattice/table/arrays.ts";
+import { AHEAD, KeyTable, tableHash, VALUE } from "../../lattice/table/key_table.ts";
+import { Rows } from "../../lattice/table/rows.ts";
+import { equals } from "../../lattice/value/mod.ts";
+import { integers } from "../../lattice/weights.ts";
+import type { Column } from "../../trace/column.ts";
 
 /** A list with no rows, and the end of a chain. */
 export const NONE = -1;
@@ -82,6 +82,8 @@ class Pool extends Rows {
 export class KeyLists {
   /** How many rows they hold. */
   size = 0;
+  /** Whether later rows of the other side may need them. */
+  keeps = true;
   readonly #pools = [new Pool(), new Pool()];
   #current = 0;
 
@@ -138,40 +140,38 @@ export class KeyLists {
     while (left > 0) left = stepAll(pool, left, values);
   }
 
-  /** Starts to move to the other pool if most of this one is free. Returns whether it did. */
-  turnOver(keys: number): boolean {
+  /** Tells whether every key needs `tidy`. If most of the pool is free, the other takes over. */
+  startTidying(keys: number): boolean {
     const { size, live } = this.#pools[this.#current];
-    // Moving visits every key, so it must free as many rows.
-    if (size - live <= 3 * live + keys + 256) return false;
+    // Tidying visits every key, so it must free as many rows.
+    if (size - live <= 3 * live + keys + 256) return !this.keeps && this.size > 0;
     this.#current ^= 1;
     return true;
   }
 
-  /** Brings one key's chain to the current pool, and returns how many rows that moved. */
-  move(cells: unknown[], at: number): number {
-    at += this.cell;
-    const list = cells[at] as List;
-    if (typeof list !== "number" || list === NONE || (list & 1) === this.#current) return 0;
-    const pool = this.#pools[list & 1];
+  /** Brings one key's chain to the current pool, or drops its rows. Returns how many it handled. */
+  tidy(cells: unknown[], at: number): number {
+    const length = this.lengthAt(cells, at),
+      list = cells[at += this.cell] as List,
+      { keeps } = this;
+    const isChain = typeof list === "number";
+    if (list === NONE || (keeps && (!isChain || (list & 1) === this.#current))) return 0;
     cells[at] = cells[at + LAST] = NONE;
-    drain(pool, list >> 1, (item, weight) => this.#link(cells, at, item, weight));
-    return cells[at + STATE] as number >> 1;
+    if (isChain) {
+      drain(this.#pools[list & 1], list >> 1, (item, weight) => {
+        if (keeps) this.#link(cells, at, item, weight);
+      });
+    }
+    if (!keeps) {
+      cells[at + STATE] = 0;
+      this.size -= length;
+    }
+    return length;
   }
 
   /** Frees the pool that every chain has left. */
-  moved(): void {
+  endTidying(): void {
     this.#pools[this.#current ^ 1] = new Pool();
-  }
-
-  /** Drops one key's rows, and returns about how much work that was. */
-  clear(cells: unknown[], at: number): number {
-    at += this.cell;
-    const list = cells[at] as List, length = cells[at + STATE] as number >> 1;
-    if (typeof list === "number") drain(this.#pools[list & 1], list >> 1, () => {});
-    this.size -= length;
-    cells[at] = cells[at + LAST] = NONE;
-    cells[at + STATE] = 0;
-    return length;
   }
 
   // The first row of the chain of the key at `index` of those found, if it is in the current pool.

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { bigIntegers } from "../lattice/mod.ts";
-import { Input, Worker } from "../mod.ts";
-import { once, Query } from "../specs/query.ts";
-import { sorted } from "../trace/mod.ts";
-import { check, net } from "./_histories.ts";
-import { Collection, joinTraces } from "./mod.ts";
+import { bigIntegers } from "../../lattice/mod.ts";
+import { Input, Worker } from "../../mod.ts";
+import { once, Query } from "../../specs/query.ts";
+import { sorted } from "../../trace/mod.ts";
+import { check, net } from "../_histories.ts";
+import { Collection, joinTraces } from "../mod.ts";
 
 const joined = (a, b) =>
   a.flatMap(([[k, x], v]) =>
