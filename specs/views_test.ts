@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
 import { compare } from "../lattice/value/mod.ts";
 import { Worker } from "../mod.ts";
 import { KeyedInput } from "../operators/live/mod.ts";
@@ -61,6 +62,29 @@ Deno.test("a snapshot and its rows keep their identity until they change", () =>
   unsubscribe();
   app.set("c", 0);
   assert.equal(renders.length, 2);
+});
+
+Deno.test("a snapshot is right after few changes or many, and earlier ones stay as they were", () => {
+  const change = fc.tuple(fc.nat(40), fc.constantFrom(1, 1, 1, -1, -1, 3));
+  const commits = fc.array(fc.array(change, { maxLength: 6 }), { maxLength: 25, size: "max" });
+  const property = fc.property(commits, fc.nat(24), (commits, flood) => {
+    using query = new Query((rows) => rows);
+    const weights = new Map(), taken = [];
+    commits.forEach((changes, i) => {
+      if (i === flood) changes = Array.from({ length: 200 }, (_, n) => [100 + n, 1]);
+      for (const [n, weight] of changes) {
+        const total = (weights.get(n) ?? 0) + weight;
+        if (total < 0) continue;
+        weights.set(n, total);
+        query.left.update([n % 7, { n }], weight);
+      }
+      query.worker.commit();
+      const rows = [...weights].flatMap(([n, total]) => Array(total).fill([n % 7, { n }]));
+      if (i % 3 !== 1) taken.push([query.view.snapshot(), rows.sort(compare)]);
+    });
+    for (const [snapshot, rows] of taken) assert.deepEqual(snapshot, rows);
+  });
+  fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 Deno.test("changing a date in a snapshot does not keep its row from going", () => {

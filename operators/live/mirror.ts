@@ -54,13 +54,13 @@ export function timesListed(action: string, row: unknown, weight: number): numbe
 }
 
 /** The shared copies in `rows`, each as often as its weight says; a negative one throws. */
-export function listOf<D>(rows: Bag<D>, copies: (row: D) => D): readonly D[] {
+export function listOf<D>(rows: Bag<D>, copies: (row: D) => D): D[] {
   const list: D[] = [];
   rows.each((_key, row, weight) => {
     timesListed("take a snapshot", row, weight);
     for (const shared = copies(row); weight > 0; weight--) list.push(shared);
   });
-  return Object.freeze(list);
+  return list;
 }
 
 /**
@@ -79,12 +79,18 @@ export class Copies<D> {
   };
 }
 
+// Beyond this many edits, listing the records afresh is quicker than making them.
+const MOST_EDITS = 128;
+
 /** A view's records in order, for snapshots and lookups. */
 export class Mirror<D> {
   readonly #records = new Bag<D>();
   readonly #place = new Place<D>(0);
   readonly #copies = new Copies<D>();
   #snapshot: readonly D[] | undefined = undefined;
+  // The last snapshot, not frozen, while it is worth editing; and each row that has come or gone since.
+  #list: D[] | undefined = undefined;
+  #edits: [index: number, arrives: boolean, record: D][] = [];
   // How many of the records are not pairs.
   #unkeyed = 0;
 
@@ -92,14 +98,24 @@ export class Mirror<D> {
   add(record: D, weight: number): void {
     const key = isPair(record) ? record[0] : record;
     this.#records.add(ASCENDING, key, record, weight, this.#place);
-    const { before } = this.#place;
+    const { before, rank, value } = this.#place;
     if (!isPair(record)) this.#unkeyed += Number(before === 0) - Number(before + weight === 0);
     this.#snapshot = undefined;
+    if (this.#list === undefined) return;
+    const isEdit = Math.abs(weight) === 1 && !unlistable("", record, before + weight);
+    if (!isEdit || this.#edits.push([rank, weight > 0, value as D]) > MOST_EDITS) this.#keep();
   }
 
   /** All records: the same array until one changes. */
   snapshot(): readonly D[] {
-    return this.#snapshot ??= listOf(this.#records, this.#copies.of);
+    if (this.#snapshot !== undefined) return this.#snapshot;
+    const { of } = this.#copies, list = this.#list ?? listOf(this.#records, of);
+    for (const [index, arrives, record] of this.#edits) {
+      if (arrives) list.splice(index, 0, of(record));
+      else list.splice(index, 1);
+    }
+    this.#keep(list);
+    return this.#snapshot = Object.freeze(list.slice());
   }
 
   /** The values of the `[key, value]` records with `key`. */
@@ -117,6 +133,13 @@ export class Mirror<D> {
       while (weight-- > 0) values.push((this.#copies.of(record) as unknown[])[1]);
     }, { order: ASCENDING, key });
     return values;
+  }
+
+  #keep(list?: D[]): void {
+    this.#list = list;
+    this.#edits = [];
+    // Positions cost time to count, so only edits get them.
+    this.#place.bound = list ? Infinity : 0;
   }
 }
 

@@ -121,7 +121,7 @@ class Ordered<D, T> extends InOrder<D, T, number> {
 
   snapshot(): readonly D[] {
     this.settle("take a snapshot of");
-    return this.#snapshot ??= listOf(this.#fault ?? this.#shown, this.#copies.of);
+    return this.#snapshot ??= Object.freeze(listOf(this.#fault ?? this.#shown, this.#copies.of));
   }
 
   moveTo(bounds: WindowBounds): void {
