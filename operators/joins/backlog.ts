@@ -2,8 +2,8 @@ import { partOf, tableHash } from "../../lattice/table/key_table.ts";
 import type { Column } from "../../trace/column.ts";
 import { groupRows, selectRows, type Updates } from "../../trace/updates.ts";
 
-// Fewer rows than this are not worth regrouping.
-const REGROUP = 1 << 18;
+// Regrouping pays from this many rows, where they and the keys in the table are too many to cache.
+const MANY = 1 << 15, UNCACHED = 1 << 18;
 
 type Rows = Updates<unknown, unknown, number>;
 type Range = readonly [rows: Rows, start: number, end: number];
@@ -30,11 +30,17 @@ export class Backlog {
     this.length += rows.length;
   }
 
-  /** Moves to the next range, and tells whether there is one. An empty one is a chance to pause. */
-  advance(): boolean {
-    const { messages } = this;
-    if (this.length >= REGROUP) {
-      const range = (this.#regrouped ??= regroup(messages, this.length)).next().value;
+  /**
+   * Moves to the next range, for a table of so many `keys`, and tells whether there is one. An empty
+   * range is a chance to pause.
+   */
+  advance(keys: number): boolean {
+    const { messages, length } = this;
+    if (this.#next === 0 && length >= MANY && length + 2 * keys >= UNCACHED) {
+      this.#regrouped ??= regroup(messages, length);
+    }
+    if (this.#regrouped !== undefined) {
+      const range = this.#regrouped.next().value;
       if (range !== undefined) [this.rows, this.start, this.end] = range;
       return range !== undefined;
     }
@@ -55,7 +61,7 @@ export class Backlog {
 // Takes the rows out of `messages`, and yields them in an order that fills one part of a large table
 // after another, each within the cache.
 function* regroup(messages: Rows[], length: number): Generator<Range, undefined> {
-  const bits = Math.min(7, 17 - Math.clz32(length)), dealt: [Rows, number[]][] = [];
+  const bits = Math.min(7, Math.max(5, 17 - Math.clz32(length))), dealt: [Rows, number[]][] = [];
   messages.reverse();
   for (let rows; (rows = messages.pop());) {
     const { length, keys } = rows, parts = new Uint8Array(length);

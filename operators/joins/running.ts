@@ -162,7 +162,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   #takeTurn(table: JoinTable<T>, own: Side, other: Side): boolean {
     const { backlog } = own;
     if (other.backlog.length === 0 && this.sequence.hasEnded(other.index)) own.lists.keeps = false;
-    while (backlog.start < backlog.end || backlog.advance()) {
+    while (backlog.start < backlog.end || backlog.advance(table.keys.size)) {
       if (this.#spend(this.#joinSome(table, own, other) || CHUNK / 4)) return false;
     }
     for (let work = 1; work > 0;) {
