@@ -27,8 +27,8 @@ export const AHEAD = 64;
 // The entries from which the index is split, and from which a search is likely to miss the cache.
 const SPLIT = 40_000, FAR = 8192;
 
-// No callback runs during a search, so all tables share these.
-const codes = /* @__PURE__ */ new Int32Array(AHEAD), likely = /* @__PURE__ */ new Int32Array(AHEAD);
+// No callback runs during a search, so all tables share this.
+const codes = /* @__PURE__ */ new Int32Array(AHEAD);
 
 // A hash with this bit stands for one small natural number, so its key needs no comparing.
 const EXACT = 1 << 29;
@@ -95,6 +95,24 @@ function hashAll(
   }
 }
 
+// The copy is only there so that the compiler keeps the reads.
+function touchSlots(segments: Int32Array[], copy: Int32Array, count: number): void {
+  for (let i = 0; i < count; i++) {
+    const slots = segments[codes[i] & segments.length - 1];
+    copy[i] = slots[home(slots, codes[i])];
+  }
+}
+
+// For each hash, the first entry that has it, or -1.
+function guessAll(segments: Int32Array[], found: Int32Array, count: number): void {
+  for (let i = 0; i < count; i++) {
+    const code = codes[i], slots = segments[code & segments.length - 1];
+    let at = home(slots, code);
+    while (slots[at] !== code && slots[at + 1] !== 0) at = after(slots, at);
+    found[i] = slots[at + 1] - 1;
+  }
+}
+
 const NOTHING_FOUND = /* @__PURE__ */ new Int32Array(0);
 const ONE_VALUE = [undefined];
 
@@ -149,19 +167,13 @@ export class KeyTable<K, V> extends Rows {
   ): void {
     if (this.found.length < count) this.found = new Int32Array(count > 16 ? AHEAD : 16);
     hashAll(keys, seconds, start, count);
-    this.#prefetch(this.size < FAR || count < 4 ? 0 : count);
-    const { found } = this;
+    const { found } = this, far = this.size < FAR || count < 4 ? 0 : count;
+    touchSlots(this.#segments, found, far);
+    guessAll(this.#segments, found, count);
+    this.#touchFound(far);
     for (let i = 0, row = start; i < count; i++, row++) {
-      const code = codes[i],
-        segments = this.#segments,
-        slots = segments[code & segments.length - 1];
-      const at = home(slots, code);
-      if (slots[at] === code && code >= EXACT) found[i] = slots[at + 1] - 1;
-      else {found[i] = this.locate(
-          keys[row] as K,
-          code,
-          seconds === null ? undefined : seconds[row],
-        );}
+      if (found[i] >= 0 && codes[i] >= EXACT) continue;
+      found[i] = this.locate(keys[row] as K, codes[i], seconds === null ? undefined : seconds[row]);
     }
   }
 
@@ -268,18 +280,15 @@ export class KeyTable<K, V> extends Rows {
     queue.cellsOf(tail)[queue.placeOf(tail)] = entry;
   }
 
-  #prefetch(count: number): void {
-    const segments = this.#segments;
+  #touchFound(count: number): void {
+    const { found, width } = this;
     for (let i = 0; i < count; i++) {
-      const slots = segments[codes[i] & segments.length - 1];
-      likely[i] = slots[home(slots, codes[i]) + 1];
-    }
-    for (let i = 0; i < count; i++) {
-      // By arithmetic, since a branch on an empty slot would be unpredictable.
-      const entry = likely[i] - 1 & ~(likely[i] - 1 >> 31);
+      // By arithmetic, since a branch on a missing key would be unpredictable.
+      const entry = found[i] & ~(found[i] >> 31);
       const cells = this.cellsOf(entry), place = this.placeOf(entry);
+      touch(cells[place]);
       touch(cells[place + KEY]);
-      touch(cells[place + this.width - 1]);
+      touch(cells[place + width - 1]);
     }
   }
 
