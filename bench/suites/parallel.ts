@@ -15,14 +15,16 @@ import { bfsQuery } from "./basics.ts";
 // On Bun and Node, both this file and the program have been compiled.
 const PROGRAM = new URL(`./_parallel${extname(import.meta.url)}`, import.meta.url);
 
-/** The number of rounds for each batch size. */
+/** The number of rounds for each batch size: about as many as Rust does in its time, or fewer. */
 type Rounds = Record<number, number>;
 
 function on(threads: number, processes: number, workload: Task["workload"], full: Rounds) {
   return async (run: Run) => {
     const { size, batches, seconds } = run;
+    // A single change takes processes far longer, so fewer fit in the time.
+    const share = (batch: number) => processes > 1 && batch === 1 ? 8 : 1;
     // Fewer under `--quick`.
-    const rounds = batches.map((batch) => seconds < 0.1 ? 8 : full[batch]);
+    const rounds = batches.map((batch) => seconds < 0.1 ? 8 : full[batch] / share(batch));
     const shared = { threads, input: { size, batches, seconds, workload, rounds } };
     const { options, others } = processes > 1
       ? startLocally(PROGRAM.href, processes, shared)
@@ -84,7 +86,7 @@ function scaling(name: Task["workload"], rounds: Rounds): Workload {
 }
 
 const threads: Workload = {
-  ...only(scaling("join", { 1: 1024, 10_000: 16 }), "tideline", "tideline-2"),
+  ...only(scaling("join", { 1: 16_384, 10_000: 16 }), "tideline", "tideline-2"),
   name: "threads",
   about: "The join on one thread and two, on each runtime. Only Deno has clusters.",
   sizes: [300_000],
@@ -127,10 +129,10 @@ function traffic(progress: GroupOptions["progress"]) {
 }
 
 export default [
-  scaling("degrees", { 1: 2048, 1000: 256, 100_000: 16 }),
-  scaling("join", { 1: 2048, 1000: 256, 100_000: 16 }),
-  scaling("rows", { 1: 2048, 1000: 64, 10_000: 16 }),
-  scaling("bfs", { 1: 1024, 1000: 16, 10_000: 8 }),
+  scaling("degrees", { 1: 16_384, 1000: 256, 100_000: 16 }),
+  scaling("join", { 1: 16_384, 1000: 256, 100_000: 16 }),
+  scaling("rows", { 1: 16_384, 1000: 64, 10_000: 16 }),
+  scaling("bfs", { 1: 4096, 1000: 16, 10_000: 8 }),
   threads,
   {
     name: "empty round",
