@@ -192,6 +192,7 @@ export function importWith<K, V, T, W>(
   return Object.assign(new Arranged(operator.arrangement, make), { close: () => operator.close() });
 }
 
-function outputWeights<X>({ weights }: { readonly weights?: Algebra<X> }): Algebra<X> {
+/** The weights that the settings of a reduction ask for. */
+export function outputWeights<X>({ weights }: { readonly weights?: Algebra<X> }): Algebra<X> {
   return weights ?? integers as Algebra<unknown> as Algebra<X>;
 }

@@ -6,15 +6,21 @@ import type { Stream } from "../timely/stream.ts";
 import type { TraceReader } from "../trace/reader.ts";
 import type { Updates } from "../trace/updates.ts";
 import { arrangeByKey, arrangeBySelf, keysOf, pairsOf } from "./arrange.ts";
-import { Arranged, type CollectionMaker, importWith, type ReduceOptions } from "./arranged.ts";
+import {
+  Arranged,
+  type CollectionMaker,
+  importWith,
+  outputWeights,
+  type ReduceOptions,
+} from "./arranged.ts";
 import { type Arrangement, type Flow, LazyFlow, requireWeights } from "./flow.ts";
+import { type Keying, reduceInForm } from "./forms.ts";
 import type { ImportOptions } from "./import.ts";
 import {
   antijoin,
   innerJoin,
   type Joined,
   type JoinKind,
-  type Keying,
   outerJoin,
   whereExists,
 } from "./joins/choose.ts";
@@ -25,6 +31,7 @@ import { nest, type Nested, type NestOptions } from "./live/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./live/ordered_view.ts";
 import type { Selected, Selector } from "./live/selector.ts";
 import { topK, type TopKOptions } from "./live/top_k.ts";
+import { toWanted } from "./reduce.ts";
 import type { Imported } from "./shared.ts";
 import { count, threshold } from "./threshold.ts";
 import { writeLeft, writeMapped } from "./joins/traces.ts";
@@ -67,6 +74,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   // Its indexes, made on first use, and the collection outside whose indexes it shares.
   #byKey: Arranged<unknown, unknown, T, W> | undefined = undefined;
   #bySelf: Arranged<D, undefined, T, W> | undefined = undefined;
+  #index: (() => unknown) | undefined = undefined;
   #claims: Record<Keying, number> | undefined = undefined;
   #keyed: Map<unknown, unknown> | undefined = undefined;
   #outer: Collection<D, unknown, W> | undefined = undefined;
@@ -348,9 +356,15 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
       key: Frozen<KeyOf<D>>,
       values: Values<ValueOf<D>, W>,
     ) => Iterable<readonly [O, NoInfer<X>]>,
-    options?: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X>,
+    options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    return this.arrangeByKey().reduce<O, X>(logic, options).asCollection();
+    const name = options.name ?? "reduce";
+    const reduction = toWanted(this.scope, name, logic as never, outputWeights(options));
+    const { flow, index } = reduceInForm(this, reduction as never, { ...options, name });
+    if (flow === undefined) return Collection.arranged(index()).asCollection() as never;
+    const result = new Collection(flow);
+    result.#index = index;
+    return result as never;
   }
 
   /** Like `reduce`, but `logic` sees the present output and returns the change to make to it. */
@@ -417,6 +431,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   ): Arranged<KeyOf<D>, ValueOf<D>, T, W> {
     const pairs = this as unknown as Flow<readonly [KeyOf<D>, ValueOf<D>], T, W>;
     if (options) return Collection.arranged(arrangeByKey(pairs, options));
+    if (this.#index) this.#byKey ??= Collection.arranged(this.#index() as never);
     this.#byKey ??=
       (this.#outer?.arrangeByKey().enter(this.scope) ?? this.arrangeByKey({})) as never;
     return this.#byKey as never;
@@ -440,7 +455,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   }
 
   /**
-   * Notes that a join needs its records indexed. The result tells whether nothing else does.
+   * Notes that an operator needs its records indexed. The result tells whether nothing else does.
    *
    * @internal
    */

@@ -38,6 +38,12 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
     return this.sequence.write();
   }
 
+  /** In place of an input: has it pass on the messages and the frontier of `result` as its own. */
+  standFor<C>(result: Stream<C, T>): void {
+    const name = this.node.name = `${this.name} result`, [{ stream }] = this.outputs;
+    this.addInput(result.stage(name, (message, time) => stream.emit(time, message)));
+  }
+
   /** Whether it has updates at a time that is not complete. */
   override get waiting(): boolean {
     return this.sequence.earliest.length > 0;

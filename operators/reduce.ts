@@ -17,6 +17,7 @@ import { equals, show } from "../lattice/value/mod.ts";
 import { type Algebra, integers } from "../lattice/weights.ts";
 import { Operator } from "../timely/operator.ts";
 import type { InputPort } from "../timely/port.ts";
+import type { Scope } from "../timely/scope.ts";
 import { type Batch, KeyWalk } from "../trace/batch.ts";
 import { Batcher } from "../trace/batcher.ts";
 import { newColumn } from "../trace/column.ts";
@@ -216,22 +217,32 @@ function emitAll<O, X>(
   }
 }
 
-/** Keeps each key's output equal to `logic` of its input, which is never empty. */
+/** The reduction that keeps each key's output equal to `logic` of its input, which is never empty. */
+export function toWanted<K, V, O, T, W, X>(
+  scope: Scope<T>,
+  name: string,
+  logic: (key: K, input: Weighted<V, W>) => Iterable<readonly [O, X]>,
+  weights: Algebra<X>,
+): Reduction<K, V, O, W, X> {
+  const group = requireWeights(weights, name, "negate"), wanted = guardMany(scope, name, logic);
+  return {
+    weights,
+    change(key, input, output, emit) {
+      if (input.length > 0) emitAll(wanted(key, input), weights, emit);
+      for (let i = 0; i < output.length; i++) emit(output[i][0], group.negate(output[i][1]));
+    },
+  };
+}
+
+/** Applies `toWanted` to an arrangement. */
 export function reduce<K, V, O, T, W, X>(
   source: Arrangement<K, V, T, W>,
   logic: (key: K, input: Weighted<V, W>) => Iterable<readonly [O, X]>,
   weights: Algebra<X>,
   options: ArrangeOptions<K, O, T, X> = {},
 ): Arrangement<K, O, T, X> {
-  const name = options.name ?? "reduce", group = requireWeights(weights, name, "negate");
-  const wanted = guardMany(source.stream.scope, name, logic);
-  return reduceTraces<K, V, O, T, W, X>(source, {
-    weights,
-    change(key, input, output, emit) {
-      if (input.length > 0) emitAll(wanted(key, input), weights, emit);
-      for (let i = 0; i < output.length; i++) emit(output[i][0], group.negate(output[i][1]));
-    },
-  }, options);
+  const reduction = toWanted(source.stream.scope, options.name ?? "reduce", logic, weights);
+  return reduceTraces(source, reduction, options);
 }
 
 /** Like `reduce`, but `logic` also sees the present output and returns the change to make to it. */

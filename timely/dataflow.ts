@@ -137,7 +137,7 @@ export class Dataflow implements Disposable {
   }
 
   /**
-   * Calls `connect` once the rest of the graph is known. It may add operators, and give them as
+   * Calls `connect` once the rest of the graph is known, latest first. It may add operators, and give them as
    * inputs to older ones.
    */
   postpone(connect: () => void): void {
@@ -147,7 +147,7 @@ export class Dataflow implements Disposable {
   /** Freezes the graph. */
   install(): void {
     if (this.#postponed.length > 0) {
-      for (const connect of this.#postponed.splice(0)) connect();
+      for (const connect of this.#postponed.splice(0).reverse()) connect();
       this.#reorder();
     }
     for (const { inputs, index } of this.#slots) {

@@ -41,6 +41,11 @@ export class History<V, T, W> {
     this.weights = newColumn(0);
   }
 
+  /** Notes that the next `length` rows to be added ascend by value. */
+  expectRun(length: number): void {
+    if (length > FEW) this.#runs.push(this.length, this.length + length);
+  }
+
   /** Adds a row. */
   push(value: V, time: T, weight: W): void {
     const row = this.length++;
@@ -55,7 +60,7 @@ export class History<V, T, W> {
     const start = page.offsets[index], end = page.offsets[index + 1];
     // A long run joins each of its times once, however they alternate.
     const joined = end - start > FEW ? new Map<number, T>() : undefined;
-    if (joined) this.#runs.push(this.length, this.length + end - start);
+    this.expectRun(end - start);
     let position = -1, time = floor;
     for (let row = start; row < end; row++) {
       const next = page.time(row);

@@ -9,13 +9,14 @@ import {
   sum,
   Worker,
 } from "@tideline/dataflow";
+import { sumOf } from "../engines/buffer.ts";
 import { countBy, dbIvm, dbIvmSession, ivm, type Stream } from "../engines/db_ivm.ts";
 import { tideline } from "../engines/tideline.ts";
 import { draw } from "../harness/digest.ts";
 import type { Run } from "../harness/run.ts";
 import { rowsOf, type Session, type Sink, slide, type Tables } from "../harness/window.ts";
 import { changes, type Workload } from "../harness/workload.ts";
-import { type Customer, keysOf, type Order, orderRows } from "./_tables.ts";
+import { type Customer, graph, keysOf, type Order, orderRows } from "./_tables.ts";
 
 interface Score {
   id: number;
@@ -100,6 +101,16 @@ const sums: Workload = {
       (all) => all.groupBy((score) => score.group, { n: count(), total: sum(points) }),
     ),
     "db-ivm": dbIvm(thousand, (all) => ivmFigures(all, (n, total) => ({ n, total }))),
+  },
+};
+
+const reduce: Workload = {
+  ...common,
+  name: "reduce",
+  about: "A callback that sums each of many groups of five numbers.",
+  contenders: {
+    tideline: tideline(graph, (edges) => edges.reduce((_node, values) => sumOf(values))),
+    "db-ivm": dbIvm(graph, (edges) => edges.pipe(ivm.reduce(sumOf))),
   },
 };
 
@@ -310,6 +321,7 @@ export default [
   aggregates("aggregates", "many groups of five rows", keysOf),
   aggregates("large-aggregates", "1,000 groups", () => 1000),
   sums,
+  reduce,
   oneGroup,
   leftJoin,
   topK,

@@ -1,15 +1,13 @@
 /**
- * The joins of collections, each in the form that suits it. Where times are totally ordered and no
- * other operator wants the index of either side, that is a `RunningJoin`. Otherwise it is a join of
- * arrangements, which all their readers share.
+ * The joins of collections, each in the form that suits it; see `forms.ts`.
  *
  * @module
  */
 
 import { type Algebra, integers } from "../../lattice/weights.ts";
-import type { Scope } from "../../timely/scope.ts";
 import { arrangeBySelf } from "../arrange.ts";
 import { type Arrangement, type Flow, keyed, requireWeights, whole } from "../flow.ts";
+import { canRun, type Indexable, indexOf, type Keying } from "../forms.ts";
 import { concat, ownProduct, requireSameWeights } from "../linear.ts";
 import { keysOf } from "../live/columns.ts";
 import { RunningJoin } from "./running.ts";
@@ -26,25 +24,11 @@ export type Joined<A, B, J extends JoinKind> = [
   J extends "left" | "full" ? B | null : B,
 ];
 
-/** Whether a collection is indexed by the keys of its pairs, or by its whole records. */
-export type Keying = "key" | "self";
-
-// A `Collection`, whatever its records.
-interface Side<T, W> {
-  readonly scope: Scope<T>;
-  readonly weights: Algebra<W>;
-  readonly settled: boolean;
-  readonly stream: unknown;
-  claim(keying: Keying): () => boolean;
-  arrangeByKey(): { readonly arrangement: unknown };
-  arrangeBySelf(): { readonly arrangement: unknown };
-}
-
+type Side<T, W> = Indexable<T, W>;
 type Keys<T, W> = Arrangement<unknown, undefined, T, W>;
 type Writer<T, W> = MatchWriter<unknown, unknown, unknown, unknown, T, W>;
 
-// `arranged` builds the join of arrangements. Which form it takes may be known only once the whole
-// dataflow is built, since a later operator can ask for an index.
+// `arranged` builds the join of arrangements.
 function choose<R, T, W, X>(
   name: string,
   left: Side<T, W>,
@@ -58,22 +42,15 @@ function choose<R, T, W, X>(
   const claims = outputs.pair ? [left.claim("key"), right.claim(keying)] : [left.claim("key")];
   const isAlone = () => claims.every((isSole) => isSole());
   const counts = weights as unknown === integers && right.weights as unknown === integers;
-  // Only arrangements page out under a memory budget.
-  if (!scope.lattice.total || !counts || scope.worker.store || !isAlone()) {
-    return arranged() as never;
-  }
+  if (!canRun(scope) || !counts || !isAlone()) return arranged() as never;
   const join = new RunningJoin(scope, name, outputs);
   const connect = () => {
-    if (!isAlone()) return join.standFor(arranged().stream as never);
+    if (!isAlone()) return join.standFor(arranged().stream);
     const keys = (keying === "key" ? keyed : whole)(right.stream as never, name);
     join.connect(keyed(left.stream as never, name) as never, keys as never);
   };
   dataflow.postpone(connect);
   return { stream: join.stream as never, weights, settled: left.settled && right.settled };
-}
-
-function indexOf<T, W>(side: Side<T, W>, keying: Keying): Arrangement<unknown, unknown, T, W> {
-  return (keying === "key" ? side.arrangeByKey() : side.arrangeBySelf()).arrangement as never;
 }
 
 function pairs<T, W>(

@@ -87,12 +87,6 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
     this.read(right, byKey);
   }
 
-  /** Has it pass on `result` and its frontier, in place of joining. */
-  standFor(result: Stream<Rows<T>, T>): void {
-    const name = this.node.name = `${this.name} result`;
-    this.addInput(result.stage(name, (updates, time) => this.stream.emit(time, updates)));
-  }
-
   protected absorb(updates: Rows<T>, input: number): void {
     const side = this.#sides[input];
     side.backlog.add(updates as Rows<unknown>);
