@@ -2,6 +2,13 @@ import { newColumn, resized } from "./arrays.ts";
 
 // A block has this many rows, which makes it too large for the collector to copy.
 const SHIFT = 13, BLOCK = 1 << SHIFT;
+// The first blocks are never packed, so that code which meets no large table sees one kind of array.
+const PLAIN = 32;
+
+/** Whether a packed block can hold a value. */
+export function fits(value: unknown): boolean {
+  return typeof value === "number" && (value | 0) === value;
+}
 
 /**
  * Numbered rows of a few cells each, side by side in blocks: no row needs an object, and growing
@@ -13,10 +20,15 @@ export class Rows {
   /** How many cells each has. */
   readonly width: number;
   readonly #blocks: unknown[][];
+  readonly #packs: boolean;
   #capacity = 2;
 
-  /** Starts empty. */
-  constructor(width: number) {
+  /**
+   * Starts empty. With `packs`, many rows of small integers go off the heap at half the size, and the
+   * caller must `unpack` a row before it gives it any other value.
+   */
+  constructor(width: number, packs = false) {
+    this.#packs = packs;
     this.width = width;
     this.#blocks = [newColumn(2 * width)];
   }
@@ -29,6 +41,14 @@ export class Rows {
   /** Where a row starts in its array. */
   placeOf(row: number): number {
     return (row & BLOCK - 1) * this.width;
+  }
+
+  /** Makes a row able to hold any value. */
+  unpack(row: number): void {
+    const cells = this.cellsOf(row);
+    if (!Array.isArray(cells)) {
+      this.#blocks[row >> SHIFT] = resized(cells, BLOCK * this.width, BLOCK * this.width);
+    }
   }
 
   /** Adds a row, whose cells the caller must set, and returns its number. */
@@ -52,7 +72,12 @@ export class Rows {
     if (blocks[0].length !== first * width) {
       blocks[0] = resized(blocks[0], this.size * width, first * width);
     }
-    while (blocks.length < count) blocks.push(newColumn(BLOCK * width));
+    while (blocks.length < count) {
+      const last = blocks[blocks.length - 1];
+      const packs = this.#packs && blocks.length >= PLAIN &&
+        (!Array.isArray(last) || last.every(fits));
+      blocks.push(packs ? new Int32Array(BLOCK * width) as never : newColumn(BLOCK * width));
+    }
     this.#capacity = first * count;
   }
 }

@@ -15,7 +15,7 @@
 
 import { touch } from "../../lattice/table/arrays.ts";
 import { AHEAD, KeyTable, tableHash, VALUE } from "../../lattice/table/key_table.ts";
-import { Rows } from "../../lattice/table/rows.ts";
+import { fits, Rows } from "../../lattice/table/rows.ts";
 import { equals } from "../../lattice/value/mod.ts";
 import { integers } from "../../lattice/weights.ts";
 import type { Column } from "../../trace/column.ts";
@@ -47,12 +47,13 @@ class Pool extends Rows {
   live = 0;
 
   constructor() {
-    super(3);
+    super(3, true);
   }
 
   // Adds a row after `last`, if that is one.
   link(item: unknown, weight: number, last: number): number {
     const row = this.free === NONE ? this.append() : this.free;
+    if (!fits(item) || !fits(weight)) this.unpack(row);
     const cells = this.cellsOf(row), at = this.placeOf(row);
     if (row === this.free) this.free = cells[at + NEXT] as number;
     cells[at + ITEM] = item;
@@ -70,7 +71,7 @@ class Pool extends Rows {
   // Returns the row that came after it.
   unlink(row: number): number {
     const cells = this.cellsOf(row), at = this.placeOf(row), next = cells[at + NEXT] as number;
-    cells[at + ITEM] = undefined;
+    cells[at + ITEM] = 0;
     cells[at + NEXT] = this.free;
     this.free = row;
     this.live--;

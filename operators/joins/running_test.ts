@@ -209,6 +209,21 @@ Deno.test("a flood of repeated rows at one time is added up as it comes", () => 
   }
 });
 
+Deno.test("a large side of small integers still takes any other value or weight", () => {
+  using query = new Query((a, b) => a.join(b), {});
+  for (let n = 0; n < 300_000; n++) query.left.insert([n >> 2, n]);
+  query.worker.commit();
+  const odd = [[0.5, 1], ["text", 1], [2 ** 31, 1], [undefined, 1], [7, 2 ** 40]];
+  odd.forEach(([value, weight], i) => {
+    // The row that this frees is the next to be used, and each lies in another block.
+    const n = 265_000 + 8192 * i;
+    query.left.remove([n >> 2, n]);
+    query.left.update([-1, value], weight);
+  });
+  const expected = net(odd.map(([value, weight]) => [[-1, [value, "x"]], weight]));
+  assert.deepEqual(query.insert([], [[-1, "x"]]), expected);
+});
+
 Deno.test("a load that is regrouped for the cache loses no row, also in small steps", () => {
   const KEYS = 50_000, ROWS = 270_000;
   // Scattered keys, then runs of one key, then a short message of strings.
