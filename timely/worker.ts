@@ -21,7 +21,7 @@ const SPARE_FUEL = 1 << 16;
 const LARGE = 1 << 14, SHARE_AFTER_WAITS = 1 / 16;
 
 /**
- * Builds dataflows and runs them. Nothing happens between its calls: it has no thread or timer.
+ * Builds dataflows and runs them. It has no thread or timer: nothing happens unless it is called.
  *
  * @example
  * ```ts
