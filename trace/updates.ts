@@ -1,4 +1,5 @@
 import type { Lattice } from "../lattice/lattice.ts";
+import { young } from "../lattice/table/arrays.ts";
 import {
   CHUNK,
   type Column,
@@ -120,7 +121,7 @@ export class Updates<D, T, W> {
           newColumn(rows),
           vals && newColumn(rows),
           own,
-          [times[time]],
+          young(times[time]),
           null,
         );
         result.push(parts[time] = part);

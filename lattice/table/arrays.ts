@@ -1,11 +1,25 @@
-/** An array for any values. All come from here, so that V8 sees one kind of array in the hot loops. */
-export function newColumn<X>(length: number): X[] {
-  // One long array from the second site would stop V8 from ever inlining the allocation there.
-  const column = length > 8192 ? new Array(length) : new Array(length || 1);
+function freshColumn(length: number): unknown[] {
+  const column = new Array(length);
   // `undefined` alone would make it an array of doubles.
   column[0] = null;
   column[0] = undefined;
   return column;
+}
+
+const BLANK = /* @__PURE__ */ freshColumn(4096);
+
+/** An array for any values. All come from here, so that V8 sees one kind of array in the hot loops. */
+export function newColumn<X>(length: number): X[] {
+  // A copy, for the reason given at `young`.
+  return (length > BLANK.length ? freshColumn(length) : BLANK.slice(0, length || 1)) as X[];
+}
+
+/**
+ * Its arguments, as an array. Once many arrays of one literal or `new Array` have lived long, V8 makes
+ * all the later ones long-lived, and so slow to collect. It keeps no such history for these.
+ */
+export function young<X extends unknown[]>(...items: X): X {
+  return items;
 }
 
 /** A plain array of `capacity` that starts with the first `length` items of `source`. */

@@ -1,21 +1,14 @@
+import { young } from "../../lattice/table/arrays.ts";
 import { looksPlain } from "../../lattice/value/kind.ts";
 import { copy, equals, show } from "../../lattice/value/mod.ts";
 import { isPair } from "../../trace/updates.ts";
 import { Bag, Place } from "./bag.ts";
 import { ASCENDING } from "./order.ts";
 
-/**
- * `[a, b]`. After one large commit V8 would make every array of a literal long-lived, and so slow to
- * collect; it keeps no such history for a list of arguments.
- */
-export function pair<A, B>(...parts: [A, B]): [A, B] {
-  return parts;
-}
-
 /** A value for a reader: a copy, except for flat frozen objects, which no one can change. */
 export function handOut<D>(value: D): D {
   if (typeof value !== "object" || value === null) return copy(value);
-  if (isPair(value)) return pair(handOut(value[0]), handOut(value[1])) as D;
+  if (isPair(value)) return young(handOut(value[0]), handOut(value[1])) as D;
   return isFlat(value) ? value : copy(value);
 }
 

@@ -7,11 +7,11 @@
  * @module
  */
 
+import { young } from "../../lattice/table/arrays.ts";
 import { AHEAD, KeyTable, VALUE } from "../../lattice/table/key_table.ts";
 import type { Fuel } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { TallyListener } from "../tally.ts";
-import { pair } from "./mirror.ts";
 
 /** The streams that keep the invariant. */
 export const tables: WeakSet<object> = /* @__PURE__ */ new WeakSet();
@@ -58,7 +58,7 @@ export class Table<D> {
 
   /** Visits each record, leaving out changes that have not been applied. */
   forEach(visit: (record: D, total: number) => void): void {
-    this.#values.forEach((key, value) => visit(pair(key, value) as D, 1));
+    this.#values.forEach((key, value) => visit(young(key, value) as D, 1));
   }
 
   #write(updates: Rows, start: number, end: number, listener: TallyListener<D, number>): void {
@@ -75,7 +75,7 @@ export class Table<D> {
       if (table.read(entry, VALUE) === GONE) table.removeAt(entry);
     }
     for (let row = start; row < end; row++) {
-      const record = pair(keys[row], vals[row]) as D;
+      const record = young(keys[row], vals[row]) as D;
       if (weights[row] > 0) listener.changed(record, undefined, 1, 1);
       else listener.changed(record, 1, undefined, -1);
     }

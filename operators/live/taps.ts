@@ -5,12 +5,13 @@
  * @module
  */
 
+import { young } from "../../lattice/table/arrays.ts";
 import { copy } from "../../lattice/value/mod.ts";
 import type { Algebra } from "../../lattice/weights.ts";
 import { KeyTable, tableHash, VALUE } from "../../lattice/table/key_table.ts";
 import { isPair } from "../../trace/updates.ts";
 import type { Audience, Subscription } from "./audience.ts";
-import { handOut, notPair, pair, unlistable } from "./mirror.ts";
+import { handOut, notPair, unlistable } from "./mirror.ts";
 
 /** Follows the net changes of each complete time. */
 export interface Tap<D, W> {
@@ -35,8 +36,8 @@ export class ChangeTap<D, W> implements Tap<D, W> {
   constructor(readonly audience: Audience, readonly to: Subscription<[D, W][]>) {}
 
   changed(record: D, change: W): void {
-    const entry = pair(handOut(record), copy(change));
-    if (this.#changes === undefined) this.#changes = [entry];
+    const entry = young(handOut(record), copy(change));
+    if (this.#changes === undefined) this.#changes = young(entry);
     else this.#changes.push(entry);
   }
 
@@ -121,7 +122,7 @@ export class MergingTap<D, W> implements Tap<D, W> {
   /** The net changes since the last call, if there are any. */
   take(): [D, W][] | undefined {
     const changes: [D, W][] = [], listed = this.#listed;
-    const give = (record: D, weight: W) => changes.push(pair(handOut(record), copy(weight)));
+    const give = (record: D, weight: W) => changes.push(young(handOut(record), copy(weight)));
     if (this.#net === undefined) {
       for (let i = 0; i < listed.length; i += 2) give(listed[i] as D, listed[i + 1] as W);
     } else {
