@@ -159,7 +159,9 @@ export class Dataflow implements Disposable {
       }
     }
     if (this.feedback.length > 0) Loop.assign(this.#slots, this.feedback);
-    for (const { inputs, outputs } of this.#slots) {
+    for (const slot of this.#slots) {
+      const { inputs, outputs } = slot;
+      slot.install();
       if (outputs.length === 0) { for (const input of inputs) this.#ends.push(input); }
       for (const output of outputs) if (output.consumers.length === 0) this.#ends.push(output);
     }
@@ -314,8 +316,10 @@ export class Dataflow implements Disposable {
     if ((this.#marks[word] & bit) !== 0) this.#marked--;
     this.#marks[word] &= ~bit;
     if (slot.retired) return;
+    const isIdle = slot.idle && !slot.activated;
+    if (isIdle && slot.passOn()) return;
     this.running = slot;
-    if (!slot.idle || slot.activated) slot.run();
+    if (!isIdle) slot.run();
     if (this.state === "running" && slot.settle()) this.#retire(slot);
   }
 

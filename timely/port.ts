@@ -302,7 +302,11 @@ export class OutputPort<C, T> extends Port<T> {
 
   /** Brings the frontier up to date, and marks the consumers if it moved. */
   settle(): void {
-    const frontier = this.implied(this.counts.frontier, false);
+    this.move(this.implied(this.counts.frontier, false));
+  }
+
+  /** Sets the frontier, and marks the consumers if it moved. */
+  move(frontier: Minimal<T>): void {
     if (sameFrontier(this.lattice, frontier, this.frontier)) return;
     this.frontier = frontier;
     const { consumers, slot: { dataflow } } = this;

@@ -28,7 +28,7 @@ export class Slot {
   loop: Loop | undefined = undefined;
   /** Whether it has asked for a run since its last. */
   activated = true;
-  /** Set by an operator that needs no run until a message comes or a stream ends. */
+  /** Set by an operator that holds no time, and needs no run until a message comes or a stream ends. */
   idle = false;
   /** Whether it stays alive with closed inputs and nothing held. */
   unfinished = false;
@@ -40,11 +40,31 @@ export class Slot {
   elapsed = 0;
   // Whether a message has come since its last run.
   #fed = false;
+  // Where the frontier of its one input is simply that of an output: that output, and its own if any.
+  #source: OutputPort<unknown, unknown> | undefined = undefined;
+  #output: OutputPort<unknown, unknown> | undefined = undefined;
 
   /** Adds `operator` to the schedule of `dataflow`. */
   constructor(readonly operator: Operator<unknown>, readonly dataflow: Dataflow) {
     this.body = operator;
     this.index = dataflow.add(this);
+  }
+
+  /** Prepares `passOn`, once the graph is complete. Peers hold counts that this worker does not. */
+  install(): void {
+    const { inputs, outputs } = this, [link, another] = inputs[0]?.links ?? [];
+    if (inputs.length !== 1 || outputs.length > 1 || outputs[0]?.connections) return;
+    if (!link || another || link.path || this.dataflow.peers) return;
+    this.#source = link.from;
+    this.#output = outputs[0];
+  }
+
+  /** While it is idle, `settle` with far less to read. Returns false if that will not do. */
+  passOn(): boolean {
+    const frontier = this.#source?.frontier;
+    if (frontier === undefined || frontier.length === 0) return false;
+    this.#output?.move(frontier);
+    return true;
   }
 
   /** Has it run, since a message has come. */
