@@ -120,15 +120,18 @@ class Flatten<K, V, D, T, W> extends Operator<T> {
   }
 
   #writeRows(walk: KeyWalk<K, V, T, W>): boolean {
-    const out = this.#out, write = this.#write, { budget } = this, { times } = walk.batch;
-    for (let skip = this.#row; !walk.done; walk.step(), skip = 0) {
-      const { page, key, start, end } = walk;
-      for (let row = start + skip; row < end;) {
-        write(out.at(times[page.time(row)]), key, page.value(row), page.weights[row++]);
-        if (!budget.spend(1)) continue;
-        this.#row = row - start;
-        return false;
-      }
+    for (; !walk.done; walk.step()) if (!this.#writeKey(walk)) return false;
+    return true;
+  }
+
+  // Apart from the loop over keys, or V8 would leave its compiled code after each long key.
+  #writeKey({ page, key, start, end, batch: { times } }: KeyWalk<K, V, T, W>): boolean {
+    const out = this.#out, write = this.#write, { budget } = this;
+    for (let row = start + this.#row; row < end;) {
+      write(out.at(times[page.time(row)]), key, page.value(row), page.weights[row++]);
+      if (!budget.spend(1)) continue;
+      this.#row = row - start;
+      return false;
     }
     this.#row = 0;
     return true;

@@ -92,25 +92,26 @@ class Rows {
 
   // Writes keys from position `i` on until the page is full, and returns where it stopped.
   #write<K, V, W>(i: number, out: PageBuilder<K, V, W>, algebra: Algebra<W>): number {
+    while (i < this.length && !out.isFull) i = this.#writeKey(i, out, algebra);
+    return i;
+  }
+
+  #writeKey<K, V, W>(i: number, out: PageBuilder<K, V, W>, algebra: Algebra<W>): number {
     const { length } = this, order = this.#order, prefixes = this.#prefixes, timeOf = this.#timeOf;
     const keys = this.#keys as K[], vals = this.#vals as V[], weights = this.#weights as W[];
-    while (i < length && !out.isFull) {
-      const prefix = prefixes[order[i]], key = keys[order[i]];
-      let end = i + 1;
-      while (end < length && prefixes[order[end]] === prefix && equals(keys[order[end]], key)) {
-        end++;
+    const prefix = prefixes[order[i]], key = keys[order[i]];
+    let end = i + 1;
+    while (end < length && prefixes[order[end]] === prefix && equals(keys[order[end]], key)) end++;
+    while (i < end) {
+      const value = vals[order[i]], time = timeOf[order[i]];
+      let weight = weights[order[i]];
+      while (++i < end && timeOf[order[i]] === time && equals(vals[order[i]], value)) {
+        weight = algebra.plus(weight, weights[order[i]]);
       }
-      while (i < end) {
-        const value = vals[order[i]], time = timeOf[order[i]];
-        let weight = weights[order[i]];
-        while (++i < end && timeOf[order[i]] === time && equals(vals[order[i]], value)) {
-          weight = algebra.plus(weight, weights[order[i]]);
-        }
-        if (!algebra.isZero(weight)) out.add(value, time, weight);
-      }
-      out.endKey(prefix, key);
+      if (!algebra.isZero(weight)) out.add(value, time, weight);
     }
-    return i;
+    out.endKey(prefix, key);
+    return end;
   }
 
   #forget(): void {
