@@ -7,7 +7,9 @@
  * so only in passing.
  *
  * A row that has several matches waits for the end of the turn and is added up with its twins.
- * Otherwise a chain of joins would multiply repeated rows at each step.
+ * Otherwise a chain of joins would multiply repeated rows at each step. Stages between joins can
+ * multiply them too, so every row waits where a sample shows twins, and in a loop, which rows that
+ * cancel would go round for ever.
  *
  * @module
  */
@@ -22,6 +24,7 @@ import { FLOOD, repeatsItself } from "../../trace/stash.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { byKey } from "../flow.ts";
 import { InOrder } from "../in_order.ts";
+import { Source } from "../source.ts";
 import { Backlog } from "./backlog.ts";
 import type { KeyLists } from "./key_lists.ts";
 import { type JoinOutputs, JoinTable } from "./table.ts";
@@ -31,6 +34,8 @@ type Rows<T> = Updates<unknown, T, number>;
 
 // Up to this many rows in a turn are not worth adding up.
 const FEW = 4;
+// Nor are up to this many worth a sample.
+const SOME = 64;
 const ZERO = [0];
 
 class Side {
@@ -40,6 +45,9 @@ class Side {
   // many of those have been joined.
   sums: KeyTable<number, number> | undefined = undefined;
   joined = 0;
+  // Whether its rows may come from a join, and the most matches of one that is not added up.
+  isChained = false;
+  most = 0;
 
   constructor(readonly index: number, readonly lists: KeyLists) {}
 
@@ -47,6 +55,12 @@ class Side {
     const sums = this.sums ??= new KeyTable(ZERO, true);
     const at = sums.locate(entry, pairHash(entry, value), value);
     sums.write(at, VALUE, integers.plus(sums.read(at, VALUE) as number, weight));
+  }
+
+  plan(inLoop: boolean): void {
+    const { length, messages } = this.backlog;
+    const all = inLoop || (this.isChained && length > SOME && repeatsItself(messages, length));
+    this.most = all ? -1 : length > FEW ? 1 : AHEAD;
   }
 
   get rows(): number {
@@ -83,8 +97,10 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
 
   /** Gives it its inputs. */
   connect(left: Stream<Rows<T>, T>, right: Stream<Rows<T>, T>): void {
-    this.read(left, byKey);
-    this.read(right, byKey);
+    [left, right].forEach((stream, index) => {
+      this.read(stream, byKey);
+      this.#sides[index].isChained = stream.links.some(({ from }) => passesTwins(from.operator));
+    });
   }
 
   protected absorb(updates: Rows<T>, input: number): void {
@@ -100,6 +116,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
       this.#turn = this.#rightFirst || sides[1].backlog.length <= sides[0].backlog.length ? 1 : 0;
       this.#turnsLeft = 2;
       table.time = time;
+      for (let i = 0; i < 2; i++) sides[i].plan(this.slot.loop !== undefined);
     }
     for (this.#burst = 0; this.#turnsLeft > 0; this.#turnsLeft--, this.#turn ^= 1) {
       const own = sides[this.#turn], other = sides[this.#turn ^ 1];
@@ -191,9 +208,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
     start: number,
     count: number,
   ): number {
-    const { found } = table.keys,
-      values = this.#values,
-      most = own.backlog.length > FEW ? 1 : AHEAD;
+    const { found } = table.keys, values = this.#values, { most } = own;
     let pairs = 0;
     for (let i = 0; i < count;) {
       const entry = found[i], value = values[i], matches = table.matches(other.lists, entry);
@@ -223,4 +238,10 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   #spend(work: number): boolean {
     return work > 0 && (this.budget.spend(work) || (this.#burst += work) > BURST);
   }
+}
+
+// An input reads nothing, and the other operators with running state add up what they read.
+function passesTwins(operator: unknown): boolean {
+  if (operator instanceof InOrder) return operator instanceof RunningJoin;
+  return !(operator instanceof Source);
 }

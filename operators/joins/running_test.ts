@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { mix } from "../../lattice/value/mix.ts";
-import { explain, Input, Worker } from "../../mod.ts";
+import { Collection, explain, Input, Worker } from "../../mod.ts";
 import { Query } from "../../specs/query.ts";
 import { Group } from "../../timely/mod.ts";
 import { contents, net } from "../_histories.ts";
+import { resultsIn } from "../linear.ts";
 
 const under = (rows, key) => rows.filter(([[k]]) => k === key);
 const has = (rows, key) => under(rows, key).reduce((sum, [, weight]) => sum + weight, 0) !== 0;
@@ -133,6 +134,45 @@ Deno.test("a chain of joins adds up repeated rows, and does not walk every path"
   const paths = query.insert([[0, null]], edges);
   assert.deepEqual(paths.map(([, count]) => count), Array(NODES).fill(NODES ** (HOPS - 1)));
   assert.ok(query.worker.budget.spent < 20_000, `${query.worker.budget.spent} rows of work`);
+});
+
+Deno.test("nor do repeats multiply along a chain where each row has one match or none", () => {
+  const KEYS = 10, STEPS = 18, keys = [...Array(KEYS).keys()];
+  const spread = (rows) => rows.concat(rows.map(([key, value]) => [(key + 1) % KEYS, value]));
+  const steps = {
+    semijoin: (rows, b) => spread(rows).semijoin(b.map(same)),
+    antijoin: (rows, b) => spread(rows).antijoin(b.filter(() => false)),
+    buffered: (rows, b) => {
+      const stream = rows.scope.buffer(spread(rows).stream);
+      return new Collection({ stream, weights: rows.weights }).semijoin(b.map(same));
+    },
+  };
+  for (const [name, step] of Object.entries(steps)) {
+    using query = new Query((rows, b) => {
+      for (let i = 0; i < STEPS; i++) rows = step(rows, b);
+      return rows;
+    }, {});
+    const total = query.insert([[0, null]], keys).reduce((sum, [, weight]) => sum + weight, 0);
+    assert.equal(total, 2 ** STEPS);
+    assert.ok(query.worker.budget.spent < 20_000, `${name}: ${query.worker.budget.spent} rows`);
+  }
+});
+
+Deno.test("rows that cancel do not go round a loop through a join for ever", () => {
+  using worker = new Worker();
+  const inputs = worker.dataflow((scope) => {
+    const rows = new Input(scope), keys = new Input(scope), { weights } = rows.collection;
+    const step = { resultsIn: (time) => time + 1 }, back = scope.feedback(step);
+    const all = new Collection({ stream: back.stream, weights }).concat(rows.collection);
+    const kept = all.semijoin(keys.collection);
+    back.connect(resultsIn(kept, step).stream);
+    return [rows, keys];
+  });
+  for (const weight of [1, -1]) for (const n of [0, 10]) inputs[0].update([0, n], weight);
+  inputs[1].insert(0);
+  for (const input of inputs) input.close();
+  for (let i = 0; i < 5; i++) worker.step();
+  assert.equal(worker.dataflows.length, 0);
 });
 
 Deno.test("a left join shows no row as unmatched in passing", () => {
