@@ -26,6 +26,8 @@ const NO_LIST: unknown[] = /* @__PURE__ */ newColumn(0);
 const BLANK = [NO_LIST, 0, 0, NO_LIST, 0];
 // The cells that a list starts with, and from which it is added up before it may grow.
 const SMALL = 12, LARGE = 256;
+// From this many cells for each that came, it pays to see first whether those cancel.
+const LOPSIDED = 8;
 
 // Scratch space that sorts and adds up one list.
 class Sums<V, W> {
@@ -41,6 +43,15 @@ class Sums<V, W> {
     rows.clear();
     rows.expectRun(sorted >> 1);
     for (let at = 0; at < length; at += 2) rows.push(list[at] as V, 0, list[at + 1] as W);
+  }
+
+  // Whether the cells of `list` from `start` up to `end` add up to nothing.
+  cancel(list: unknown[], start: number, end: number): boolean {
+    const { rows } = this;
+    rows.clear();
+    for (let at = start; at < end; at += 2) rows.push(list[at] as V, 0, list[at + 1] as W);
+    rows.consolidate();
+    return rows.length === 0;
   }
 
   // Adds the rows up and stores them as the list at `at`, which is followed by its length.
@@ -77,6 +88,8 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   readonly #changes: History<O, number, X>;
   #keys = new KeyTable<K, unknown>(BLANK);
   #cells = 0;
+  // Whether the sorted part of some list has taken in changes of the open time.
+  #flooded = false;
   readonly #emit = (value: O, weight: X): void => {
     if (!this.#changes.algebra.isZero(weight)) this.#changes.push(value, 0, weight);
   };
@@ -114,6 +127,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     for (let entry; (entry = keys.nextMarked()) >= 0;) {
       if (budget.spend(this.#reduce(keys, entry))) return false;
     }
+    this.#flooded = false;
     this.#input.rows.shrink();
     this.#output.rows.shrink();
     this.#changes.shrink();
@@ -154,6 +168,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   #makeRoom(cells: unknown[], at: number): void {
     if (cells[at + LENGTH] as number > 4 * (cells[at + SORTED] as number) + LARGE) {
       this.#settle(cells, at);
+      this.#flooded = true;
     }
     const length = cells[at + LENGTH] as number;
     cells[at + INPUT] = resized(
@@ -170,10 +185,23 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     this.#cells += (cells[at + SORTED] = cells[at + LENGTH] as number) - length;
   }
 
+  // Drops the changes to a long list if they cancel, as when a row changes in a field that is not read.
+  #dropsChanges(cells: unknown[], at: number): boolean {
+    const sorted = cells[at + SORTED] as number, length = cells[at + LENGTH] as number;
+    if (this.#flooded || sorted <= LOPSIDED * (length - sorted)) return false;
+    const list = cells[at + INPUT] as unknown[];
+    if (!this.#input.cancel(list, sorted, length)) return false;
+    list.fill(undefined, sorted, length);
+    cells[at + LENGTH] = sorted;
+    this.#cells -= length - sorted;
+    return true;
+  }
+
   // Returns the work done.
   #reduce(keys: KeyTable<K, unknown>, entry: number): number {
     const cells = keys.cellsOf(entry), at = keys.placeOf(entry), key = cells[at + KEY] as K;
     const changes = this.#changes, output = this.#output, sent = cells[at + SENT] as number;
+    if (this.#dropsChanges(cells, at)) return 4;
     this.#settle(cells, at);
     const values = entriesOf<V, W>(cells[at + INPUT], cells[at + LENGTH]);
     changes.clear();

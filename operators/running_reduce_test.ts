@@ -95,3 +95,24 @@ Deno.test("a flood of repeated rows under one key is added up as it comes", () =
   assert.deepEqual(counts, [10_020, 9990, 9990]);
   assert.ok(most > 0 && most < 1000, `${most} rows were held`);
 });
+
+Deno.test("changes that cancel do not have a large group reread, and hide no other change", () => {
+  let calls = 0;
+  using query = new Query((rows) => rows.reduce((_, all) => (calls++, [[all.length, 1]])), {});
+  const rows = (count) => Array.from({ length: count }, (_, n) => [0, n]);
+  const churn = (count) => {
+    for (let i = 0; i < count; i++) query.left.update([0, -1], i % 2 === 0 ? 1 : -1);
+  };
+  query.insert(rows(100));
+  churn(4);
+  assert.deepEqual([query.commit(), calls], [[[[0, 100], 1]], 1]);
+  assert.equal(query.worker.dataflows[0].operators[2].rows, 101);
+  // A list that is added up on the way may end with changes that cancel.
+  for (let count = 704; count <= 832; count += 8) {
+    using fresh = new Query((rows) => rows.reduce((_, all) => [[all.length, 1]]), {});
+    fresh.insert(rows(100));
+    for (const row of rows(count - 100)) fresh.left.insert([0, row[1] + 100]);
+    fresh.left.insert([0, -1]);
+    assert.deepEqual(fresh.remove([[0, -1]]), [[[0, count], 1]]);
+  }
+});
