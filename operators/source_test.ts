@@ -74,6 +74,18 @@ Deno.test("disposing of an input still drops a load that had got under way", () 
   assert.deepEqual(contents(view), []);
 });
 
+Deno.test("nor does an operator with a queue get the rows of such a load", () => {
+  using worker = new Worker();
+  let seen = 0;
+  const [input] = build(worker, ({ scope, stream }) => {
+    scope.buffer(stream).listen((_time, { length }) => seen += length);
+  });
+  feed(input);
+  input.dispose();
+  worker.step();
+  assert.equal(seen, 0);
+});
+
 Deno.test("a load at several times keeps them apart, and writes to a key keep their order", () => {
   using worker = new Worker();
   const [table, view] = worker.dataflow((scope) => {

@@ -155,7 +155,7 @@ export class InputPort<C, T> extends Port<T> {
         (time, data) => peers.route(this, time, exchange(data, peers.count, time)),
         true,
       );
-    } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data), true);
+    } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data));
     else {
       stream.listen((time, data) => {
         const rest = receiver(data);
