@@ -132,9 +132,10 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
     if (this.#table?.needsTidying()) this.scope.worker.chores.add(this);
   }
 
-  /** Gives memory back. That renumbers the keys, so it waits while a time is open. */
+  /** Gives memory back. That renumbers the keys, so it waits while their numbers are in use. */
   tidy(fuel: number): number {
-    return !this.waiting && this.#table?.needsTidying() ? this.#table.tidy(fuel) : 0;
+    const inUse = this.#turnsLeft > 0 || this.#sides.some(({ sums }) => sums !== undefined);
+    return !inUse && this.#table?.needsTidying() ? this.#table.tidy(fuel) : 0;
   }
 
   /** None of its chores is due before later input. */

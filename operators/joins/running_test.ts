@@ -234,6 +234,20 @@ Deno.test("a side's rows are freed when the other side closes later", () => {
   assert.equal(query.insert([[0, "late"], [1, "lost"]]).length, 35);
 });
 
+Deno.test("they are also freed while rows wait, at the open time or a later one", () => {
+  for (const ahead of [0, 1000]) {
+    using query = new Query((a, b) => a.join(b), {});
+    query.insert(Array.from({ length: 100 }, (_, n) => [n % 3, n]), [[0, "only"]]);
+    query.right.close();
+    query.worker.step();
+    query.left.updateAt([0, "late"], query.left.time + ahead, 1);
+    for (let i = 0; i < 5; i++) query.worker.step();
+    assert.equal(rowsIn(query.worker, "join"), ahead > 0 ? 1 : 2);
+    query.left.close();
+    assert.equal(query.commit().length, 35);
+  }
+});
+
 Deno.test("a flood of repeated rows at one time is added up as it comes", () => {
   for (const name of ["join", "leftJoin"]) {
     let most = 0;
