@@ -122,6 +122,13 @@ export class Sequence<D, T, W> {
     if (!finished) this.#operator.activate();
   }
 
+  /** Drops the messages that wait, and the rows that have not been sent. */
+  release(): void {
+    // A callback may have ended the dataflow in the middle of a run, which still writes to `ready`.
+    for (const lane of this.#lanes) [lane.stash, lane.ready, lane.next] = [undefined, [], 0];
+    this.#builder?.clear();
+  }
+
   // Absorbs a message at once if it can, or else returns it for the port's queue.
   #receive(updates: Updates<D, T, W>, input: number): Updates<D, T, W> | undefined {
     const slot = this.#slot, time = updates.times[0];

@@ -179,3 +179,21 @@ Deno.test("an importer disposed of with live inputs is freed, and holds nothing 
   collect();
   assert.ok(importer.deref() === undefined, "the dataflow is still reachable");
 });
+
+Deno.test("a disposed dataflow lets go of rows that waited for a lagging input", () => {
+  using worker = new Worker();
+  const { early, dataflow } = worker.dataflow((scope) => {
+    const early = new Input(scope), late = new Input(scope);
+    early.collection.join(late.collection).view();
+    return { early, dataflow: scope.dataflow };
+  });
+  const before = bytesInUse();
+  early.advanceTo(1);
+  for (let id = 0; id < 100_000; id++) early.insert([id, { id }]);
+  worker.step();
+  const held = bytesInUse() - before;
+  dataflow.dispose();
+  const left = bytesInUse() - before;
+  assert.ok(left < held / 4, `${left} of ${held} bytes are left`);
+  assert.equal(early.time, 1);
+});

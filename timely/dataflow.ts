@@ -340,6 +340,7 @@ export class Dataflow implements Disposable {
     slot.retired = true;
     slot.activated = false;
     this.#live--;
+    if (slot.body !== operator) slot.body.release();
     operator.release();
     this.worker.log?.({ kind: "shutdown", operator });
   }

@@ -19,7 +19,7 @@ export class Slot {
   /** Its place in the schedule. */
   index: number;
   /** What does its runs: the operator, unless that has handed them to an object of one class. */
-  body: Pick<Operator<unknown>, "run">;
+  body: Pick<Operator<unknown>, "run" | "release">;
   /** The operator's inputs. */
   readonly inputs: InputPort<unknown, unknown>[] = [];
   /** The operator's outputs. */
