@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { count, DataflowError, Input, KeyedInput, Worker } from "../mod.ts";
+import { Group } from "../timely/mod.ts";
 import { contents } from "./_histories.ts";
 
 const ROWS = 10_000;
@@ -40,6 +41,14 @@ Deno.test("a worker with a step budget does nothing between steps", () => {
   using worker = new Worker({ budget: { work: 100 } });
   let mapped = 0;
   feed(build(worker, (rows) => rows.map(() => mapped++).count())[0]);
+  assert.equal(mapped, 0);
+});
+
+Deno.test("nor does a worker with peers", () => {
+  using group = new Group(2);
+  let mapped = 0;
+  const inputs = group.workers.map((worker) => build(worker, (rows) => rows.map(() => mapped++)));
+  feed(inputs[0][0]);
   assert.equal(mapped, 0);
 });
 

@@ -187,3 +187,8 @@ Deno.test("show is short and never throws", () => {
   revoke();
   assert.equal(show(proxy), "<unreadable>");
 });
+
+Deno.test("invalid dates are equal, alone and inside a row", () => {
+  assert.ok(equals(new Date(NaN), new Date(NaN)));
+  assert.ok(equals({ at: [new Date(NaN)] }, { at: [new Date(NaN)] }));
+});

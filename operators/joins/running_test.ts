@@ -290,3 +290,28 @@ Deno.test("a load that is regrouped for the cache loses no row, also in small st
     assert.deepEqual(query.commit(), expected);
   }
 });
+
+Deno.test("a row that is removed before it is inserted leaves nothing behind", () => {
+  using query = new Query((a, b) => a.join(b));
+  query.remove([[0, "a"]]);
+  query.insert([[0, "a"]]);
+  assert.equal(rowsIn(query.worker, "join"), 0);
+});
+
+Deno.test("a flood that was added up finds its key, though other keys go meanwhile", () => {
+  const goes = {
+    removed: (query) => query.right.remove(["goes", "x"]),
+    tidied: (query) => (query.right.close(), query.worker.step()),
+  };
+  for (const [how, letGo] of Object.entries(goes)) {
+    const flood = ([key, count]) => Array(count).fill([key, null]);
+    using query = new Query((a, b) => a.flatMap(flood).join(b), {});
+    if (how === "removed") query.insert([], [["goes", "x"]]);
+    else query.insert([["goes", 1]]);
+    query.insert([], [[0, "y"]]);
+    letGo(query);
+    for (let i = 0; i < 1100; i++) query.left.insert([0, 1000]);
+    query.worker.step();
+    assert.deepEqual(query.commit(), [[[0, [null, "y"]], 1_100_000]], how);
+  }
+});
