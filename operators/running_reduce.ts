@@ -111,7 +111,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
 
   /** Gives it its input, whose `keys` and `vals` columns are the keys and values. */
   connect(input: Stream<Updates<unknown, T, W>, T>): void {
-    this.read(input, byKey);
+    this.sequence.read(input, byKey, this.#input.rows.algebra);
   }
 
   protected absorb({ length, keys, vals, weights }: Updates<unknown, T, W>): void {

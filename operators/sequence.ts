@@ -13,12 +13,15 @@
 
 import type { Lattice } from "../lattice/lattice.ts";
 import { isBeyond, meetFrontiers, type Minimal, NO_TIMES } from "../lattice/minimal.ts";
+import type { Algebra } from "../lattice/weights.ts";
 import type { Budget } from "../timely/budget.ts";
 import { blame } from "../timely/errors.ts";
 import type { Operator } from "../timely/operator.ts";
 import type { Exchange, InputPort, OutputPort } from "../timely/port.ts";
 import type { Slot } from "../timely/slot.ts";
 import type { Stream } from "../timely/stream.ts";
+import { Flood } from "../trace/flood.ts";
+import { hashed } from "../trace/layout.ts";
 import { Stash } from "../trace/stash.ts";
 import { type Updates, UpdatesBuilder } from "../trace/updates.ts";
 
@@ -35,14 +38,19 @@ export interface Steps<D, T, W> {
 // One input, and those of its messages that had to wait.
 class Lane<D, T, W> {
   stash: Stash<D, T, W> | undefined = undefined;
+  flood: Flood<T, W> | undefined = undefined;
   // Taken from the stash, earliest first, and from `next` on yet to be absorbed.
   ready: readonly Updates<D, T, W>[] = NO_TIMES;
   next = 0;
 
-  constructor(readonly port: InputPort<Updates<D, T, W>, T>, readonly index: number) {}
+  constructor(
+    readonly port: InputPort<Updates<D, T, W>, T>,
+    readonly index: number,
+    readonly weights: Algebra<W> | undefined,
+  ) {}
 
   get isEmpty(): boolean {
-    return this.next === this.ready.length && !this.stash?.length;
+    return this.next === this.ready.length && !this.stash?.length && !this.flood?.frontier.length;
   }
 }
 
@@ -70,11 +78,15 @@ export class Sequence<D, T, W> {
     this.#open = this.#sendAt = this.#lattice.minimum;
   }
 
-  /** Adds an input. */
-  read(stream: Stream<Updates<D, T, W>, T>, exchange: Exchange<Updates<D, T, W>, T>): void {
+  /** Adds an input. With `weights`, its rows are keys and values, and may be added up as they wait. */
+  read(
+    stream: Stream<Updates<D, T, W>, T>,
+    exchange: Exchange<Updates<D, T, W>, T>,
+    weights?: Algebra<W>,
+  ): void {
     const index = this.#lanes.length;
     const port = this.#operator.addInput(stream, exchange, (data) => this.#receive(data, index));
-    this.#lanes.push(new Lane(port, index));
+    this.#lanes.push(new Lane(port, index, weights));
   }
 
   /** Adds the one output. */
@@ -91,9 +103,16 @@ export class Sequence<D, T, W> {
     if (this.#isOpen) return [this.#open];
     let least: Minimal<T> = NO_TIMES;
     for (let i = 0; i < this.#lanes.length && this.#backlog; i++) {
-      least = meetFrontiers(this.#lattice, least, this.#lanes[i].stash?.frontier ?? NO_TIMES);
+      const { stash, flood } = this.#lanes[i];
+      least = meetFrontiers(this.#lattice, least, stash?.frontier ?? NO_TIMES);
+      least = meetFrontiers(this.#lattice, least, flood?.frontier ?? NO_TIMES);
     }
     return least;
+  }
+
+  /** How many rows wait for an earlier time to complete. */
+  get rows(): number {
+    return this.#lanes.reduce((sum, { stash }) => sum + (stash?.length ?? 0), 0);
   }
 
   /** Whether an input has ended, and all that it brought has been absorbed. */
@@ -125,7 +144,9 @@ export class Sequence<D, T, W> {
   /** Drops the messages that wait, and the rows that have not been sent. */
   release(): void {
     // A callback may have ended the dataflow in the middle of a run, which still writes to `ready`.
-    for (const lane of this.#lanes) [lane.stash, lane.ready, lane.next] = [undefined, [], 0];
+    for (const lane of this.#lanes) {
+      [lane.stash, lane.flood, lane.ready, lane.next] = [undefined, undefined, [], 0];
+    }
     this.#builder?.clear();
   }
 
@@ -169,13 +190,17 @@ export class Sequence<D, T, W> {
   }
 
   #unqueue(lane: Lane<D, T, W>): void {
-    const { port } = lane, stash = lane.stash ??= new Stash(this.#lattice);
+    const { port, weights } = lane,
+      lattice = this.#lattice,
+      stash = lane.stash ??= new Stash(lattice);
+    if (weights) lane.flood ??= new Flood({ lattice, weights, layout: hashed }, stash);
     for (let updates = port.next(); updates; updates = port.next()) stash.push(updates);
     this.#backlog = true;
   }
 
   // Absorbs the messages that have waited and are now due. Returns false if it paused.
   #catchUp(frontier: Minimal<T>): boolean {
+    if (!this.#stem(true)) return false;
     for (let lane; (lane = this.#first() ?? this.#refill(frontier));) {
       const updates = lane.ready[lane.next], time = updates.times[0];
       if (this.#isOpen && this.#lattice.compare(this.#open, time) !== 0 && !this.#finish()) {
@@ -187,6 +212,15 @@ export class Sequence<D, T, W> {
       if (this.#budget.spend(updates.length)) return false;
     }
     this.#backlog = !this.#lanes.every((lane) => lane.isEmpty);
+    return this.#stem(false);
+  }
+
+  // Adds up rows that go on waiting or, if it is only to `resume`, ends such work that had paused.
+  #stem(resume: boolean): boolean {
+    for (const { flood } of this.#lanes) {
+      const isDue = flood !== undefined && (!resume || flood.frontier.length > 0);
+      if (isDue && !flood.stem(this.#budget)) return false;
+    }
     return true;
   }
 

@@ -175,7 +175,9 @@ export class DataflowPeers {
         }
         return;
       case "built":
-        if (letter.fingerprint !== this.#fingerprint) this.fail(from, "built a different graph");
+        if (letter.fingerprint !== this.#fingerprint) {
+          this.fail(from, "built a different graph, or differs in having `spill`");
+        }
         this.#early.delete(from);
         if (this.paused && [...this.#early.values()].every((sent) => sent < MAX_EARLY)) {
           this.paused = false;

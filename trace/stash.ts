@@ -8,29 +8,7 @@ import {
   upperBound,
   withTime,
 } from "../lattice/minimal.ts";
-import { pairHash } from "../lattice/table/key_table.ts";
-import { hash } from "../lattice/value/mod.ts";
 import type { Updates } from "./updates.ts";
-
-/** Waiting rows beyond which they are added up, so that a flood of updates takes bounded memory. */
-export const FLOOD = 1 << 20;
-
-/** Whether enough of the `length` rows of `messages` have twins to repay adding them up. */
-export function repeatsItself<T, W>(
-  messages: readonly Updates<unknown, T, W>[],
-  length: number,
-): boolean {
-  // Had every row one twin, a sample this dense would show about eight pairs. A load has none.
-  const stride = Math.ceil(Math.sqrt(length) / 2), seen = new Set<number>();
-  let row = 0, count = 0;
-  for (const { length, keys, vals } of messages) {
-    for (; row < length; row += 1 + (hash(count++) >>> 1) % stride) {
-      seen.add(pairHash(keys[row], vals?.[row]));
-    }
-    row -= length;
-  }
-  return count - seen.size > 2;
-}
 
 /**
  * Updates that wait for their times to complete. Those that are passed over once are filed by time,

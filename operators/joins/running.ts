@@ -20,7 +20,7 @@ import type { Chore } from "../../timely/chores.ts";
 import type { Scope } from "../../timely/scope.ts";
 import type { Stream } from "../../timely/stream.ts";
 import { CHUNK, type Column, newColumn } from "../../trace/column.ts";
-import { FLOOD, repeatsItself } from "../../trace/stash.ts";
+import { FLOOD, repeatsItself } from "../../trace/flood.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { byKey } from "../flow.ts";
 import { InOrder } from "../in_order.ts";
@@ -98,7 +98,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   /** Gives it its inputs. */
   connect(left: Stream<Rows<T>, T>, right: Stream<Rows<T>, T>): void {
     [left, right].forEach((stream, index) => {
-      this.read(stream, byKey);
+      this.sequence.read(stream, byKey, integers);
       this.#sides[index].isChained = stream.links.some(({ from }) => passesTwins(from.operator));
     });
   }
@@ -149,7 +149,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Chore
   }
 
   override get rows(): number {
-    return this.#sides.reduce((sum, { rows }) => sum + rows, 0);
+    return this.#sides.reduce((sum, { rows }) => sum + rows, this.sequence.rows);
   }
 
   // So that a flood of updates takes bounded memory, its messages are added up if they repeat.

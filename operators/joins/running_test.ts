@@ -242,7 +242,7 @@ Deno.test("they are also freed while rows wait, at the open time or a later one"
     query.worker.step();
     query.left.updateAt([0, "late"], query.left.time + ahead, 1);
     for (let i = 0; i < 5; i++) query.worker.step();
-    assert.equal(rowsIn(query.worker, "join"), ahead > 0 ? 1 : 2);
+    assert.equal(rowsIn(query.worker, "join"), 2);
     query.left.close();
     assert.equal(query.commit().length, 35);
   }
@@ -313,5 +313,24 @@ Deno.test("a flood that was added up finds its key, though other keys go meanwhi
     for (let i = 0; i < 1100; i++) query.left.insert([0, 1000]);
     query.worker.step();
     assert.deepEqual(query.commit(), [[[0, [null, "y"]], 1_100_000]], how);
+  }
+});
+
+Deno.test("repeated rows that wait for a lagging input are added up, also in small steps", () => {
+  for (const budget of [undefined, { work: 5000 }]) {
+    using worker = new Worker({ budget });
+    const { a, b, view } = worker.dataflow((scope) => {
+      const a = new Input(scope), b = new Input(scope);
+      return { a, b, view: a.collection.join(b.collection).view() };
+    });
+    b.insert([0, "x"]);
+    a.advanceTo(1);
+    for (let n = 0; n < 1_100_000; n++) a.insert([n % 2, n % 4]);
+    a.advanceTo(2);
+    // With a budget, the other side catches up while the rows are out of their stash.
+    for (let i = 0; i < 400; i++) worker.step();
+    if (!budget) assert.deepEqual([contents(view), rowsIn(worker, "join")], [[], 1 + 4]);
+    worker.commit();
+    assert.deepEqual(contents(view), [[[0, [0, "x"]], 275_000], [[0, [2, "x"]], 275_000]]);
   }
 });
