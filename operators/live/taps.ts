@@ -6,7 +6,7 @@
  */
 
 import { young } from "../../lattice/table/arrays.ts";
-import { copy } from "../../lattice/value/mod.ts";
+import { copy, equals } from "../../lattice/value/mod.ts";
 import type { Algebra } from "../../lattice/weights.ts";
 import { KeyTable, tableHash, VALUE } from "../../lattice/table/key_table.ts";
 import { isPair } from "../../trace/updates.ts";
@@ -47,11 +47,20 @@ export class ChangeTap<D, W> implements Tap<D, W> {
   }
 }
 
+const BY_KEY = "give events by key";
+
+function listed(record: unknown, weight: number): number {
+  return unlistable(BY_KEY, record, weight) ? 0 : weight;
+}
+
 /** Posts each time's events by key. A value that comes and one that goes make one update. */
 export class KeyTap<D> implements Tap<D, number> {
   #events: KeyEvent<unknown, unknown>[] = [];
-  // For each key, where its inserts or its deletes that have no partner yet are in `#events`.
+  // For each key, where its inserts or its deletes that have no partner yet are in `#events`. The
+  // latest such event is kept apart with its key, since its partner mostly comes next.
   #unpaired = new KeyTable<unknown, number[]>();
+  #latest = -1;
+  #latestKey: unknown = undefined;
   #fault: Error | undefined = undefined;
 
   constructor(
@@ -61,23 +70,20 @@ export class KeyTap<D> implements Tap<D, number> {
   ) {}
 
   changed(record: D, change: number, after = 0): void {
-    const action = "give events by key";
-    if (!isPair(record)) return void (this.#fault ??= notPair(action, record));
-    this.#fault ??= unlistable(action, record, after);
-    const listed = (weight: number) => unlistable(action, record, weight) ? 0 : weight;
-    const copies = listed(after) - listed(after - change), events = this.#events;
-    const table = this.#unpaired, entry = table.locate(record[0], tableHash(record[0]));
-    const unpaired = (table.read(entry, VALUE) ?? []) as number[];
-    table.write(entry, VALUE, unpaired);
+    if (!isPair(record)) return void (this.#fault ??= notPair(BY_KEY, record));
+    this.#fault ??= unlistable(BY_KEY, record, after);
+    const copies = listed(record, after) - listed(record, after - change), events = this.#events;
     for (let left = Math.abs(copies); left > 0; left--) {
       const key = handOut(record[0]), value = handOut(record[1]);
-      const last = unpaired.length > 0 ? events[unpaired[unpaired.length - 1]] : undefined;
-      if (copies > 0 && last?.type === "delete") {
-        events[unpaired.pop()!] = { type: "update", key, value, previous: last.previous };
-      } else if (copies < 0 && last?.type === "insert") {
-        events[unpaired.pop()!] = { type: "update", key, value: last.value, previous: value };
+      const at = this.#takePartner(record[0], copies > 0 ? "delete" : "insert");
+      const partner = at < 0 ? undefined : events[at];
+      if (partner?.type === "delete") {
+        events[at] = { type: "update", key, value, previous: partner.previous };
+      } else if (partner?.type === "insert") {
+        events[at] = { type: "update", key, value: partner.value, previous: value };
       } else {
-        unpaired.push(events.length);
+        this.#latest = events.length;
+        this.#latestKey = record[0];
         events.push(
           copies > 0 ? { type: "insert", key, value } : { type: "delete", key, previous: value },
         );
@@ -88,10 +94,26 @@ export class KeyTap<D> implements Tap<D, number> {
   finished(): void {
     if (this.#fault) this.report(this.#fault);
     this.#fault = undefined;
+    this.#latest = -1;
+    this.#latestKey = undefined;
     if (this.#unpaired.size > 0) this.#unpaired = new KeyTable();
     if (this.#events.length === 0) return;
     this.audience.post(this.to, this.#events);
     this.#events = [];
+  }
+
+  // Where an unpaired event of `key` and `type` is, or -1. It leaves no event kept apart.
+  #takePartner(key: unknown, type: "insert" | "delete"): number {
+    const events = this.#events, table = this.#unpaired, latest = this.#latest;
+    this.#latest = -1;
+    if (latest >= 0) {
+      if (events[latest].type === type && equals(this.#latestKey, key)) return latest;
+      const entry = table.locate(this.#latestKey, tableHash(this.#latestKey));
+      const others = table.read(entry, VALUE) as number[] | undefined;
+      if (!others?.push(latest)) table.write(entry, VALUE, [latest]);
+    }
+    const unpaired = table.size > 0 ? table.get(key) : undefined;
+    return unpaired?.length && events[unpaired[0]].type === type ? unpaired.pop()! : -1;
   }
 }
 
