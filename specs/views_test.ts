@@ -287,3 +287,28 @@ Deno.test("a parent that is no object is blamed on nest", () => {
   assert.throws(() => query.insert([1]), /"nest".*The parent 1 is not a plain object/s);
   query.worker.dispose();
 });
+
+Deno.test("a key's deletes and inserts pair up, however far apart they come", () => {
+  const change = fc.tuple(fc.nat(3), fc.nat(4), fc.constantFrom(1, 2, -1));
+  const property = fc.property(fc.array(change, { maxLength: 25, size: "max" }), (changes) => {
+    using query = new Query((rows) => rows);
+    // Enough copies of the values that go for no weight to fall below zero.
+    for (const [key, value] of changes) query.left.update([key, value], 1);
+    query.worker.commit();
+    let events = [], net = [];
+    query.view.subscribeByKey((given) => events = given);
+    query.view.subscribe((given) => net = given);
+    for (const [key, value, weight] of changes) query.left.update([key, value], weight);
+    query.worker.commit();
+    for (let key = 0; key < 4; key++) {
+      const copies = (sign) =>
+        net.flatMap(([[k, v], w]) => k === key && w * sign > 0 ? Array(w * sign).fill(v) : [])
+          .sort();
+      const own = events.filter((event) => event.key === key);
+      const given = (field) => own.filter((e) => field in e).map((e) => e[field]).sort();
+      assert.deepEqual([given("value"), given("previous")], [copies(1), copies(-1)]);
+      assert.equal(own.length, Math.max(copies(1).length, copies(-1).length));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 40 });
+});
