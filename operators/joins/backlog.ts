@@ -1,5 +1,5 @@
 import { partOf, tableHash } from "../../lattice/table/key_table.ts";
-import type { Column } from "../../trace/column.ts";
+import { CHUNK, type Column, touch } from "../../trace/column.ts";
 import { groupRows, selectRows, type Updates } from "../../trace/updates.ts";
 
 // Regrouping pays from this many rows, where they and the keys in the table are too many to cache.
@@ -28,6 +28,7 @@ export class Backlog {
     // The first is about to be used, where a load keeps the rest for long.
     this.messages.push(this.length > 0 ? rows.packed() : rows);
     this.length += rows.length;
+    if (this.length >= CHUNK && typeof rows.keys[0] === "string") flatten(rows);
   }
 
   /**
@@ -56,6 +57,12 @@ export class Backlog {
     this.rows = this.#regrouped = undefined;
     this.length = 0;
   }
+}
+
+// V8 joins the parts of a concatenated string when it is first read. Read early in a load, they die
+// young, where the collector would otherwise copy them twice.
+function flatten({ length, keys }: Rows): void {
+  for (let i = 0; i < length; i++) touch(keys[i]);
 }
 
 // Takes the rows out of `messages`, and yields them in an order that fills one part of a large table
