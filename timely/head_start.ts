@@ -15,7 +15,11 @@ import type { OutputPort } from "./port.ts";
 // Milliseconds that feeding may lose to it: at first, and then about what keeping a row would cost.
 const GRACE = 25, PER_ROW = 0.00025;
 
-/** What an input has sent since its last run. */
+/**
+ * What an input has sent since its last run.
+ *
+ * @internal
+ */
 export class HeadStart {
   /** The calls that wait for the run. */
   calls: (() => void)[] = [];

@@ -10,7 +10,7 @@ export type { Dataflow, DataflowState } from "./dataflow.ts";
 export { DataflowError } from "./errors.ts";
 export type { WorkerEvent } from "./events.ts";
 export { Operator } from "./operator.ts";
-export type { Connection, Exchange, InputPort, OutputPort, Port } from "./port.ts";
+export type { Connection, Exchange, InputPort, OutputPort, Port, Receiver } from "./port.ts";
 export type { Relay } from "./relay.ts";
 export type { GraphNode, LoopTime, Scope } from "./scope.ts";
 export { type Listener, Stream } from "./stream.ts";
