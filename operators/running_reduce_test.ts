@@ -47,7 +47,10 @@ Deno.test("a reduction with a table of its own agrees with recomputation", () =>
         if (then === "advance") copies.forEach(({ input }) => input.advanceTo(input.time + 1));
         if (then !== "commit") continue;
         group.commit();
-        const groups = Map.groupBy(net(fed), ([[key]]) => key);
+        const groups = new Map();
+        for (const entry of net(fed)) {
+          groups.set(entry[0][0], [...groups.get(entry[0][0]) ?? [], entry]);
+        }
         const expected = net(
           [...groups].flatMap(([key, rows]) =>
             halves(key, rows.map(([[, value], w]) => [value, w])).map(([o, w]) => [[key, o], w])
