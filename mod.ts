@@ -25,26 +25,26 @@
 
 // Building and running.
 export { type DataflowOptions, Worker, type WorkerOptions } from "./timely/worker.ts";
-export type { LoopTime, Scope } from "./timely/scope.ts";
+export type { LoopTime, Scope } from "./timely/graph/scope.ts";
 export type { Probe } from "./timely/operators/probe.ts";
 export { DataflowError } from "./timely/errors.ts";
 
 // Collections, from input to view.
-export { Input, type InputOptions } from "./operators/input.ts";
+export { Input, type InputOptions } from "./operators/inputs/input.ts";
 export { Collection } from "./operators/collection.ts";
-export { Variable } from "./operators/loops.ts";
-export { Arranged } from "./operators/arranged.ts";
-export { type Imported, SharedArrangement } from "./operators/shared.ts";
-export type { ImportOptions } from "./operators/import.ts";
-export { type Unsubscribe, View } from "./operators/view.ts";
+export { Variable } from "./operators/loops/variable.ts";
+export { Arranged } from "./operators/arranged/arranged.ts";
+export { type Imported, SharedArrangement } from "./operators/arranged/shared.ts";
+export type { ImportOptions } from "./operators/arranged/import.ts";
+export { type Unsubscribe, View } from "./operators/views/view.ts";
 
 // `KeyedInput`, `OrderedView`, the aggregates of `groupBy`, and `explain`.
-export * from "./operators/live/mod.ts";
+export * from "./operators/queries.ts";
 
 // Records, times and weights.
-export { type Data, type Frozen, registerClass, toData } from "./lattice/value/mod.ts";
+export { type Data, type Frozen, registerClass, toData } from "./data/values/mod.ts";
 export { Frontier } from "./lattice/frontier.ts";
 export type { Lattice } from "./lattice/lattice.ts";
 export { natural } from "./lattice/natural.ts";
 export { product } from "./lattice/product.ts";
-export { type Algebra, bigIntegers, integers } from "./lattice/weights.ts";
+export { type Algebra, bigIntegers, integers } from "./data/weights/algebra.ts";

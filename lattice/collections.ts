@@ -9,8 +9,8 @@
 import { parseJson } from "./json.ts";
 import type { Lattice } from "./lattice.ts";
 import { upperBound } from "./minimal.ts";
-import { decodeValue, encodeValue, entriesOf, field, items, mismatch } from "./shape.ts";
-import { show } from "./value/show.ts";
+import { decodeValue, encodeValue, entriesOf, field, items } from "./shape.ts";
+import { mismatch, show } from "../data/values/show.ts";
 
 /** Sets ordered by inclusion. A set is an ascending array. */
 export interface SetLattice<T> extends Lattice<readonly T[]> {

@@ -11,17 +11,8 @@ import {
   NO_TIMES,
   sameFrontier,
 } from "./minimal.ts";
-import {
-  adopt,
-  decodeValue,
-  detach,
-  encodeValue,
-  field,
-  isRecord,
-  items,
-  mismatch,
-} from "./shape.ts";
-import { show } from "./value/show.ts";
+import { adopt, decodeValue, detach, encodeValue, field, isRecord, items } from "./shape.ts";
+import { mismatch, show } from "../data/values/show.ts";
 
 /** The most elements decoded where minimising them takes quadratic time. */
 const MAX_DECODED_WIDTH = 2048;

@@ -5,10 +5,11 @@
  *
  * @module
  */
+import { mismatch } from "../data/values/show.ts";
 import type { Lattice } from "./lattice.ts";
 import { upperBound } from "./minimal.ts";
 import { product } from "./product.ts";
-import { decodeValue, encodeValue, field, items, mismatch } from "./shape.ts";
+import { decodeValue, encodeValue, field, items } from "./shape.ts";
 
 /** The points from `start` up to, but not including, `end`. */
 export type Interval<T> = readonly [start: T, end: T];

@@ -5,7 +5,7 @@
  */
 import type { Lattice } from "./lattice.ts";
 import { decodeValue, encodeValue, isRecord, PathError } from "./shape.ts";
-import { show } from "./value/show.ts";
+import { show } from "../data/values/show.ts";
 
 /** How much text is read before it is refused. */
 export interface TextLimits {

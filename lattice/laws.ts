@@ -1,6 +1,6 @@
 import { fromText, toText } from "./json.ts";
 import type { Lattice } from "./lattice.ts";
-import { show } from "./value/show.ts";
+import { show } from "../data/values/show.ts";
 
 /** A lattice broke a law. */
 export class LatticeLawError extends Error {

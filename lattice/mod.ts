@@ -89,14 +89,14 @@ export {
   type Monoid,
   type Ring,
   type Semiring,
-} from "./weights.ts";
+} from "../data/weights/algebra.ts";
 export {
   type Bits,
   type IntegerOf,
   signedWeights,
   unsignedWeights,
   wrappingWeights,
-} from "./fixed_weights.ts";
+} from "../data/weights/fixed.ts";
 export {
   type AlgebrasOf,
   type Multiplication,
@@ -108,6 +108,6 @@ export {
   tupleWeights,
   vectorWeights,
   type WeightOf,
-} from "./compound_weights.ts";
+} from "../data/weights/compound.ts";
 
-export * from "./value/mod.ts";
+export * from "../data/values/mod.ts";

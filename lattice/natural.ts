@@ -1,5 +1,5 @@
+import { mismatch } from "../data/values/show.ts";
 import type { BoundedAbove, Lattice } from "./lattice.ts";
-import { mismatch } from "./shape.ts";
 
 /** The whole numbers of a range within the safe integers, in their usual order. */
 export class NumberLattice implements Lattice<number> {

@@ -6,8 +6,9 @@
  *
  * @module
  */
+import { mismatch } from "../data/values/show.ts";
 import type { Lattice } from "./lattice.ts";
-import { decodeValue, encodeValue, field, items, mismatch } from "./shape.ts";
+import { decodeValue, encodeValue, field, items } from "./shape.ts";
 import type { PathSummary } from "./summary.ts";
 
 /** The coordinates of a time, without trailing minima. */

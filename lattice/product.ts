@@ -1,6 +1,7 @@
+import { mismatch } from "../data/values/show.ts";
 import type { Lattice } from "./lattice.ts";
 import { NumberLattice } from "./natural.ts";
-import { decodeValue, encodeValue, mismatch, under, valueField } from "./shape.ts";
+import { decodeValue, encodeValue, under, valueField } from "./shape.ts";
 
 /** A two-part time: the outer part, then the inner one. */
 export type Pair<A, B> = readonly [A, B];

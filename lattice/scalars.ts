@@ -4,10 +4,11 @@
  *
  * @module
  */
+import { mismatch } from "../data/values/show.ts";
 import type { BoundedAbove, Lattice } from "./lattice.ts";
 import { NumberLattice } from "./natural.ts";
-import { mismatch, valueField } from "./shape.ts";
-import { compareStrings } from "./value/text.ts";
+import { valueField } from "./shape.ts";
+import { compareStrings } from "../data/values/text.ts";
 
 /** What `totalOrder` needs to know. */
 export type TotalOrderSpec<T> = Omit<Lattice<T>, "total" | "lessEqual" | "join" | "meet">;

@@ -4,12 +4,7 @@
  * @module
  */
 import type { Lattice } from "./lattice.ts";
-import { show } from "./value/show.ts";
-
-/** The error for a value that is not of the type called `name`. */
-export function mismatch(value: unknown, name: string, expected: string): RangeError {
-  return new RangeError(`Cannot use ${show(value)} as ${name}: expected ${expected}`);
-}
+import { show } from "../data/values/show.ts";
 
 /** A deep copy of arrays, plain objects, maps, sets, dates and typed arrays. Anything else is shared. */
 export function detach<T>(value: T, finish: (copy: object) => object = (copy) => copy): T {

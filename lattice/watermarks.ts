@@ -23,7 +23,7 @@ import {
 } from "./minimal.ts";
 import { text as ids } from "./scalars.ts";
 import { decodeValue, entriesOf, field, items, PathError } from "./shape.ts";
-import { show } from "./value/show.ts";
+import { show } from "../data/values/show.ts";
 
 const FORMAT_VERSION = 1;
 

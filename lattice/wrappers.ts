@@ -4,8 +4,8 @@
  * @module
  */
 import type { BoundedAbove, Lattice } from "./lattice.ts";
-import { decodeValue, encodeValue, isRecord, mismatch, PathError, valueField } from "./shape.ts";
-import { show } from "./value/show.ts";
+import { decodeValue, encodeValue, isRecord, PathError, valueField } from "./shape.ts";
+import { mismatch, show } from "../data/values/show.ts";
 
 /** A plain copy of `lattice`, to override members of, even if it is a class instance. */
 function delegate<T>(lattice: Lattice<T>, name: string): Lattice<T> {

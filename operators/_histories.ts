@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { compare } from "../lattice/value/mod.ts";
-import { integers } from "../lattice/weights.ts";
+import { compare } from "../data/values/mod.ts";
+import { integers } from "../data/weights/algebra.ts";
 import { type Collection, Input, type Scope } from "../mod.ts";
 import { Group } from "../timely/mod.ts";
 import { consolidate } from "../trace/mod.ts";

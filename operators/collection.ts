@@ -1,21 +1,21 @@
-import { type Data, type Frozen, show } from "../lattice/value/mod.ts";
-import { type Algebra, integers } from "../lattice/weights.ts";
+import { type Data, type Frozen, show } from "../data/values/mod.ts";
+import { type Algebra, integers } from "../data/weights/algebra.ts";
 import { type Probe, probe } from "../timely/operators/probe.ts";
-import type { LoopTime, Scope } from "../timely/scope.ts";
-import type { Stream } from "../timely/stream.ts";
+import type { LoopTime, Scope } from "../timely/graph/scope.ts";
+import type { Stream } from "../timely/graph/stream.ts";
 import type { TraceReader } from "../trace/reader.ts";
 import type { Updates } from "../trace/updates.ts";
-import { arrangeByKey, arrangeBySelf, keysOf, pairsOf } from "./arrange.ts";
+import { arrangeByKey, arrangeBySelf, keysOf, pairsOf } from "./arranged/arrange.ts";
 import {
   Arranged,
   type CollectionMaker,
   importWith,
   outputWeights,
   type ReduceOptions,
-} from "./arranged.ts";
-import { type Arrangement, type Flow, LazyFlow, requireWeights } from "./flow.ts";
-import { type Keying, reduceInForm } from "./forms.ts";
-import type { ImportOptions } from "./import.ts";
+} from "./arranged/arranged.ts";
+import { type Arrangement, type Flow, LazyFlow, requireWeights } from "./plan/flow.ts";
+import { type Keying, reduceInForm } from "./plan/forms.ts";
+import type { ImportOptions } from "./arranged/import.ts";
 import {
   antijoin,
   innerJoin,
@@ -23,22 +23,22 @@ import {
   type JoinKind,
   outerJoin,
   whereExists,
-} from "./joins/choose.ts";
-import * as linear from "./linear.ts";
-import { keyBy } from "./live/columns.ts";
-import { type Aggregates, type Figures, groupBy } from "./live/group_by.ts";
-import { nest, type Nested, type NestOptions } from "./live/nest.ts";
-import { OrderedView, type OrderedViewOptions } from "./live/ordered_view.ts";
-import type { Selected, Selector } from "./live/selector.ts";
-import { topK, type TopKOptions } from "./live/top_k.ts";
-import { toWanted } from "./reduce.ts";
-import type { Imported } from "./shared.ts";
-import { count, threshold } from "./threshold.ts";
-import { writeLeft, writeMapped } from "./joins/traces.ts";
-import type { ArrangeOptions } from "./trace_writer.ts";
+} from "./plan/joins.ts";
+import * as linear from "./linear/linear.ts";
+import { keyBy } from "./linear/keying.ts";
+import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts";
+import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
+import { OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";
+import type { Selected, Selector } from "./linear/selector.ts";
+import { topK, type TopKOptions } from "./aggregates/top_k.ts";
+import { toWanted } from "./arranged/reduce.ts";
+import type { Imported } from "./arranged/shared.ts";
+import { count, threshold } from "./running/threshold.ts";
+import { writeLeft, writeMapped } from "./arranged/join.ts";
+import type { ArrangeOptions } from "./arranged/trace_writer.ts";
 import type { KeyOf, Like, Narrowed, ValueOf, Values } from "./types.ts";
-import { nextRound, Recursion } from "./variable.ts";
-import { View } from "./view.ts";
+import { nextRound, Recursion } from "./loops/recursion.ts";
+import { View } from "./views/view.ts";
 
 /** Any collection whose records are pairs with keys like those of `D`. */
 export type PairLike<D> = readonly [Like<KeyOf<D>>, unknown];

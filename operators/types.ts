@@ -1,4 +1,4 @@
-import type { Frozen } from "../lattice/value/mod.ts";
+import type { Frozen } from "../data/values/mod.ts";
 
 /** The key of a `[key, value]` record. */
 export type KeyOf<D> = D extends readonly [infer K, unknown] ? K : never;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { compare } from "../lattice/value/mod.ts";
-import { addTerm, valueOfSum } from "../operators/live/exact_sum.ts";
+import { compare } from "../data/values/mod.ts";
+import { addTerm, valueOfSum } from "../operators/aggregates/exact_sum.ts";
 import {
   aggregate,
   avg,
@@ -12,7 +12,7 @@ import {
   median,
   min,
   sum,
-} from "../operators/live/mod.ts";
+} from "../operators/queries.ts";
 import { Random } from "./oracle/random.ts";
 import { once, Query } from "./query.ts";
 

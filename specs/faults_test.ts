@@ -1,7 +1,7 @@
 // Kinds of wrong answer that users of other incremental engines have met.
 
 import assert from "node:assert/strict";
-import { hash } from "../lattice/value/mod.ts";
+import { hash } from "../data/values/mod.ts";
 import { Input, Worker } from "../mod.ts";
 import { Random } from "./oracle/random.ts";
 import { once, Query } from "./query.ts";

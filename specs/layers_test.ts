@@ -5,11 +5,12 @@ import { fileURLToPath } from "node:url";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const MAY_IMPORT = {
-  lattice: [],
-  trace: ["lattice"],
-  timely: ["lattice"],
-  operators: ["lattice", "trace", "timely"],
-  io: ["lattice", "trace", "timely", "operators"],
+  data: [],
+  lattice: ["data"],
+  trace: ["data", "lattice"],
+  timely: ["data", "lattice"],
+  operators: ["data", "lattice", "trace", "timely"],
+  io: ["data", "lattice", "trace", "timely", "operators"],
 };
 
 function sources(folder) {

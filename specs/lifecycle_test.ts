@@ -1,7 +1,7 @@
 // Random programs that build, feed, close and dispose of dataflows between commits.
 
 import assert from "node:assert/strict";
-import { compare, equals } from "../lattice/value/mod.ts";
+import { compare, equals } from "../data/values/mod.ts";
 import { Input, Worker } from "../mod.ts";
 import { bag, hops, joined } from "./oracle/model_operators.ts";
 import { contents } from "./oracle/model_changes.ts";

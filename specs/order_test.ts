@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { compare } from "../lattice/value/mod.ts";
+import { compare } from "../data/values/mod.ts";
 import { Input, Worker } from "../mod.ts";
-import { KeyedInput } from "../operators/live/mod.ts";
+import { KeyedInput } from "../operators/queries.ts";
 import { Random } from "./oracle/random.ts";
 import { once, Query } from "./query.ts";
 

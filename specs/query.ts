@@ -1,6 +1,6 @@
 /** A query over two inputs on a worker of its own, for tests that change it and read the answer. */
 
-import { compare } from "../lattice/value/mod.ts";
+import { compare } from "../data/values/mod.ts";
 import { type Collection, Input, Worker, type WorkerOptions } from "../mod.ts";
 
 type Rows = Collection<unknown>;

@@ -1,8 +1,8 @@
 // Random queries over random histories, against the same queries in SQLite after each commit.
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { compare } from "../lattice/value/mod.ts";
-import { KeyedInput } from "../operators/live/mod.ts";
+import { compare } from "../data/values/mod.ts";
+import { KeyedInput } from "../operators/queries.ts";
 import { Group } from "../timely/group/mod.ts";
 import { Random } from "./oracle/random.ts";
 import { FORMS, randomQuery, type Row, TABLES } from "./sql_queries.ts";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { compare } from "../lattice/value/mod.ts";
+import { compare } from "../data/values/mod.ts";
 import { Worker } from "../mod.ts";
-import { KeyedInput } from "../operators/live/mod.ts";
+import { KeyedInput } from "../operators/queries.ts";
 import { once, Query } from "./query.ts";
 
 function keyed(options = { check: true }) {

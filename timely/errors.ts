@@ -1,4 +1,4 @@
-import type { GraphNode } from "./scope.ts";
+import type { GraphNode } from "./graph/scope.ts";
 
 /** The failure of a dataflow: it names the operator, and its `cause` is what was thrown there. */
 export class DataflowError extends Error {

@@ -5,18 +5,25 @@
  * @module
  */
 
-export type { Budget, StepLimit } from "./budget.ts";
-export type { Dataflow, DataflowState } from "./dataflow.ts";
+export type { Budget, StepLimit } from "./scheduler/budget.ts";
+export type { Dataflow, DataflowState } from "./graph/dataflow.ts";
 export { DataflowError } from "./errors.ts";
-export type { WorkerEvent } from "./events.ts";
-export { Operator } from "./operator.ts";
-export type { Connection, Exchange, InputPort, OutputPort, Port, Receiver } from "./port.ts";
-export type { Relay } from "./relay.ts";
-export type { GraphNode, LoopTime, Scope } from "./scope.ts";
-export { type Listener, Stream } from "./stream.ts";
+export type { WorkerEvent } from "./logging/events.ts";
+export { Operator } from "./graph/operator.ts";
+export type {
+  Connection,
+  Exchange,
+  InputPort,
+  OutputPort,
+  Port,
+  Receiver,
+} from "./progress/port.ts";
+export type { Relay } from "./graph/relay.ts";
+export type { GraphNode, LoopTime, Scope } from "./graph/scope.ts";
+export { type Listener, Stream } from "./graph/stream.ts";
 export { type DataflowOptions, Worker, type WorkerOptions } from "./worker.ts";
 
-export { type ParkOptions, stepOrPark, stepWhile, stepWhileAsync } from "./stepping.ts";
+export { type ParkOptions, stepOrPark, stepWhile, stepWhileAsync } from "./scheduler/stepping.ts";
 
 export * from "./group/mod.ts";
 

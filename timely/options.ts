@@ -1,5 +1,5 @@
 import type { Lattice } from "../lattice/lattice.ts";
-import type { StepLimit } from "./budget.ts";
+import type { StepLimit } from "./scheduler/budget.ts";
 import type { Clock } from "./builders/clock.ts";
 import type { Transport } from "./group/transport.ts";
 import type { Worker } from "./worker.ts";

@@ -1,17 +1,17 @@
 import type { Lattice } from "../lattice/lattice.ts";
 import { natural } from "../lattice/natural.ts";
-import { show } from "../lattice/value/mod.ts";
-import { Aftermath } from "./aftermath.ts";
-import { Budget } from "./budget.ts";
-import { Chores } from "./chores.ts";
-import { Dataflow } from "./dataflow.ts";
-import type { WorkerEvent } from "./events.ts";
-import { Mailroom } from "./group/mailroom.ts";
+import { show } from "../data/values/mod.ts";
+import { Deferred } from "./scheduler/deferred.ts";
+import { Budget } from "./scheduler/budget.ts";
+import { Maintenance } from "./scheduler/maintenance.ts";
+import { Dataflow } from "./graph/dataflow.ts";
+import type { WorkerEvent } from "./logging/events.ts";
+import { PeerRouter } from "./group/peer_router.ts";
 import type { DataflowOptions, WorkerOptions, WorkerStore } from "./options.ts";
-import { Pacer } from "./pacer.ts";
-import { DataflowPeers } from "./peers.ts";
-import { Scope } from "./scope.ts";
-import { BULK } from "./slot.ts";
+import { Pacer } from "./scheduler/pacer.ts";
+import { DataflowPeers } from "./progress/peers.ts";
+import { Scope } from "./graph/scope.ts";
+import { BULK } from "./scheduler/schedule_entry.ts";
 
 export type { DataflowOptions, WorkerOptions, WorkerStore } from "./options.ts";
 
@@ -43,7 +43,7 @@ export class Worker implements Disposable {
   /** What is left of the current step's allowance. */
   readonly budget: Budget = new Budget();
   /** Work for spare moments. */
-  readonly chores: Chores = new Chores();
+  readonly maintenance: Maintenance = new Maintenance();
   /** When the event loop is due a turn. */
   readonly pacer: Pacer = new Pacer();
   /** Sources of outside events, asked at the start of each step. */
@@ -51,7 +51,7 @@ export class Worker implements Disposable {
   /** The logging hook. */
   log: ((event: WorkerEvent) => void) | undefined = undefined;
   /** Its dealings with its peers, if it has any. */
-  readonly mailroom: Mailroom | undefined;
+  readonly router: PeerRouter | undefined;
   /** Where its arrangements page out to, if it has a memory budget. */
   readonly store: WorkerStore | undefined;
 
@@ -68,7 +68,7 @@ export class Worker implements Disposable {
   #stepping = false;
   #stepBegan = 0;
   #paidFor = 0;
-  readonly #aftermath = new Aftermath();
+  readonly #deferred = new Deferred();
   #parked = new Set<() => void>();
   #lastFailure: Error | undefined = undefined;
   #disposed = false;
@@ -83,7 +83,7 @@ export class Worker implements Disposable {
       }
     }
     if (transport && transport.peers > 1) {
-      this.pollers.push(this.mailroom = new Mailroom(this, transport));
+      this.pollers.push(this.router = new PeerRouter(this, transport));
     }
     this.store = options.spill?.open(this);
   }
@@ -110,8 +110,8 @@ export class Worker implements Disposable {
 
   /** Whether a step now would find work. */
   get busy(): boolean {
-    const { mailroom } = this, due = this.#cursor < this.#pass.length || this.#later.length > 0;
-    return mailroom ? (due && !mailroom.transport.congested) || mailroom.ready : due;
+    const { router } = this, due = this.#cursor < this.#pass.length || this.#later.length > 0;
+    return router ? (due && !router.transport.congested) || router.ready : due;
   }
 
   /** Whether it is in the middle of a step or a build. */
@@ -135,7 +135,7 @@ export class Worker implements Disposable {
       options.lattice ?? natural as unknown as Lattice<T>,
     );
     dataflow.root = scope as Scope<unknown>;
-    if (this.mailroom) dataflow.peers = new DataflowPeers(dataflow, this.mailroom);
+    if (this.router) dataflow.peers = new DataflowPeers(dataflow, this.router);
     let result: R;
     this.#stepping = true;
     try {
@@ -167,7 +167,7 @@ export class Worker implements Disposable {
    */
   commit(): void {
     this.#requireIdle("commit");
-    if (this.mailroom) throw new Error("Cannot commit: a worker with peers must use commitAsync");
+    if (this.router) throw new Error("Cannot commit: a worker with peers must use commitAsync");
     const spare = !this.#awake.some(isTouched);
     const time = this.beginCommit();
     do {
@@ -195,11 +195,11 @@ export class Worker implements Disposable {
       else {
         this.#work(left);
         // A peer may have moved the commit further.
-        if (this.mailroom) time = this.#time;
+        if (this.router) time = this.#time;
         if (this.hasReached(time)) break;
-        if (this.busy || (this.#choresInWaits && this.chores.fillWait())) continue;
-        if (this.mailroom?.transport.block?.(left)) continue;
-        const stuck = this.mailroom ? this.mailroom.heldBack(time) : this.heldBack(time, true);
+        if (this.busy || (this.#maintainsInWaits && this.maintenance.fillWait())) continue;
+        if (this.router?.transport.block?.(left)) continue;
+        const stuck = this.router ? this.router.heldBack(time) : this.heldBack(time, true);
         if (stuck) {
           this.report(stuck);
           break;
@@ -207,13 +207,13 @@ export class Worker implements Disposable {
         await this.park(signal);
       }
       // Some views may have changed already, and their listeners must not wait for another commit.
-      if (signal?.aborted) this.#aftermath.settle();
+      if (signal?.aborted) this.#deferred.settle();
       signal?.throwIfAborted();
       this.#requireIdle("commit");
     }
     // Another commit, made during the wait, may have been the one to meet the failure.
     if (this.#lastFailure !== earlierFailure) this.report(this.#lastFailure);
-    this.#finish(spare, this.#choresInWaits ? SHARE_AFTER_WAITS : 1);
+    this.#finish(spare, this.#maintainsInWaits ? SHARE_AFTER_WAITS : 1);
   }
 
   /** Waits, using no CPU, until there is work, a peer's message arrives or `signal` aborts. */
@@ -239,12 +239,12 @@ export class Worker implements Disposable {
 
   /** Runs `action` once the current step or commit is over, when it may use inputs and commit. */
   defer(action: () => void): void {
-    this.#aftermath.defer(action);
+    this.#deferred.defer(action);
   }
 
   /** Throws `error` at the end of the current step or commit, or of the next. */
   report(error: unknown): void {
-    this.#aftermath.report(error);
+    this.#deferred.report(error);
   }
 
   /** Does a little of a step's work between steps. `action` is refused what a step's callbacks are. */
@@ -262,7 +262,7 @@ export class Worker implements Disposable {
   reached(time: number): void {
     if (time <= this.#latest) return;
     this.#latest = time;
-    this.mailroom?.reached(time);
+    this.router?.reached(time);
   }
 
   /** Queues a dataflow that has work. */
@@ -297,11 +297,11 @@ export class Worker implements Disposable {
   /** Disposes of every dataflow. */
   dispose(): void {
     this.#disposed = true;
-    this.mailroom?.abort("it was disposed of");
+    this.router?.abort("it was disposed of");
     // Youngest first, so that importers are gone before their sources.
     for (const dataflow of this.dataflows.reverse()) dataflow.dispose();
     this.store?.[Symbol.dispose]();
-    this.#aftermath.cancel();
+    this.#deferred.cancel();
     this.unpark();
   }
 
@@ -319,7 +319,7 @@ export class Worker implements Disposable {
 
   /** The first half of a commit, for those who step it themselves. Returns the time to reach. */
   beginCommit(): number {
-    return this.advanceInputs(Math.max(this.#latest, this.mailroom?.beginCommit() ?? 0) + 1);
+    return this.advanceInputs(Math.max(this.#latest, this.router?.beginCommit() ?? 0) + 1);
   }
 
   /** Moves the worker and its open inputs to `time`, which is past any that they have reached. */
@@ -370,7 +370,7 @@ export class Worker implements Disposable {
       );
       this.#stepBegan = budget.spent;
       for (let i = 0; i < pollers.length; i++) pollers[i].poll();
-      if (this.mailroom?.transport.congested) return false;
+      if (this.router?.transport.congested) return false;
       if (this.#cursor === 0) [this.#pass, this.#later] = [this.#later, this.#pass];
       const pass = this.#pass;
       if (pass.length === 0) return false;
@@ -383,26 +383,29 @@ export class Worker implements Disposable {
       if (this.#cursor === pass.length) { for (; this.#cursor > 0; this.#cursor--) pass.pop(); }
       return true;
     } finally {
-      this.mailroom?.transport.flush();
+      this.router?.transport.flush();
       this.#stepping = false;
       this.store?.settle();
     }
   }
 
   // A large commit does chores while it waits for peers, so that fewer hold them up afterwards.
-  get #choresInWaits(): boolean {
-    return this.mailroom !== undefined && this.budget.spent - this.#paidFor > LARGE;
+  get #maintainsInWaits(): boolean {
+    return this.router !== undefined && this.budget.spent - this.#paidFor > LARGE;
   }
 
   // Ends a step or commit: chores, then listeners, then errors.
   #finish(spare: boolean, share = 1): void {
     const { budget } = this;
-    if (this.mailroom) this.mailroom.committing = false;
+    if (this.router) this.router.committing = false;
     if (!budget.exhausted) {
-      this.chores.run(spare ? SPARE_FUEL : (budget.spent - this.#paidFor) * share, this.#spend);
+      this.maintenance.run(
+        spare ? SPARE_FUEL : (budget.spent - this.#paidFor) * share,
+        this.#spend,
+      );
       this.#paidFor = budget.spent;
     }
-    this.#aftermath.settle();
+    this.#deferred.settle();
   }
 }
 

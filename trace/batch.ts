@@ -1,5 +1,5 @@
 import type { Minimal } from "../lattice/minimal.ts";
-import { compare } from "../lattice/value/mod.ts";
+import { compare } from "../data/values/mod.ts";
 import type { Page, PageRef } from "./page.ts";
 
 /**

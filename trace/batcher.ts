@@ -1,9 +1,9 @@
 import { isBeyond, meetFrontiers, type Minimal, NO_TIMES, withTime } from "../lattice/minimal.ts";
 import { Batch } from "./batch.ts";
-import { Flood } from "./flood.ts";
+import { EarlyConsolidation } from "./early_consolidation.ts";
 import { type Format, type Fuel, UNLIMITED } from "./layout.ts";
 import { Sorter } from "./sorter.ts";
-import { Stash } from "./stash.ts";
+import { PendingUpdates } from "./pending_updates.ts";
 import type { Updates } from "./updates.ts";
 
 /**
@@ -16,19 +16,19 @@ export class Batcher<K, V, T, W> {
   /** A time at or before all those of the batch that `sealNext` last returned. */
   time: T;
   readonly #format: Format<T, W>;
-  readonly #stash: Stash<unknown, T, W>;
+  readonly #pending: PendingUpdates<unknown, T, W>;
   readonly #since: Minimal<T>;
   #sorter: Sorter<K, V, T, W> | undefined = undefined;
   // The least times in the sorter, and the upper of its batch.
   #sorting: Minimal<T> = NO_TIMES;
   #target: Minimal<T> = NO_TIMES;
-  readonly #flood: Flood<T, W>;
+  readonly #flood: EarlyConsolidation<T, W>;
 
   /** Starts empty, at the minimum time. */
   constructor(format: Format<T, W>) {
     this.#format = format;
-    this.#stash = new Stash(format.lattice);
-    this.#flood = new Flood(format, this.#stash);
+    this.#pending = new PendingUpdates(format.lattice);
+    this.#flood = new EarlyConsolidation(format, this.#pending);
     this.time = format.lattice.minimum;
     this.upper = this.#since = [this.time];
   }
@@ -36,12 +36,12 @@ export class Batcher<K, V, T, W> {
   /** The least times of the updates that it keeps. */
   get frontier(): Minimal<T> {
     const out = this.#sorter === undefined ? this.#flood.frontier : this.#sorting;
-    return meetFrontiers(this.#format.lattice, this.#stash.frontier, out);
+    return meetFrontiers(this.#format.lattice, this.#pending.frontier, out);
   }
 
   /** How many updates wait. */
   get length(): number {
-    return this.#stash.length;
+    return this.#pending.length;
   }
 
   /** Whether `sealNext` paused, and must be called again. */
@@ -51,7 +51,7 @@ export class Batcher<K, V, T, W> {
 
   /** Adds a message, whose times must be beyond `upper`. */
   push(updates: Updates<unknown, T, W>): void {
-    this.#stash.push(updates);
+    this.#pending.push(updates);
   }
 
   /** All updates not beyond `upper`, as one batch, which may be empty. */
@@ -67,15 +67,15 @@ export class Batcher<K, V, T, W> {
    * stops short of the others.
    */
   sealNext(upper: Minimal<T>, fuel: Fuel): Batch<K, V, T, W> | undefined {
-    const stash = this.#stash, { lattice } = this.#format;
+    const pending = this.#pending, { lattice } = this.#format;
     while (true) {
       if (this.#sorter !== undefined) {
         const batch = this.#resume(fuel);
         if (batch === undefined || batch.length > 0) return batch;
       } else if (this.paused) {
         if (!this.#flood.stem(fuel)) return undefined;
-      } else if (stash.hasBefore(upper)) {
-        const least = stash.frontier;
+      } else if (pending.hasBefore(upper)) {
+        const least = pending.frontier;
         let first = 0, cut = upper;
         while (isBeyond(lattice, upper, least[first])) first++;
         for (let i = first + 1; i < least.length; i++) cut = withTime(lattice, cut, least[i]);
@@ -90,9 +90,9 @@ export class Batcher<K, V, T, W> {
   }
 
   #start(upper: Minimal<T>): void {
-    this.#sorting = this.#stash.frontier;
+    this.#sorting = this.#pending.frontier;
     this.#target = upper;
-    this.#sorter = new Sorter(this.#format, this.#stash.take(upper));
+    this.#sorter = new Sorter(this.#format, this.#pending.take(upper));
   }
 
   #resume(fuel: Fuel): Batch<K, V, T, W> | undefined {

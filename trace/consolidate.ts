@@ -1,6 +1,6 @@
 import type { Lattice } from "../lattice/lattice.ts";
 import { natural } from "../lattice/natural.ts";
-import type { Algebra } from "../lattice/weights.ts";
+import type { Algebra } from "../data/weights/algebra.ts";
 import { History } from "./history.ts";
 
 /**

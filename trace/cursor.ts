@@ -1,6 +1,6 @@
-import { compare, equals } from "../lattice/value/mod.ts";
+import { compare, equals } from "../data/values/mod.ts";
 import { type Batch, KeyWalk } from "./batch.ts";
-import type { Column } from "./column.ts";
+import type { Column } from "../data/columns/column.ts";
 import { compareKeys, type Layout } from "./layout.ts";
 
 /**

@@ -1,7 +1,7 @@
 import type { Lattice } from "../lattice/lattice.ts";
-import { compare, equals } from "../lattice/value/mod.ts";
-import type { Algebra } from "../lattice/weights.ts";
-import { newColumn } from "./column.ts";
+import { compare, equals } from "../data/values/mod.ts";
+import type { Algebra } from "../data/weights/algebra.ts";
+import { newColumn } from "../data/columns/column.ts";
 import type { Page } from "./page.ts";
 
 // Up to this many rows are sorted by insertion, and kept as scratch space between keys.

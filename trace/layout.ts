@@ -1,6 +1,6 @@
 import type { Lattice } from "../lattice/lattice.ts";
-import { compare, hash } from "../lattice/value/mod.ts";
-import type { Algebra } from "../lattice/weights.ts";
+import { compare, hash } from "../data/values/mod.ts";
+import type { Algebra } from "../data/weights/algebra.ts";
 import type { Page, PageRef } from "./page.ts";
 import type { Trace } from "./trace.ts";
 

@@ -7,7 +7,7 @@
  */
 
 import type { Batch } from "./batch.ts";
-import { newColumn, touch } from "./column.ts";
+import { newColumn, touch } from "../data/columns/column.ts";
 import type { History } from "./history.ts";
 import type { Page } from "./page.ts";
 

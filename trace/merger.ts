@@ -1,7 +1,7 @@
 import { advanceBy, joinFrontiers, type Minimal } from "../lattice/minimal.ts";
-import { compare, equals } from "../lattice/value/mod.ts";
+import { compare, equals } from "../data/values/mod.ts";
 import { Batch, KeyWalk, PAST_ALL } from "./batch.ts";
-import { CHUNK } from "./column.ts";
+import { CHUNK } from "../data/columns/column.ts";
 import type { Format } from "./layout.ts";
 import type { PageRef } from "./page.ts";
 import { PageBuilder } from "./page_builder.ts";

@@ -7,10 +7,10 @@
 
 export { Batch, KeyWalk } from "./batch.ts";
 export { Batcher } from "./batcher.ts";
-export type { Column } from "./column.ts";
+export type { Column } from "../data/columns/column.ts";
 export { consolidate, consolidateUpdates } from "./consolidate.ts";
 export { Cursor } from "./cursor.ts";
-export { KeyTable } from "../lattice/table/key_table.ts";
+export { KeyTable } from "../data/table/key_table.ts";
 export { type Format, type Fuel, hashed, type Layout } from "./layout.ts";
 export { Merger } from "./merger.ts";
 export { Page, type PageRef } from "./page.ts";

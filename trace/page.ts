@@ -6,8 +6,8 @@
  * @module
  */
 
-import { compare } from "../lattice/value/mod.ts";
-import type { Column } from "./column.ts";
+import { compare } from "../data/values/mod.ts";
+import type { Column } from "../data/columns/column.ts";
 
 /** A page, which may be elsewhere, with the bounds that a search needs. */
 export interface PageRef<K, V, W> {

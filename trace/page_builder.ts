@@ -1,4 +1,4 @@
-import type { Algebra } from "../lattice/weights.ts";
+import type { Algebra } from "../data/weights/algebra.ts";
 import {
   CHUNK,
   type Column,
@@ -8,7 +8,7 @@ import {
   resized,
   take,
   takeIntegers,
-} from "./column.ts";
+} from "../data/columns/column.ts";
 import type { Format } from "./layout.ts";
 import { Page, type PageRef } from "./page.ts";
 

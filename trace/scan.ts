@@ -1,5 +1,5 @@
 import { isBeyond } from "../lattice/minimal.ts";
-import { compare, copy, equals, show } from "../lattice/value/mod.ts";
+import { compare, copy, equals, show } from "../data/values/mod.ts";
 import { Cursor } from "./cursor.ts";
 import type { TraceReader } from "./reader.ts";
 

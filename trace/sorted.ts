@@ -5,7 +5,7 @@
  * @module
  */
 
-import * as kinds from "../lattice/value/kind.ts";
+import * as kinds from "../data/values/kind.ts";
 import type { Layout } from "./layout.ts";
 
 /** A layout whose prefixes never contradict `compare`, so that its keys lie in data order. */

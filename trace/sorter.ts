@@ -6,9 +6,9 @@
  * @module
  */
 
-import { compare, equals } from "../lattice/value/mod.ts";
-import type { Algebra } from "../lattice/weights.ts";
-import { CHUNK, type Column, newColumn, touch } from "./column.ts";
+import { compare, equals } from "../data/values/mod.ts";
+import type { Algebra } from "../data/weights/algebra.ts";
+import { CHUNK, type Column, newColumn, touch } from "../data/columns/column.ts";
 import type { Format, Fuel, Layout } from "./layout.ts";
 import type { PageRef } from "./page.ts";
 import { PageBuilder } from "./page_builder.ts";

@@ -11,7 +11,7 @@
 
 import { advanceBy, frontierLessEqual, type Minimal } from "../lattice/minimal.ts";
 import type { Batch } from "./batch.ts";
-import { CHUNK } from "./column.ts";
+import { CHUNK } from "../data/columns/column.ts";
 import { type Format, type Fuel, UNLIMITED } from "./layout.ts";
 import { Merger } from "./merger.ts";
 import { sortTimes } from "./time_table.ts";

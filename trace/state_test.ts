@@ -4,7 +4,7 @@ import { isBeyond, minimalOf } from "../lattice/minimal.ts";
 import { compare } from "../lattice/mod.ts";
 import { anyRows, CUTS, plane, SETTINGS } from "./_fixtures.ts";
 import { Updates } from "./mod.ts";
-import { Stash } from "./stash.ts";
+import { PendingUpdates } from "./pending_updates.ts";
 
 const flat = (messages) => messages.flatMap((message) => message ? [...message] : []);
 const anyUpdates = anyRows.map((rows) =>
@@ -41,7 +41,7 @@ Deno.test("numeric columns keep fractions, large numbers and NaN", () => {
 Deno.test("a stash gives up exactly what is complete, and knows the least times left", () => {
   fc.assert(
     fc.property(fc.array(anyUpdates, { minLength: 4, maxLength: 4 }), (arrivals) => {
-      const stash = new Stash(plane);
+      const stash = new PendingUpdates(plane);
       let held = [];
       CUTS.forEach((upper, i) => {
         for (const message of Updates.from(plane, arrivals[i])) stash.push(message);

@@ -6,7 +6,7 @@ import {
   NO_TIMES,
   sameFrontier,
 } from "../lattice/minimal.ts";
-import { show } from "../lattice/value/mod.ts";
+import { show } from "../data/values/mod.ts";
 import type { Batch } from "./batch.ts";
 import type { Format, Fuel } from "./layout.ts";
 import type { TraceListener, TraceReader } from "./reader.ts";

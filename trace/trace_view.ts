@@ -10,7 +10,7 @@ import {
 } from "../lattice/minimal.ts";
 import type { Refinement } from "../lattice/summary.ts";
 import { Batch, KeyWalk } from "./batch.ts";
-import { KeyTable } from "../lattice/table/key_table.ts";
+import { KeyTable } from "../data/table/key_table.ts";
 import type { Format } from "./layout.ts";
 import { Page, type PageRef } from "./page.ts";
 import { PageBuilder } from "./page_builder.ts";

@@ -1,5 +1,5 @@
 import type { Lattice } from "../lattice/lattice.ts";
-import { young } from "../lattice/table/arrays.ts";
+import { young } from "../data/table/arrays.ts";
 import {
   CHUNK,
   type Column,
@@ -10,7 +10,7 @@ import {
   resized,
   select,
   TYPED,
-} from "./column.ts";
+} from "../data/columns/column.ts";
 
 /**
  * A message of `[record, time, weight]` updates, as immutable columns. Records that are all pairs

@@ -1,7 +1,7 @@
 import { isBeyond, joinFrontiers, type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import type { Collection } from "../../operators/collection.ts";
-import type { Stream } from "../../timely/stream.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { type CaptureMessage, frontierOf } from "./message.ts";
 import { type BacklogOptions, type Capture, Outlet } from "./outlet.ts";

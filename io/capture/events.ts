@@ -4,13 +4,13 @@
  *
  * @module
  */
+import { mismatch } from "../../data/values/show.ts";
 import type { Lattice } from "../../lattice/lattice.ts";
 import { isBeyond, type Minimal } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
-import { mismatch } from "../../lattice/shape.ts";
-import { compare, show } from "../../lattice/value/mod.ts";
-import type { Scope } from "../../timely/scope.ts";
-import type { Stream } from "../../timely/stream.ts";
+import { compare, show } from "../../data/values/mod.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
 import { Inlet, type Replaying } from "./inlet.ts";
 import { type BacklogOptions, type Capture, Outlet } from "./outlet.ts";
 

@@ -1,7 +1,7 @@
 import { type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
-import { Operator } from "../../timely/operator.ts";
-import type { OutputPort, Port } from "../../timely/port.ts";
-import type { GraphNode, Scope } from "../../timely/scope.ts";
+import { Operator } from "../../timely/graph/operator.ts";
+import type { OutputPort, Port } from "../../timely/progress/port.ts";
+import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 
 /** The controls of a replay. */
 export interface Replaying<T> extends Disposable {

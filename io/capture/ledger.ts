@@ -16,7 +16,7 @@ import {
   type Minimal,
 } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
-import { show } from "../../lattice/value/show.ts";
+import { show } from "../../data/values/show.ts";
 import { frontierOf, type Statement } from "./message.ts";
 import { TimeQueue } from "./time_queue.ts";
 

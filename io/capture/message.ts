@@ -1,9 +1,9 @@
+import { mismatch } from "../../data/values/show.ts";
 import type { Lattice } from "../../lattice/lattice.ts";
 import { type Minimal, minimalOf } from "../../lattice/minimal.ts";
 import { natural } from "../../lattice/natural.ts";
-import { mismatch } from "../../lattice/shape.ts";
-import { copy } from "../../lattice/value/copy.ts";
-import { type Algebra, integers } from "../../lattice/weights.ts";
+import { copy } from "../../data/values/copy.ts";
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { Updates } from "../../trace/updates.ts";
 
 /** Updates that are certain: each record changes at its time by exactly its weight. */

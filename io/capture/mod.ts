@@ -23,7 +23,7 @@ export {
   encodeTimelyEvents,
   type EventSchema,
   type MessageSchema,
-} from "./rust.ts";
+} from "../interop/rust.ts";
 export { type Interval, Sequencer, type SequencerOptions } from "./sequencer.ts";
-export * as serde from "./serde.ts";
-export type { Schema } from "./serde.ts";
+export * as serde from "../interop/serde.ts";
+export type { Schema } from "../interop/serde.ts";

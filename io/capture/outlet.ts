@@ -9,10 +9,10 @@
  * @module
  */
 import { type Minimal, NO_TIMES, sameFrontier } from "../../lattice/minimal.ts";
-import { show } from "../../lattice/value/show.ts";
-import { Operator } from "../../timely/operator.ts";
-import type { Exchange, InputPort, OutputPort } from "../../timely/port.ts";
-import type { Stream } from "../../timely/stream.ts";
+import { show } from "../../data/values/show.ts";
+import { Operator } from "../../timely/graph/operator.ts";
+import type { Exchange, InputPort, OutputPort } from "../../timely/progress/port.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
 import { type Brake, Inlet } from "./inlet.ts";
 
 /** Limits on a capture's queue. */

@@ -9,9 +9,9 @@
  */
 import type { Lattice } from "../../lattice/lattice.ts";
 import { isBeyond, type Minimal } from "../../lattice/minimal.ts";
-import { equals, show } from "../../lattice/value/mod.ts";
-import { CHUNK } from "../../trace/column.ts";
-import { KeyTable, tableHash, VALUE } from "../../lattice/table/key_table.ts";
+import { equals, show } from "../../data/values/mod.ts";
+import { CHUNK } from "../../data/columns/column.ts";
+import { KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
 import { compareKeys, hashed } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { Domains } from "./message.ts";

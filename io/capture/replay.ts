@@ -13,9 +13,9 @@
  */
 import { Collection } from "../../operators/collection.ts";
 import { ownerOf } from "../../timely/operators/exchange.ts";
-import { Operator } from "../../timely/operator.ts";
-import type { InputPort, OutputPort } from "../../timely/port.ts";
-import type { Scope } from "../../timely/scope.ts";
+import { Operator } from "../../timely/graph/operator.ts";
+import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { Inlet, type Replaying } from "./inlet.ts";
 import { checkStatement, Ledger } from "./ledger.ts";

@@ -1,4 +1,4 @@
-import { show } from "../../lattice/value/mod.ts";
+import { show } from "../../data/values/mod.ts";
 import { fileSystem } from "../journal/platform.ts";
 
 /** Where a process listens. */

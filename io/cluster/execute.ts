@@ -1,4 +1,4 @@
-import { show } from "../../lattice/value/mod.ts";
+import { show } from "../../data/values/mod.ts";
 import { messageOf } from "../../timely/group/transport.ts";
 import type { Worker } from "../../timely/worker.ts";
 import { Pool, type ThreadOptions } from "../threads/pool.ts";

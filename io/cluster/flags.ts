@@ -1,5 +1,5 @@
 import type * as Util from "node:util";
-import { show } from "../../lattice/value/mod.ts";
+import { show } from "../../data/values/mod.ts";
 import { host } from "../journal/platform.ts";
 import { clusterAddresses } from "./addresses.ts";
 import type { ExecuteOptions } from "./execute.ts";

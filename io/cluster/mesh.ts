@@ -4,7 +4,7 @@
  *
  * @module
  */
-import { equals, show } from "../../lattice/value/mod.ts";
+import { equals, show } from "../../data/values/mod.ts";
 import { messageOf } from "../../timely/group/transport.ts";
 import type { Fault } from "../threads/alarm.ts";
 import type { Pool } from "../threads/pool.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { Boxed, data, scalar, text } from "../../lattice/value/_arbitrary.ts";
-import { copy, equals, MAX_DEPTH, show } from "../../lattice/value/mod.ts";
+import { Boxed, data, scalar, text } from "../../data/values/_arbitrary.ts";
+import { copy, equals, MAX_DEPTH, show } from "../../data/values/mod.ts";
 import { Updates } from "../../trace/updates.ts";
 import { damaged } from "./_fuzz.ts";
 import * as codec from "./mod.ts";

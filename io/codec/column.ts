@@ -11,8 +11,8 @@
  *
  * @module
  */
-import { explain, type Fields, looksPlain } from "../../lattice/value/kind.ts";
-import { type Column, newColumn } from "../../trace/column.ts";
+import { explain, type Fields, looksPlain } from "../../data/values/kind.ts";
+import { type Column, newColumn } from "../../data/columns/column.ts";
 import type { ByteReader } from "./reader.ts";
 import { readNested, writeNested } from "./value.ts";
 import type { ByteWriter } from "./writer.ts";

@@ -1,4 +1,4 @@
-import { type Column, leading, ONES } from "../../trace/column.ts";
+import { type Column, leading, ONES } from "../../data/columns/column.ts";
 import { Updates } from "../../trace/updates.ts";
 import { readColumn, readList, writeColumn, writeList } from "./column.ts";
 import type { ByteReader } from "./reader.ts";

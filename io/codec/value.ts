@@ -6,10 +6,10 @@
  *
  * @module
  */
-import { classNamed, classOf, dataOf } from "../../lattice/value/classes.ts";
-import * as kinds from "../../lattice/value/kind.ts";
-import { deeper, explain, type Fields, kindOf, MAX_DEPTH } from "../../lattice/value/kind.ts";
-import { show } from "../../lattice/value/show.ts";
+import { classNamed, classOf, dataOf } from "../../data/values/classes.ts";
+import * as kinds from "../../data/values/kind.ts";
+import { deeper, explain, type Fields, kindOf, MAX_DEPTH } from "../../data/values/kind.ts";
+import { show } from "../../data/values/show.ts";
 import { ByteReader } from "./reader.ts";
 import { ByteWriter } from "./writer.ts";
 

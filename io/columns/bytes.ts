@@ -1,5 +1,5 @@
 /** Differential Dataflow's bytes for a trie: the lengths of its four levels, and then each level. */
-import { show } from "../../lattice/value/mod.ts";
+import { show } from "../../data/values/mod.ts";
 import { DecodeError } from "../codec/reader.ts";
 import { ByteWriter } from "../codec/writer.ts";
 import { ListColumn } from "./compound.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { integers } from "../../lattice/weights.ts";
-import { compare } from "../../lattice/value/mod.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import { compare } from "../../data/values/mod.ts";
 import { consolidateUpdates } from "../../trace/consolidate.ts";
 import { natural } from "../../lattice/natural.ts";
 import { damaged } from "../codec/_fuzz.ts";

@@ -1,11 +1,11 @@
 /** Tries to and from the engine's own columns, which are what travels inside a dataflow. */
 import type { Lattice } from "../../lattice/lattice.ts";
-import { copy, show } from "../../lattice/value/mod.ts";
-import { type Algebra, integers } from "../../lattice/weights.ts";
+import { copy, show } from "../../data/values/mod.ts";
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { Collection } from "../../operators/collection.ts";
-import type { Flow } from "../../operators/flow.ts";
-import { requireLater } from "../../operators/linear.ts";
-import type { Stream } from "../../timely/stream.ts";
+import type { Flow } from "../../operators/plan/flow.ts";
+import { requireLater } from "../../operators/linear/linear.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
 import { isPair, type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { RecordedUpdates } from "./bytes.ts";
 import { ColumnTrie, Paths, type TrieLayout } from "./trie.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Input, Worker } from "@tideline/dataflow";
 import { natural } from "../../lattice/natural.ts";
-import { compare } from "../../lattice/value/mod.ts";
+import { compare } from "../../data/values/mod.ts";
 import {
   dynamicScope,
   enterDynamic,

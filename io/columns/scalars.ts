@@ -1,5 +1,5 @@
 /** Columns of values that all have one width. */
-import { compare } from "../../lattice/value/mod.ts";
+import { compare } from "../../data/values/mod.ts";
 import { type ArrayType, toWords, wordAt } from "./slices.ts";
 import { type ColumnType, type ColumnView, joinBytes, unfit, valuesOf } from "./view.ts";
 

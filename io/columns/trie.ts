@@ -7,7 +7,7 @@
  *
  * @module
  */
-import type { Algebra } from "../../lattice/weights.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
 import { Bounds } from "./bounds.ts";
 import { ListColumn } from "./compound.ts";
 import { type ColumnType, type ColumnView, range, valuesOf } from "./view.ts";

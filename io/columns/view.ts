@@ -1,4 +1,4 @@
-import { show } from "../../lattice/value/mod.ts";
+import { show } from "../../data/values/mod.ts";
 import { bytesOf, type SliceReader } from "./slices.ts";
 
 /** Values of one type, as immutable slices of bytes. */

@@ -1,8 +1,8 @@
-import { TraceWriter } from "../../operators/trace_writer.ts";
+import { TraceWriter } from "../../operators/arranged/trace_writer.ts";
 import type { Logger } from "../../timely/logging/logger.ts";
 import type { LogStream } from "../../timely/logging/registry.ts";
 import type { OperatorAddress } from "../../timely/logging/streams.ts";
-import type { Operator } from "../../timely/operator.ts";
+import type { Operator } from "../../timely/graph/operator.ts";
 import { Spine } from "../../trace/spine.ts";
 import type { Trace } from "../../trace/trace.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { request } from "node:http";
 import { natural } from "../../lattice/mod.ts";
-import { integers } from "../../lattice/weights.ts";
+import { integers } from "../../data/weights/algebra.ts";
 import { Input, Worker } from "../../mod.ts";
 import { Logger, LogRegistry } from "../../timely/mod.ts";
 import { Batcher } from "../../trace/batcher.ts";

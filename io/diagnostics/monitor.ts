@@ -1,17 +1,17 @@
 import type { Collection } from "../../operators/collection.ts";
-import { Input } from "../../operators/input.ts";
+import { Input } from "../../operators/inputs/input.ts";
 import {
   type DataflowDescription,
   describeDataflow,
   type HolderDescription,
   type NodeDescription,
   type OperatorDescription,
-} from "../../operators/live/graph.ts";
+} from "../../operators/plan/description.ts";
 import { clockOf } from "../../timely/builders/clock.ts";
 import { lengthOf } from "../../timely/builders/ports.ts";
-import type { Dataflow } from "../../timely/dataflow.ts";
+import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { LogRegistry } from "../../timely/logging/registry.ts";
-import type { Operator } from "../../timely/operator.ts";
+import type { Operator } from "../../timely/graph/operator.ts";
 import { Worker } from "../../timely/worker.ts";
 import { writersOf } from "./arrangements.ts";
 

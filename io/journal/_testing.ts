@@ -1,5 +1,5 @@
 /** Support for tests that use journals. */
-import { compare } from "../../lattice/value/mod.ts";
+import { compare } from "../../data/values/mod.ts";
 import { Sequencer } from "../capture/sequencer.ts";
 import type { Domains } from "../capture/message.ts";
 import { readJournal } from "./read.ts";

@@ -6,7 +6,7 @@
  * @module
  */
 import { advanceBy, type Minimal } from "../../lattice/minimal.ts";
-import { KeyTable } from "../../lattice/table/key_table.ts";
+import { KeyTable } from "../../data/table/key_table.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { Domains } from "../capture/message.ts";
 import { consolidated, readBatches, readUpper } from "./entry.ts";

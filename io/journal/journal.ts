@@ -5,7 +5,7 @@ import {
   NO_TIMES,
   sameFrontier,
 } from "../../lattice/minimal.ts";
-import { copy, type Frozen, show } from "../../lattice/value/mod.ts";
+import { copy, type Frozen, show } from "../../data/values/mod.ts";
 import { Updates } from "../../trace/updates.ts";
 import { type CaptureMessage, type Domains, frontierOf, withDefaults } from "../capture/message.ts";
 import { type Interval, Sequencer } from "../capture/sequencer.ts";

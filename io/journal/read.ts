@@ -1,7 +1,7 @@
 import type { FileHandle } from "node:fs/promises";
 import type { Lattice } from "../../lattice/lattice.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
-import { equals, show } from "../../lattice/value/mod.ts";
+import { equals, show } from "../../data/values/mod.ts";
 import { type CaptureMessage, type Domains, frontierOf, withDefaults } from "../capture/message.ts";
 import { streamOf } from "../capture/streams.ts";
 import type { ByteReader } from "../codec/reader.ts";

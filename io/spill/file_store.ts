@@ -1,4 +1,4 @@
-import { Spill } from "../../operators/spill.ts";
+import { Spill } from "../../operators/arranged/spill.ts";
 import type { Page } from "../../trace/page.ts";
 import type { PageStore, StoredPage } from "../../trace/paging/store.ts";
 import { ByteWriter } from "../codec/writer.ts";

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { natural } from "../../lattice/natural.ts";
-import { equals } from "../../lattice/value/mod.ts";
-import { integers } from "../../lattice/weights.ts";
+import { equals } from "../../data/values/mod.ts";
+import { integers } from "../../data/weights/algebra.ts";
 import { Batch } from "../../trace/batch.ts";
 import { Batcher } from "../../trace/batcher.ts";
 import { hashed } from "../../trace/layout.ts";
 import { Updates } from "../../trace/updates.ts";
-import { data } from "../../lattice/value/_arbitrary.ts";
+import { data } from "../../data/values/_arbitrary.ts";
 import { damaged } from "../codec/_fuzz.ts";
 import { DecodeError } from "../codec/reader.ts";
 import { ByteWriter } from "../codec/writer.ts";

@@ -1,5 +1,5 @@
 /** A page as bytes. They last no longer than their process, so they carry no version. */
-import { type Column, ONES } from "../../trace/column.ts";
+import { type Column, ONES } from "../../data/columns/column.ts";
 import { Page } from "../../trace/page.ts";
 import { readColumn, writeColumn } from "../codec/column.ts";
 import { ByteReader } from "../codec/reader.ts";

@@ -74,7 +74,7 @@ async function run(
     await transport.drained();
     return value;
   } catch (error) {
-    worker.mailroom?.abort(error);
+    worker.router?.abort(error);
     throw error;
   }
 }

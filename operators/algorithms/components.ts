@@ -6,16 +6,16 @@
  * @module
  */
 
-import { equals, hash } from "../../lattice/value/mod.ts";
-import type { LoopTime } from "../../timely/scope.ts";
-import { keysOf } from "../arrange.ts";
-import type { Arranged } from "../arranged.ts";
+import { equals, hash } from "../../data/values/mod.ts";
+import type { LoopTime } from "../../timely/graph/scope.ts";
+import { keysOf } from "../arranged/arrange.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { requireWeights } from "../flow.ts";
-import { map } from "../linear.ts";
-import { Variable } from "../loops.ts";
-import { type Pairs, plain } from "../pairs.ts";
-import { reduce } from "../reduce.ts";
+import { requireWeights } from "../plan/flow.ts";
+import { map } from "../linear/linear.ts";
+import { Variable } from "../loops/variable.ts";
+import { type Pairs, plain } from "./pairs.ts";
+import { reduce } from "../arranged/reduce.ts";
 import { match, PAUSE, type PriorityOptions, rankBy, spread } from "./propagate.ts";
 
 function byNode<N, V, T, W>(pairs: Collection<[N, V], T, W>): Arranged<N, V, T, W> {

@@ -1,8 +1,8 @@
-import type { LoopTime } from "../../timely/scope.ts";
-import type { Arranged } from "../arranged.ts";
+import type { LoopTime } from "../../timely/graph/scope.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 import type { Collection } from "../collection.ts";
-import { Variable } from "../loops.ts";
-import { type Pairs, plain } from "../pairs.ts";
+import { Variable } from "../loops/variable.ts";
+import { type Pairs, plain } from "./pairs.ts";
 import { least } from "./least.ts";
 import { spread } from "./propagate.ts";
 

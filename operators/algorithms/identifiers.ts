@@ -1,8 +1,8 @@
-import { type Frozen, hash } from "../../lattice/value/mod.ts";
-import type { LoopTime } from "../../timely/scope.ts";
+import { type Frozen, hash } from "../../data/values/mod.ts";
+import type { LoopTime } from "../../timely/graph/scope.ts";
 import type { Collection } from "../collection.ts";
-import { requireWeights } from "../flow.ts";
-import { Variable } from "../loops.ts";
+import { requireWeights } from "../plan/flow.ts";
+import { Variable } from "../loops/variable.ts";
 
 type Attempt = [round: number, record: unknown];
 

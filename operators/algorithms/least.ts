@@ -1,9 +1,9 @@
-import { equals } from "../../lattice/value/mod.ts";
-import type { Algebra } from "../../lattice/weights.ts";
-import type { Arranged } from "../arranged.ts";
+import { equals } from "../../data/values/mod.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { requireWeights } from "../flow.ts";
-import { reduceTraces } from "../reduce.ts";
+import { requireWeights } from "../plan/flow.ts";
+import { reduceTraces } from "../arranged/reduce.ts";
 
 /** Each key's least value, once. With `rank`, a value of lower rank comes before any other. */
 export function least<K, V, T, W>(

@@ -5,10 +5,10 @@
  * @module
  */
 
-import { copy, type Frozen, show } from "../../lattice/value/mod.ts";
-import type { LoopTime } from "../../timely/scope.ts";
+import { copy, type Frozen, show } from "../../data/values/mod.ts";
+import type { LoopTime } from "../../timely/graph/scope.ts";
 import type { Collection } from "../collection.ts";
-import { Variable } from "../loops.ts";
+import { Variable } from "../loops/variable.ts";
 
 /** A place in a sequence: a safe integer or a bigint, from 0 to 2^64 - 1. */
 export type Position = number | bigint;

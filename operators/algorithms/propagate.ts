@@ -1,11 +1,11 @@
-import { type Frozen, show } from "../../lattice/value/mod.ts";
-import type { LoopTime } from "../../timely/scope.ts";
-import type { Arranged } from "../arranged.ts";
+import { type Frozen, show } from "../../data/values/mod.ts";
+import type { LoopTime } from "../../timely/graph/scope.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { joinTraces, type MatchWriter } from "../joins/traces.ts";
-import { ownProduct, requireSameWeights } from "../linear.ts";
-import { Variable } from "../loops.ts";
-import { type Pairs, plain } from "../pairs.ts";
+import { joinTraces, type MatchWriter } from "../arranged/join.ts";
+import { ownProduct, requireSameWeights } from "../linear/linear.ts";
+import { Variable } from "../loops/variable.ts";
+import { type Pairs, plain } from "./pairs.ts";
 import { least } from "./least.ts";
 
 /** Settings of `propagate` and `stronglyConnected`. */

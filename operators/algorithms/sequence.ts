@@ -1,6 +1,6 @@
-import { compare, type Frozen } from "../../lattice/value/mod.ts";
+import { compare, type Frozen } from "../../data/values/mod.ts";
 import type { Collection } from "../collection.ts";
-import type { Pairs } from "../pairs.ts";
+import type { Pairs } from "./pairs.ts";
 import type { Values } from "../types.ts";
 
 // A state, or nothing yet.

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { checkLattice, natural, product } from "../../lattice/mod.ts";
 import { Worker } from "../../mod.ts";
 import { once, Query } from "../../specs/query.ts";
-import { UnorderedCollectionInput } from "../unordered.ts";
+import { UnorderedCollectionInput } from "../inputs/unordered.ts";
 import { at, atOrBefore, check } from "../_histories.ts";
 import {
   alt,

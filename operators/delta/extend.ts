@@ -1,6 +1,6 @@
-import type { Arranged } from "../arranged.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 import type { Collection } from "../collection.ts";
-import { type Pairs, plain } from "../pairs.ts";
+import { type Pairs, plain } from "../algorithms/pairs.ts";
 import { type Counted, countExtensions, type KeySelector, propose, validate } from "./lookup.ts";
 import type { LookupOptions } from "./requests.ts";
 

@@ -1,8 +1,8 @@
 import type { Lattice } from "../../lattice/lattice.ts";
-import { compare, equals } from "../../lattice/value/mod.ts";
-import type { Algebra } from "../../lattice/weights.ts";
+import { compare, equals } from "../../data/values/mod.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Batch } from "../../trace/batch.ts";
-import { type Column, newColumn } from "../../trace/column.ts";
+import { type Column, newColumn } from "../../data/columns/column.ts";
 import { firstRowFrom } from "../../trace/cursor.ts";
 import { History } from "../../trace/history.ts";
 import type { Layout } from "../../trace/layout.ts";

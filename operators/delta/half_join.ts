@@ -1,10 +1,10 @@
-import type { Data, Frozen } from "../../lattice/value/mod.ts";
-import type { Algebra } from "../../lattice/weights.ts";
+import type { Data, Frozen } from "../../data/values/mod.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
-import type { Arranged } from "../arranged.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { rowStage } from "../flow.ts";
-import { ownProduct, requireLater, requireSameWeights } from "../linear.ts";
+import { rowStage } from "../plan/flow.ts";
+import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
 import { answer, type LookupOptions } from "./requests.ts";
 
 /** A record in a delta query, with the time at which it is to take effect. */

@@ -6,15 +6,15 @@
  * @module
  */
 
-import type { Data, Frozen } from "../../lattice/value/mod.ts";
-import type { Algebra } from "../../lattice/weights.ts";
-import type { Column } from "../../trace/column.ts";
+import type { Data, Frozen } from "../../data/values/mod.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Column } from "../../data/columns/column.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
-import type { Arranged } from "../arranged.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { keyed } from "../flow.ts";
-import { ownProduct, requireSameWeights } from "../linear.ts";
-import { type Pairs, plain } from "../pairs.ts";
+import { keyed } from "../plan/flow.ts";
+import { ownProduct, requireSameWeights } from "../linear/linear.ts";
+import { type Pairs, plain } from "../algorithms/pairs.ts";
 import type { Like } from "../types.ts";
 import { answer, type LookupOptions } from "./requests.ts";
 

@@ -9,7 +9,7 @@ import { natural } from "../../lattice/natural.ts";
 import { lexicographic } from "../../lattice/product.ts";
 import { pairRefinement } from "../../lattice/summary.ts";
 import { bounded } from "../../lattice/wrappers.ts";
-import type { Scope } from "../../timely/scope.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
 

@@ -9,15 +9,15 @@
  */
 
 import { meetFrontiers, type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
-import type { Algebra } from "../../lattice/weights.ts";
-import { Operator } from "../../timely/operator.ts";
-import type { InputPort, OutputPort } from "../../timely/port.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import { Operator } from "../../timely/graph/operator.ts";
+import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
 import type { Batch } from "../../trace/batch.ts";
 import type { TraceReader } from "../../trace/reader.ts";
-import { Stash } from "../../trace/stash.ts";
+import { PendingUpdates } from "../../trace/pending_updates.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { ownerOf } from "../../timely/operators/exchange.ts";
-import type { Arrangement, Flow } from "../flow.ts";
+import type { Arrangement, Flow } from "../plan/flow.ts";
 import { Finder } from "./finder.ts";
 
 /** Which updates of an index a request sees. */
@@ -72,7 +72,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   readonly #question: Question<D, K, V, E, T, W, X, Y>;
   readonly #options: LookupOptions<T>;
   readonly #finder: Finder<K, V, T, X>;
-  readonly #stash: Stash<D, T, W>;
+  readonly #stash: PendingUpdates<D, T, W>;
   readonly #out: UpdatesBuilder<E, T, Y>;
   // The requests being answered, last first, their least times, and how far the next has got.
   #ready: Updates<D, T, W>[] = [];
@@ -113,7 +113,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
       : (indexed: T, asked: T) =>
         lattice.lessEqual(indexed, asked) && !(strict && lattice.compare(indexed, asked) === 0);
     this.#finder = new Finder(lattice, index.weights, index.layout, sees);
-    this.#stash = new Stash(lattice);
+    this.#stash = new PendingUpdates(lattice);
     this.#sendAt = lattice.minimum;
     this.#due = this.scope.start;
     const output = this.output = this.addOutput();

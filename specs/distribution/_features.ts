@@ -1,7 +1,7 @@
 /** Live queries, shared indexes, algorithms and journals together. Any number of workers must agree. */
 import * as tide from "../../mod.ts";
 import { capture, Journal, readJournal, replay, spillToDisk } from "../../io/mod.ts";
-import { compare } from "../../lattice/value/mod.ts";
+import { compare } from "../../data/values/mod.ts";
 import * as algorithms from "../../operators/algorithms/mod.ts";
 import { edge, type Pair } from "../../timely/group/_programs.ts";
 

@@ -8,7 +8,7 @@ import {
   type Worker,
 } from "../../mod.ts";
 import { capture, replay } from "../../io/capture/mod.ts";
-import { compare } from "../../lattice/value/mod.ts";
+import { compare } from "../../data/values/mod.ts";
 import { dynamicScope, feedbackSummary, leaveDynamic, Variable } from "../../operators/mod.ts";
 import { edge, type Pair } from "../../timely/group/_programs.ts";
 import * as timely from "../../timely/mod.ts";

@@ -1,6 +1,6 @@
 /** A scenario's algorithms and lookups on Tideline's public API. */
 
-import type { Data } from "../../lattice/value/mod.ts";
+import type { Data } from "../../data/values/mod.ts";
 import {
   bfs,
   bidijkstra,

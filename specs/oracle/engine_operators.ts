@@ -1,6 +1,6 @@
 /** A scenario's operators on Tideline's public API: those that may stand in any scope. */
 
-import type { Data } from "../../lattice/value/mod.ts";
+import type { Data } from "../../data/values/mod.ts";
 import { type Arranged, type Collection, count as size, max, min, sum } from "../../mod.ts";
 import { consolidateStream } from "../../operators/mod.ts";
 import { clamp, type Functions, type Weighted } from "./functions.ts";

@@ -1,7 +1,7 @@
 /** A scenario's stream operators and upserts on Tideline's public API. */
 
 import { integers } from "../../lattice/mod.ts";
-import type { Data } from "../../lattice/value/mod.ts";
+import type { Data } from "../../data/values/mod.ts";
 import { Collection, upsert } from "../../operators/mod.ts";
 import {
   aggregate,

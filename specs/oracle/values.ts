@@ -1,6 +1,6 @@
 /** Stands other data in for a scenario's integers, in the same order, so answers do not change. */
 
-import { compare, type Data } from "../../lattice/value/mod.ts";
+import { compare, type Data } from "../../data/values/mod.ts";
 
 export interface Values {
   encode(n: number): Data;

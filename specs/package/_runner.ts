@@ -1,5 +1,5 @@
 /** Runs Deno's test files elsewhere, with stand-ins for what they use and Node 20 or Chromium lacks. */
-import { nextTask } from "../../timely/pacer.ts";
+import { nextTask } from "../../timely/scheduler/pacer.ts";
 
 const tests = [];
 const context = { step: (_name, body) => body(context) };

@@ -1,4 +1,4 @@
-import type { Operator } from "../operator.ts";
+import type { Operator } from "../graph/operator.ts";
 import { Timers } from "./clock.ts";
 
 /**

@@ -1,9 +1,9 @@
 import type { Summary } from "../../lattice/summary.ts";
-import { show } from "../../lattice/value/mod.ts";
-import { Operator } from "../operator.ts";
-import type { Connection, Exchange, InputPort, OutputPort, Port } from "../port.ts";
-import type { Scope } from "../scope.ts";
-import type { Stream } from "../stream.ts";
+import { show } from "../../data/values/mod.ts";
+import { Operator } from "../graph/operator.ts";
+import type { Connection, Exchange, InputPort, OutputPort, Port } from "../progress/port.ts";
+import type { Scope } from "../graph/scope.ts";
+import type { Stream } from "../graph/stream.ts";
 import { Activator } from "./activator.ts";
 import type { HasPort } from "./capability.ts";
 import { Notificator } from "./notificator.ts";

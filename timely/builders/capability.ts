@@ -9,8 +9,8 @@
 import { minimalOf } from "../../lattice/minimal.ts";
 import { adopt } from "../../lattice/shape.ts";
 import type { Summary } from "../../lattice/summary.ts";
-import { show } from "../../lattice/value/mod.ts";
-import type { InputPort, OutputPort } from "../port.ts";
+import { show } from "../../data/values/mod.ts";
+import type { InputPort, OutputPort } from "../progress/port.ts";
 
 /** What lets an operator send at a time: a capability, or the time of a message just read. */
 export type Right<T> = Capability<T> | InputCapability<T>;
@@ -99,7 +99,7 @@ export class Capability<T = number> implements Disposable {
    */
   dispose(): void {
     const { operator } = this.port, { running, state } = operator.dataflow;
-    if (running === operator.slot || state === "building") this.release();
+    if (running === operator.schedule || state === "building") this.release();
     else if (this.#state === "held") this.#state = "disposed of";
   }
 
@@ -141,7 +141,7 @@ export class Capability<T = number> implements Disposable {
     if (operator.retired) return;
     this.port.count(time, delta);
     const { running, state } = operator.dataflow;
-    if (running !== operator.slot && state === "running") operator.activate();
+    if (running !== operator.schedule && state === "running") operator.activate();
   }
 }
 
@@ -190,7 +190,7 @@ export class InputCapability<T = number> {
   /** Throws unless it allows `time` on `port`. */
   require(action: string, port: OutputPort<unknown, T>, time: T): void {
     const { operator, lattice } = this.#input, own = this.time;
-    if (operator.runs !== this.#run || operator.dataflow.running !== operator.slot) {
+    if (operator.runs !== this.#run || operator.dataflow.running !== operator.schedule) {
       throw new Error(
         `Cannot ${action} ${nameOf(port)}: the message at ${
           show(own)

@@ -7,8 +7,8 @@
  */
 
 import { adopt } from "../../lattice/shape.ts";
-import type { Operator } from "../operator.ts";
-import type { OutputPort } from "../port.ts";
+import type { Operator } from "../graph/operator.ts";
+import type { OutputPort } from "../progress/port.ts";
 import { Capability, CapabilitySet, type Right } from "./capability.ts";
 import { TimeQueue } from "./time_queue.ts";
 
@@ -65,7 +65,7 @@ export class Notificator<T = number, S = undefined> {
    */
   forEach(logic: (capability: Capability<T>, state: S, count: number) => void): void {
     const operator = this.#operator, pending = this.#pending, ready = this.#ready;
-    if (this.#firing || operator.dataflow.running !== operator.slot) {
+    if (this.#firing || operator.dataflow.running !== operator.schedule) {
       throw new Error(
         `Cannot deliver the notifications of "${operator.name}": only its logic can, one call at a time`,
       );

@@ -1,8 +1,8 @@
 import { type Frontier, frontierOf } from "../../lattice/frontier.ts";
 import { isBeyond, type Minimal, sameFrontier } from "../../lattice/minimal.ts";
-import { show } from "../../lattice/value/mod.ts";
-import type { InputPort, OutputPort } from "../port.ts";
-import type { Stream } from "../stream.ts";
+import { show } from "../../data/values/mod.ts";
+import type { InputPort, OutputPort } from "../progress/port.ts";
+import type { Stream } from "../graph/stream.ts";
 import { Capability, heldOn, InputCapability, type Paths, type Right } from "./capability.ts";
 
 /** A stream whose messages are arrays of records. */
@@ -44,7 +44,7 @@ export class OperatorInput<C, T = number> {
   /** Takes the next message, if there is one. It must not be changed: other readers share it. */
   next(): [capability: InputCapability<T>, data: C] | undefined {
     const { port } = this, { operator } = port;
-    if (operator.dataflow.running !== operator.slot) {
+    if (operator.dataflow.running !== operator.schedule) {
       throw new Error(`Cannot read an input of "${operator.name}": its logic is not running`);
     }
     const data = port.next();
@@ -88,7 +88,7 @@ export class OperatorInput<C, T = number> {
 
   #ask(): Minimal<T> {
     const { frontier, operator } = this.port;
-    if (operator.dataflow.running !== operator.slot) return frontier;
+    if (operator.dataflow.running !== operator.schedule) return frontier;
     this.#asked = true;
     return this.#seen = frontier;
   }
@@ -135,7 +135,9 @@ export class OperatorOutput<C, T = number> {
       throw new TypeError(`Cannot send on "${operator.name}": a message cannot be undefined`);
     }
     this.#open = undefined;
-    if (operator.dataflow.running !== operator.slot || this.#sending || this.#waiting.length > 0) {
+    if (
+      operator.dataflow.running !== operator.schedule || this.#sending || this.#waiting.length > 0
+    ) {
       this.#wait({ time, data });
     } else this.#emit(time, data);
   }

@@ -5,8 +5,8 @@
  * @module
  */
 
-import type { Scope } from "../scope.ts";
-import { Stream } from "../stream.ts";
+import type { Scope } from "../graph/scope.ts";
+import { Stream } from "../graph/stream.ts";
 import { OperatorBuilder, type OperatorInputOptions } from "./builder.ts";
 import type { Capability } from "./capability.ts";
 import type { OperatorInput, OperatorOutput } from "./ports.ts";

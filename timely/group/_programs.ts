@@ -1,12 +1,12 @@
 /** A query with a loop, a join and a reduce, its changes, and its answer worked out from scratch. */
 import assert from "node:assert/strict";
 import { isBeyond, type Minimal } from "../../lattice/minimal.ts";
-import { mix } from "../../lattice/value/mix.ts";
-import { show } from "../../lattice/value/mod.ts";
-import { Input } from "../../operators/input.ts";
-import type { View } from "../../operators/view.ts";
-import type { Port } from "../port.ts";
-import type { Scope } from "../scope.ts";
+import { mix } from "../../data/values/mix.ts";
+import { show } from "../../data/values/mod.ts";
+import { Input } from "../../operators/inputs/input.ts";
+import type { View } from "../../operators/views/view.ts";
+import type { Port } from "../progress/port.ts";
+import type { Scope } from "../graph/scope.ts";
 import { Group, type GroupOptions } from "./group.ts";
 
 export type Pair = [number, number];

@@ -1,7 +1,7 @@
 import type { Lattice } from "../../lattice/lattice.ts";
 import { NumberLattice } from "../../lattice/natural.ts";
-import { Operator } from "../operator.ts";
-import type { OutputPort } from "../port.ts";
+import { Operator } from "../graph/operator.ts";
+import type { OutputPort } from "../progress/port.ts";
 import type { Worker } from "../worker.ts";
 import { PeerError } from "./transport.ts";
 
@@ -35,7 +35,7 @@ export class Barrier implements Disposable {
     const { output, dataflow } = this.#gate;
     if (output.frontier.every((round) => round >= this.#round)) return true;
     dataflow.requireUsable("wait at a barrier");
-    const peer = dataflow.worker.mailroom?.leftBehind(dataflow, this.#round);
+    const peer = dataflow.worker.router?.leftBehind(dataflow, this.#round);
     if (peer === undefined) return false;
     throw new PeerError("wait at a barrier", peer, "has returned without arriving");
   }

@@ -8,13 +8,13 @@ const BLOCK_MS = 5;
  * of all its peers have ended too. Dataflows with open inputs stay incomplete.
  */
 export async function finish(worker: Worker): Promise<void> {
-  const { mailroom } = worker;
+  const { router } = worker;
   while (true) {
     worker.step();
-    if (!worker.busy && !mailroom?.transport.congested) {
+    if (!worker.busy && !router?.transport.congested) {
       const idle = !awaitsOutside(worker);
-      if (mailroom ? mailroom.leave(idle) : idle) return;
-      if (idle && mailroom?.transport.block?.(BLOCK_MS)) continue;
+      if (router ? router.leave(idle) : idle) return;
+      if (idle && router?.transport.block?.(BLOCK_MS)) continue;
     }
     await worker.park();
   }

@@ -1,6 +1,6 @@
-import { show } from "../../lattice/value/mod.ts";
-import { mix } from "../../lattice/value/mix.ts";
-import type { Scope } from "../scope.ts";
+import { show } from "../../data/values/mod.ts";
+import { mix } from "../../data/values/mix.ts";
+import type { Scope } from "../graph/scope.ts";
 import { type DataflowOptions, Worker, type WorkerOptions } from "../worker.ts";
 import type { Letter, Transport } from "./transport.ts";
 

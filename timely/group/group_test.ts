@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Input } from "../../operators/input.ts";
+import { Input } from "../../operators/inputs/input.ts";
 import { contents, edge, expectedHops, hops, type Pair, watched } from "./_programs.ts";
 import { Group } from "./group.ts";
 import { PeerError } from "./transport.ts";

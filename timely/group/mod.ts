@@ -6,8 +6,8 @@
 export { Barrier } from "./barrier.ts";
 export { Sequencer } from "./sequencer.ts";
 export { Group, type GroupOptions } from "./group.ts";
-export type { DataflowPeers } from "../peers.ts";
-export type { Mailroom } from "./mailroom.ts";
+export type { DataflowPeers } from "../progress/peers.ts";
+export type { PeerRouter } from "./peer_router.ts";
 export {
   type DataflowLetter,
   type Letter,

@@ -4,10 +4,10 @@
  *
  * @module
  */
-import { copy } from "../../lattice/value/mod.ts";
-import { Operator } from "../operator.ts";
-import type { InputPort, OutputPort } from "../port.ts";
-import type { Scope } from "../scope.ts";
+import { copy } from "../../data/values/mod.ts";
+import { Operator } from "../graph/operator.ts";
+import type { InputPort, OutputPort } from "../progress/port.ts";
+import type { Scope } from "../graph/scope.ts";
 import type { Worker } from "../worker.ts";
 import { rounds } from "./barrier.ts";
 

@@ -1,5 +1,5 @@
 import { clockOf } from "../builders/clock.ts";
-import type { WorkerEvent } from "../events.ts";
+import type { WorkerEvent } from "./events.ts";
 import type { Worker } from "../worker.ts";
 import { type LogAction, Logger } from "./logger.ts";
 

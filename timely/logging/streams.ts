@@ -7,8 +7,8 @@
 
 import { lengthOf } from "../builders/ports.ts";
 import type { Letter } from "../group/transport.ts";
-import type { Port } from "../port.ts";
-import type { Scope } from "../scope.ts";
+import type { Port } from "../progress/port.ts";
+import type { Scope } from "../graph/scope.ts";
 import type { LogStream } from "./registry.ts";
 
 /** An operator or a stateless stage, as logs name it. */

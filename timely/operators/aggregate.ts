@@ -5,11 +5,11 @@
  * @module
  */
 
-import type { Data } from "../../lattice/value/mod.ts";
-import { KeyTable } from "../../lattice/table/key_table.ts";
+import type { Data } from "../../data/values/mod.ts";
+import { KeyTable } from "../../data/table/key_table.ts";
 import { lengthOf, type RecordStream } from "../builders/ports.ts";
 import { unary } from "../builders/shapes.ts";
-import type { Stream } from "../stream.ts";
+import type { Stream } from "../graph/stream.ts";
 import { WHILE_HOLDING } from "./delay.ts";
 import { byHash } from "./exchange.ts";
 

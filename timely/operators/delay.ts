@@ -1,7 +1,7 @@
 import type { RecordStream } from "../builders/ports.ts";
 import { binary, unary } from "../builders/shapes.ts";
 import { TimeQueue } from "../builders/time_queue.ts";
-import type { Stream } from "../stream.ts";
+import type { Stream } from "../graph/stream.ts";
 
 /** Input settings of an operator that acts on frontiers only for the times it has requested. */
 export const WHILE_HOLDING = { interest: "ifCapability" } as const;

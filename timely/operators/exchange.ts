@@ -1,8 +1,8 @@
-import { hash, show } from "../../lattice/value/mod.ts";
+import { hash, show } from "../../data/values/mod.ts";
 import type { RecordStream } from "../builders/ports.ts";
 import { unary } from "../builders/shapes.ts";
-import type { Exchange } from "../port.ts";
-import type { Stream } from "../stream.ts";
+import type { Exchange } from "../progress/port.ts";
+import type { Stream } from "../graph/stream.ts";
 import { deal } from "./linear.ts";
 
 /** The worker, out of `peers`, that owns a key. */

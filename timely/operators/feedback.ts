@@ -1,7 +1,7 @@
 import { natural } from "../../lattice/natural.ts";
 import { Step } from "../../lattice/summary.ts";
-import type { Relay } from "../relay.ts";
-import type { LoopTime, Scope } from "../scope.ts";
+import type { Relay } from "../graph/relay.ts";
+import type { LoopTime, Scope } from "../graph/scope.ts";
 
 /** Opens a loop in an iterative scope: what is given to `connect` comes out `rounds` later. */
 export function loopVariable<C, T = number>(

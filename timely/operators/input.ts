@@ -1,13 +1,13 @@
 import type { Lattice } from "../../lattice/lattice.ts";
 import { natural } from "../../lattice/natural.ts";
 import { adopt } from "../../lattice/shape.ts";
-import { copy, show } from "../../lattice/value/mod.ts";
+import { copy, show } from "../../data/values/mod.ts";
 import { OperatorBuilder } from "../builders/builder.ts";
 import type { Capability } from "../builders/capability.ts";
 import type { OperatorOutput, RecordStream } from "../builders/ports.ts";
-import type { Port } from "../port.ts";
-import type { Scope } from "../scope.ts";
-import type { Stream } from "../stream.ts";
+import type { Port } from "../progress/port.ts";
+import type { Scope } from "../graph/scope.ts";
+import type { Stream } from "../graph/stream.ts";
 
 /** Settings of an {@linkcode InputHandle}. */
 export interface InputHandleOptions<T> {

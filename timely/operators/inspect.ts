@@ -1,7 +1,7 @@
 import type { Frontier } from "../../lattice/frontier.ts";
 import type { RecordStream } from "../builders/ports.ts";
 import { unary } from "../builders/shapes.ts";
-import type { Stream } from "../stream.ts";
+import type { Stream } from "../graph/stream.ts";
 
 /** Calls `observe` with each message, of any container, and passes it on. */
 export function inspectBatch<C, T>(

@@ -6,9 +6,9 @@
  * @module
  */
 
-import { type Data, show } from "../../lattice/value/mod.ts";
+import { type Data, show } from "../../data/values/mod.ts";
 import { MESSAGE_LENGTH, type RecordStream } from "../builders/ports.ts";
-import { Stream } from "../stream.ts";
+import { Stream } from "../graph/stream.ts";
 
 /** Each record, mapped. */
 export function map<D, E extends Data, T>(

@@ -2,8 +2,8 @@ import { type Frontier, frontierOf } from "../../lattice/frontier.ts";
 import type { Lattice } from "../../lattice/lattice.ts";
 import { isBeyond, meetFrontiers, type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import { natural } from "../../lattice/natural.ts";
-import { Operator } from "../operator.ts";
-import type { Stream } from "../stream.ts";
+import { Operator } from "../graph/operator.ts";
+import type { Stream } from "../graph/stream.ts";
 
 /**
  * Shows how far the streams attached to it have come: the meet of their frontiers. With none it

@@ -4,7 +4,7 @@
  * @module
  */
 
-import type { Data } from "../../lattice/value/mod.ts";
+import type { Data } from "../../data/values/mod.ts";
 import type { RecordStream } from "../builders/ports.ts";
 import { expand, map, partition } from "./linear.ts";
 

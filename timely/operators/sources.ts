@@ -1,7 +1,7 @@
-import { copy, show } from "../../lattice/value/mod.ts";
+import { copy, show } from "../../data/values/mod.ts";
 import { MESSAGE_LENGTH, type RecordStream } from "../builders/ports.ts";
 import { source } from "../builders/shapes.ts";
-import type { Scope } from "../scope.ts";
+import type { Scope } from "../graph/scope.ts";
 import type { Probe } from "./probe.ts";
 
 // Messages in one run, so that a step ends even if the records do not.

@@ -1,5 +1,5 @@
 /** Estimates of memory, for an engine with 8-byte pointers. Shared values count once for each use. */
-import { type Column, ONES } from "../column.ts";
+import { type Column, ONES } from "../../data/columns/column.ts";
 import type { Page } from "../page.ts";
 
 const WORD = 8;

@@ -1,0 +1,351 @@
+/**
+ * A mutable hash table keyed by data, for operators that keep running state.
+ *
+ * Invariant: the entries are the rows from 0 to `size`, with no gaps; a removal gives its number to
+ * the last entry. The index holds a hash and a number for each, in segments that are probed
+ * linearly and are never near full; a removal shifts slots back, so there are no tombstones. A large
+ * index has 256 segments, so growing one never makes a long pause. Every marked entry is in the
+ * queue, whose other numbers are skipped.
+ *
+ * @module
+ */
+
+import { equals, hash } from "../values/mod.ts";
+import { touch } from "./arrays.ts";
+import { Rows } from "./rows.ts";
+
+// An entry starts with its hash, inverted while it is marked.
+const CODE = 0;
+/** Where an entry's key is among its cells. */
+export const KEY = 1;
+/** Where its value is, or the first of several. */
+export const VALUE = 2;
+
+/** The most keys that `locateAll` takes at once. */
+export const AHEAD = 64;
+
+// The entries from which the index is split, and from which a search is likely to miss the cache.
+const SPLIT = 40_000, FAR = 8192;
+
+// No callback runs during a search, so all tables share this.
+const codes = /* @__PURE__ */ new Int32Array(AHEAD);
+
+// A hash with this bit stands for one small natural number, so its key needs no comparing.
+const EXACT = 1 << 29;
+
+/** The hash that a table files a key under. It fits V8's small integers on every platform. */
+export function tableHash(key: unknown): number {
+  if (typeof key !== "number" || (key & EXACT - 1) !== key) return hash(key) >>> 3;
+  // Each step can be undone.
+  let code = Math.imul(key, 0x21f0aaad) & EXACT - 1;
+  code = Math.imul(code ^ code >> 15, 0x735a2d97) & EXACT - 1;
+  return code ^ code >> 14 | EXACT;
+}
+
+/** The hash of a key in a table of pairs. */
+export function pairHash(first: unknown, second: unknown): number {
+  return (Math.imul(hash(first), 0x9e3779b1) + hash(second)) >>> 3;
+}
+
+/** Which of 2^`bits` parts of a large table a hash belongs to, for `bits` up to 8. */
+export function partOf(code: number, bits: number): number {
+  return (code & 255) >> 8 - bits;
+}
+
+// A slot is a hash and then an entry's number plus one. The low bits of a hash choose the segment.
+function home(slots: Int32Array, code: number): number {
+  return code >> 7 & slots.length - 2;
+}
+
+function after(slots: Int32Array, at: number): number {
+  return at + 2 & slots.length - 2;
+}
+
+// The first slot for `code` that holds `link`.
+function slotOf(slots: Int32Array, code: number, link: number): number {
+  let at = home(slots, code);
+  while (slots[at + 1] !== link) at = after(slots, at);
+  return at;
+}
+
+function put(slots: Int32Array, code: number, link: number): void {
+  const at = slotOf(slots, code, 0);
+  slots[at] = code;
+  slots[at + 1] = link;
+}
+
+function refill(from: Int32Array, to: Int32Array): void {
+  for (let at = 0; at < from.length; at += 2) {
+    if (from[at + 1] !== 0) put(to, from[at], from[at + 1]);
+  }
+}
+
+function hashAll(
+  keys: ArrayLike<unknown>,
+  seconds: ArrayLike<unknown> | null,
+  start: number,
+  count: number,
+): void {
+  for (let i = 0, row = start; i < count; i++, row++) {
+    const key = keys[row];
+    if (seconds !== null) codes[i] = pairHash(key, seconds[row]);
+    // Sorted input and the output of a join have runs of one key.
+    else if (typeof key !== "number" && i > 0 && key === keys[row - 1]) codes[i] = codes[i - 1];
+    else codes[i] = tableHash(key);
+  }
+}
+
+// The copy is only there so that the compiler keeps the reads.
+function touchSlots(segments: Int32Array[], copy: Int32Array, count: number): void {
+  for (let i = 0; i < count; i++) {
+    const slots = segments[codes[i] & segments.length - 1];
+    copy[i] = slots[home(slots, codes[i])];
+  }
+}
+
+// For each hash, the first entry that has it, or -1.
+function guessAll(segments: Int32Array[], found: Int32Array, count: number): void {
+  for (let i = 0; i < count; i++) {
+    const code = codes[i], slots = segments[code & segments.length - 1];
+    let at = home(slots, code);
+    while (slots[at] !== code && slots[at + 1] !== 0) at = after(slots, at);
+    found[i] = slots[at + 1] - 1;
+  }
+}
+
+const NOTHING_FOUND = /* @__PURE__ */ new Int32Array(0);
+const ONE_VALUE = [undefined];
+
+/** A map whose keys are compared as data. */
+export class KeyTable<K, V> extends Rows {
+  /** The entries that the last call of `locateAll` found. */
+  found: Int32Array = NOTHING_FOUND;
+  readonly #blank: readonly unknown[];
+  readonly #pairs: boolean;
+  #segments: Int32Array[] = [new Int32Array(16)];
+  #loads: number[] = [0];
+  #queue: Rows | undefined = undefined;
+  #head = 0;
+
+  /**
+   * Starts empty. A new entry's values are those of `blank`. With `pairs`, each key has a second
+   * part, which is given apart, hashed by `pairHash` and kept in the entry's last cell.
+   */
+  constructor(blank: readonly unknown[] = ONE_VALUE, pairs = false) {
+    super(VALUE + blank.length + Number(pairs));
+    // Every table's is then the same kind of array.
+    this.#blank = [null, null, ...blank];
+    this.#pairs = pairs;
+  }
+
+  /** The number of a key's entry or, if it has none, a number below zero. */
+  find(key: K, code: number, second?: unknown): number {
+    const slots = this.#segments[code & this.#segments.length - 1];
+    for (let at = home(slots, code);; at = after(slots, at)) {
+      const entry = slots[at + 1] - 1;
+      if (entry < 0) return ~at;
+      if (slots[at] !== code) continue;
+      if (code >= EXACT) return entry;
+      const cells = this.cellsOf(entry), place = this.placeOf(entry);
+      if (!equals(cells[place + KEY], key)) continue;
+      if (!this.#pairs || equals(cells[place + this.width - 1], second)) return entry;
+    }
+  }
+
+  /** The number of a key's entry, which is added if it is missing. */
+  locate(key: K, code: number, second?: unknown): number {
+    const found = this.find(key, code, second);
+    return found >= 0 ? found : this.#add(key, code, second, ~found);
+  }
+
+  /** Locates up to `AHEAD` keys, into `found`. Taken together, their cache misses overlap. */
+  locateAll(
+    keys: ArrayLike<unknown>,
+    seconds: ArrayLike<unknown> | null,
+    start: number,
+    count: number,
+  ): void {
+    if (this.found.length < count) this.found = new Int32Array(count > 16 ? AHEAD : 16);
+    hashAll(keys, seconds, start, count);
+    const { found } = this, far = this.size < FAR || count < 4 ? 0 : count;
+    touchSlots(this.#segments, found, far);
+    guessAll(this.#segments, found, count);
+    this.#touchFound(far);
+    for (let i = 0, row = start; i < count; i++, row++) {
+      if (found[i] >= 0 && codes[i] >= EXACT) continue;
+      found[i] = this.locate(keys[row] as K, codes[i], seconds === null ? undefined : seconds[row]);
+    }
+  }
+
+  /** A cell of an entry. */
+  read(entry: number, cell: number): unknown {
+    return this.cellsOf(entry)[this.placeOf(entry) + cell];
+  }
+
+  /** Sets a cell of an entry. */
+  write(entry: number, cell: number, value: unknown): void {
+    this.cellsOf(entry)[this.placeOf(entry) + cell] = value;
+  }
+
+  /** Queues an entry for `nextMarked`, and tells whether it was not queued before. */
+  mark(entry: number): boolean {
+    const cells = this.cellsOf(entry), place = this.placeOf(entry), code = cells[place] as number;
+    if (code < 0) return false;
+    cells[place] = ~code;
+    this.#enqueue(entry);
+    return true;
+  }
+
+  /** Unmarks an entry and returns its number, or -1 if none is marked. */
+  nextMarked(): number {
+    const queue = this.#queue;
+    if (queue === undefined) return -1;
+    while (this.#head < queue.size) {
+      const head = this.#head++;
+      if (head % AHEAD === AHEAD - 1) this.#prefetchQueued(queue, head);
+      const entry = queue.cellsOf(head)[queue.placeOf(head)] as number;
+      if (entry >= this.size) continue;
+      const cells = this.cellsOf(entry), place = this.placeOf(entry), code = cells[place] as number;
+      if (code >= 0) continue;
+      cells[place] = ~code;
+      return entry;
+    }
+    queue.truncate(Math.min(queue.size, this.size, 2048));
+    queue.size = this.#head = 0;
+    return -1;
+  }
+
+  /** Removes an entry. The last entry takes its number. */
+  removeAt(entry: number): void {
+    const last = this.size - 1, cells = this.cellsOf(entry), place = this.placeOf(entry);
+    const from = this.cellsOf(last), source = this.placeOf(last), segments = this.#segments;
+    const code = unmarked(cells[place + CODE]), moved = from[source + CODE] as number;
+    const index = code & segments.length - 1;
+    this.#unlink(segments[index], slotOf(segments[index], code, entry + 1));
+    if (entry !== last) {
+      const slots = segments[unmarked(moved) & segments.length - 1];
+      slots[slotOf(slots, unmarked(moved), last + 1) + 1] = entry + 1;
+      if (moved < 0) this.#enqueue(entry);
+    }
+    for (let i = 0; i < this.width; i++) {
+      cells[place + i] = from[source + i];
+      from[source + i] = undefined;
+    }
+    this.truncate(last);
+    if (--this.#loads[index] * 64 + 64 < segments[index].length) this.#resize(index);
+  }
+
+  /** The value of a key. */
+  get(key: K): V | undefined {
+    const entry = this.find(key, tableHash(key));
+    return entry < 0 ? undefined : this.read(entry, VALUE) as V;
+  }
+
+  /** Sets the value of a key. */
+  set(key: K, value: V): void {
+    this.write(this.locate(key, tableHash(key)), VALUE, value);
+  }
+
+  /** Removes a key, and tells whether it was there. */
+  delete(key: K): boolean {
+    const entry = this.find(key, tableHash(key));
+    if (entry >= 0) this.removeAt(entry);
+    return entry >= 0;
+  }
+
+  /** Visits each entry, in no particular order. `visit` must not add or remove any. */
+  forEach(visit: (key: K, value: V, entry: number) => void): void {
+    for (let entry = 0; entry < this.size; entry++) {
+      visit(this.read(entry, KEY) as K, this.read(entry, VALUE) as V, entry);
+    }
+  }
+
+  #add(key: K, code: number, second: unknown, at: number): number {
+    const entry = this.append(), cells = this.cellsOf(entry), place = this.placeOf(entry);
+    const blank = this.#blank, index = code & this.#segments.length - 1;
+    cells[place + this.width - 1] = second;
+    cells[place + CODE] = code;
+    cells[place + KEY] = key === 0 ? 0 : key;
+    for (let i = VALUE; i < blank.length; i++) cells[place + i] = blank[i];
+    const slots = this.#segments[index];
+    slots[at] = code;
+    slots[at + 1] = entry + 1;
+    // Segments fill at one pace, so each has its own limit, or all would grow in the same moment.
+    if (++this.#loads[index] * 64 > slots.length * (20 - (index & 7))) this.#resize(index);
+    return entry;
+  }
+
+  #enqueue(entry: number): void {
+    const queue = this.#queue ??= new Rows(1), tail = queue.append();
+    queue.cellsOf(tail)[queue.placeOf(tail)] = entry;
+  }
+
+  #touchFound(count: number): void {
+    const { found, width } = this;
+    for (let i = 0; i < count; i++) {
+      // By arithmetic, since a branch on a missing key would be unpredictable.
+      const entry = found[i] & ~(found[i] >> 31);
+      const cells = this.cellsOf(entry), place = this.placeOf(entry);
+      touch(cells[place]);
+      touch(cells[place + KEY]);
+      touch(cells[place + width - 1]);
+    }
+  }
+
+  #prefetchQueued(queue: Rows, head: number): void {
+    for (const end = Math.min(head + AHEAD, queue.size); head < end; head++) {
+      const entry = queue.cellsOf(head)[queue.placeOf(head)] as number;
+      if (entry < this.size) touch(this.read(entry, VALUE));
+    }
+  }
+
+  #unlink(slots: Int32Array, gap: number): void {
+    const last = slots.length - 2;
+    for (let at = after(slots, gap); slots[at + 1] !== 0; at = after(slots, at)) {
+      // A slot stays if its home lies after the gap and not after itself, going round.
+      if ((at - home(slots, slots[at]) & last) < (at - gap & last)) continue;
+      slots[gap] = slots[at];
+      slots[gap + 1] = slots[at + 1];
+      gap = at;
+    }
+    slots[gap] = slots[gap + 1] = 0;
+  }
+
+  // Fits a segment to its load, or splits or joins the whole index.
+  #resize(index: number): void {
+    const whole = this.#segments.length === 1, load = this.#loads[index];
+    if (whole ? this.size > SPLIT : this.size < SPLIT / 16) return this.#deal(whole ? 256 : 1);
+    const slots = slotsFor(load * (whole && load < SPLIT / 2 ? 6 : 3));
+    refill(this.#segments[index], slots);
+    this.#segments[index] = slots;
+  }
+
+  #deal(count: number): void {
+    const loads = this.#loads = Array.from({ length: count }, () => 0);
+    this.#countCodes(loads);
+    this.#segments = loads.map((load) => slotsFor(3 * load));
+    this.#putAll(this.#segments);
+  }
+
+  #countCodes(loads: number[]): void {
+    for (let entry = 0; entry < this.size; entry++) {
+      loads[unmarked(this.read(entry, CODE)) & loads.length - 1]++;
+    }
+  }
+
+  #putAll(segments: Int32Array[]): void {
+    for (let entry = 0; entry < this.size; entry++) {
+      const code = unmarked(this.read(entry, CODE));
+      put(segments[code & segments.length - 1], code, entry + 1);
+    }
+  }
+}
+
+function unmarked(code: unknown): number {
+  return (code as number) ^ (code as number) >> 31;
+}
+
+// At least `count` slots.
+function slotsFor(count: number): Int32Array {
+  return new Int32Array(2 << 32 - Math.clz32(count | 7));
+}

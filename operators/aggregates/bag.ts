@@ -1,0 +1,227 @@
+/**
+ * A sorted multiset with positions: a B-tree in which each node knows the weight below it.
+ *
+ * Invariant: a node has three cells an entry, ascending by sort key and then by value. The third is
+ * a weight, never zero, in a leaf, and otherwise a child that holds nothing less than the entry.
+ * An entry of negative weight is kept but takes up no position. The root is always the same object,
+ * so a small bag is one object and one array.
+ *
+ * @module
+ */
+
+import { compare, equals } from "../../data/values/mod.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import type { Order } from "./order.ts";
+
+const MOST = 3 * 32;
+const LEAST = 3 * 8;
+// Never written to. Like every array of cells it can hold any value, so V8 sees one kind of array.
+const NONE: unknown[] = /* @__PURE__ */ [null].slice(1);
+
+/** Receives an entry, and returns true to stop. */
+export type Visitor<V> = (key: unknown, value: V, weight: number) => boolean | void;
+
+/** Where {@linkcode Bag.add} reports on the entry that it changed. */
+export class Place<V> {
+  /** The entry's first position or, if that is `bound` or more, some number that is too. */
+  rank = 0;
+  /** Its weight before the change. */
+  before = 0;
+  /** The value that the bag has, or had, for it. */
+  value: V | undefined = undefined;
+
+  /** Counting positions has a cost, so it stops at `bound`. */
+  constructor(public bound: number) {}
+}
+
+/** Values in order, each with a sort key and a weight. */
+export class Bag<V> {
+  /** The sum of the positive weights. */
+  size = 0;
+  #cells: unknown[] = NONE;
+  #leaf = true;
+
+  /** Whether it has no entry, not even a negative one. */
+  get isEmpty(): boolean {
+    return this.#cells.length === 0;
+  }
+
+  /** Adds to a value's weight, and returns the change in `size`. */
+  add(order: Order, key: unknown, value: V, weight: number, place: Place<V>): number {
+    place.rank = 0;
+    const change = this.#add(order, key, value, weight, place), cells = this.#cells;
+    if (cells.length > MOST) {
+      const child = new Bag<V>();
+      child.#become(this);
+      this.#cells = [undefined, undefined, child];
+      this.#leaf = false;
+      this.#split(0);
+    } else if (!this.#leaf && cells.length === 3) this.#become(cells[2] as Bag<V>);
+    return change;
+  }
+
+  /** The sort key at a position, which must be less than `size`. */
+  keyAt(position: number): unknown {
+    const cells = this.#cells, backwards = position * 2 >= this.size;
+    let left = backwards ? this.size - 1 - position : position;
+    for (let at = backwards ? cells.length - 3 : 0;; at += backwards ? -3 : 3) {
+      const size = this.#sizeAt(at);
+      if (left < size) {
+        if (this.#leaf) return cells[at];
+        return (cells[at + 2] as Bag<V>).keyAt(backwards ? size - 1 - left : left);
+      }
+      left -= size;
+    }
+  }
+
+  /** Visits what lies from position `from` up to `to`. Returns whether it was stopped. */
+  range(from: number, to: number, visit: Visitor<V>): boolean {
+    const cells = this.#cells;
+    for (let at = 0, start = 0; at < cells.length && start < to && from < to; at += 3) {
+      const end = start + this.#sizeAt(at), count = Math.min(end, to) - Math.max(start, from);
+      if (count > 0) {
+        const stop = this.#leaf
+          ? visit(cells[at], cells[at + 1] as V, count)
+          : (cells[at + 2] as Bag<V>).range(from - start, to - start, visit);
+        if (stop) return true;
+      }
+      start = end;
+    }
+    return false;
+  }
+
+  /** Visits the entries in order, negative ones too. Returns whether it was stopped. */
+  each(visit: Visitor<V>, from?: { readonly order: Order; readonly key: unknown }): boolean {
+    const cells = this.#cells;
+    const found = from ? this.#search(from.order, from.key, undefined, false) : 0;
+    const first = found >= 0 ? found : this.#leaf ? ~found : ~found - 3;
+    for (let at = first; at < cells.length; at += 3) {
+      const stop = this.#leaf
+        ? visit(cells[at], cells[at + 1] as V, cells[at + 2] as number)
+        : (cells[at + 2] as Bag<V>).each(visit, at === first ? from : undefined);
+      if (stop) return true;
+    }
+    return false;
+  }
+
+  /** Takes the bag apart, last entry first. If it is stopped, only `drain` may be called again. */
+  drain(visit: Visitor<V>): boolean {
+    const cells = this.#cells;
+    while (cells.length > 0) {
+      if (!this.#leaf && (cells[cells.length - 1] as Bag<V>).drain(visit)) return true;
+      const weight = cells.pop() as number, value = cells.pop() as V, key = cells.pop();
+      if (this.#leaf && visit(key, value, weight)) return true;
+    }
+    return false;
+  }
+
+  #sizeAt(at: number): number {
+    const third = this.#cells[at + 2];
+    return this.#leaf ? Math.max(third as number, 0) : (third as Bag<V>).size;
+  }
+
+  // The positions that the entries before `at` take. It may stop counting at `bound`.
+  #sizeBefore(at: number, bound: number): number {
+    const { length } = this.#cells;
+    let size = 0;
+    if (bound >= this.size && 2 * at > length) {
+      for (let i = at; i < length; i += 3) size += this.#sizeAt(i);
+      return this.size - size;
+    }
+    for (let i = 0; i < at && size < bound; i += 3) size += this.#sizeAt(i);
+    return size;
+  }
+
+  // Where the entry is or, inverted, where it would go. A branch's first entry is never compared.
+  // Testing for equality is quicker than ordering, so it comes first where a match is `likely`.
+  #search(order: Order, key: unknown, value: unknown, likely: boolean): number {
+    const cells = this.#cells, { sign } = order;
+    let low = this.#leaf ? 0 : 3, high = cells.length;
+    if (typeof key === "number" && sign !== 0) {
+      // A scan beats halving here: its branches are predictable, so its cache misses overlap.
+      for (; low < high; low += 3) {
+        const there = cells[low];
+        if (typeof there !== "number" || !(sign > 0 ? there < key : there > key)) break;
+      }
+      const next = low < high ? cells[low] : undefined;
+      if (typeof next === "number" && (sign > 0 ? key < next : key > next)) return ~low;
+      const after = low + 3 < high ? cells[low + 3] : undefined;
+      if (next === key && after !== key) high = low + 3;
+    }
+    while (low < high) {
+      const middle = low + 3 * ((high - low) / 6 | 0), other = cells[middle + 1];
+      const side = order.compare(key, cells[middle]) ||
+        (likely && equals(value, other) ? 0 : compare(value, other));
+      if (side === 0) return middle;
+      if (side < 0) high = middle;
+      else low = middle + 3;
+    }
+    return ~low;
+  }
+
+  #add(order: Order, key: unknown, value: V, weight: number, place: Place<V>): number {
+    const cells = this.#cells, found = this.#search(order, key, value, weight < 0);
+    const at = found >= 0 ? found : this.#leaf ? ~found : ~found - 3;
+    if (place.rank < place.bound) place.rank += this.#sizeBefore(at, place.bound - place.rank);
+    let change: number;
+    if (this.#leaf) {
+      const before = place.before = found < 0 ? 0 : cells[at + 2] as number;
+      const after = integers.plus(before, weight);
+      place.value = found < 0 ? value : cells[at + 1] as V;
+      if (found < 0) {
+        if (after !== 0) this.#insert(at, key, value, after);
+      } else if (after === 0) this.#remove(at);
+      else cells[at + 2] = after;
+      change = Math.max(after, 0) - Math.max(before, 0);
+    } else {
+      const child = cells[at + 2] as Bag<V>;
+      change = child.#add(order, key, value, weight, place);
+      if (child.#cells.length > MOST) this.#split(at);
+      else if (child.#cells.length < LEAST) this.#merge(at === 0 ? 0 : at - 3);
+    }
+    this.size = integers.plus(this.size, change);
+    return change;
+  }
+
+  #insert(at: number, key: unknown, value: unknown, third: unknown): void {
+    const cells = this.#cells = this.#cells === NONE ? NONE.slice() : this.#cells,
+      end = cells.length;
+    cells.push(key, value, third);
+    if (at === end) return;
+    for (let i = end - 1; i >= at; i--) cells[i + 3] = cells[i];
+    cells[at] = key;
+    cells[at + 1] = value;
+    cells[at + 2] = third;
+  }
+
+  #remove(at: number): void {
+    const cells = this.#cells;
+    for (let i = at + 3; i < cells.length; i++) cells[i - 3] = cells[i];
+    for (let i = 0; i < 3; i++) cells.pop();
+  }
+
+  #split(at: number): void {
+    const left = this.#cells[at + 2] as Bag<V>, right = new Bag<V>(), all = left.#cells;
+    const half = 3 * (all.length / 6 | 0), cells = right.#cells = all.slice(half);
+    left.#cells = all.slice(0, half);
+    right.#leaf = left.#leaf;
+    for (let i = 0; i < cells.length; i += 3) right.size += right.#sizeAt(i);
+    left.size -= right.size;
+    this.#insert(at + 3, cells[0], cells[1], right);
+  }
+
+  // Joins the child at `at` with the next, and splits them evenly again if that is too much.
+  #merge(at: number): void {
+    const left = this.#cells[at + 2] as Bag<V>, right = this.#cells[at + 5] as Bag<V>;
+    left.#cells = left.#cells.concat(right.#cells);
+    left.size += right.size;
+    this.#remove(at + 3);
+    if (left.#cells.length > MOST) this.#split(at);
+  }
+
+  #become(other: Bag<V>): void {
+    this.size = other.size;
+    this.#cells = other.#cells;
+    this.#leaf = other.#leaf;
+  }
+}

@@ -1,0 +1,86 @@
+import { compare, show } from "../../data/values/mod.ts";
+import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { pick, type Selector } from "../linear/selector.ts";
+
+/** The direction of a sort key. */
+export interface Direction {
+  /** Puts the greatest first. */
+  readonly descending?: boolean;
+  /** Where null and undefined go; by default they are the least values. */
+  readonly nulls?: "first" | "last";
+}
+
+/** One of several sort keys, with its own direction. */
+export interface SortKey<D> extends Direction {
+  /** What to sort by. */
+  readonly by: Selector<D>;
+}
+
+/** An order of rows. Rows that tie go by the whole row, ascending. */
+export interface OrderOptions<D> extends Direction {
+  /** What to sort by. In a list, a key with no direction of its own takes the one given here. */
+  readonly by: Selector<D> | readonly (Selector<D> | SortKey<D>)[];
+}
+
+/** Compares sort keys: one value, or a list of them. */
+export class Order {
+  /** 1 or -1 for a single key, by its direction, and 0 for a list. */
+  readonly sign: number;
+  readonly #signs: number[];
+  readonly #nulls: number[];
+
+  /** Takes the direction of each key. */
+  constructor(directions: readonly Direction[]) {
+    this.#signs = directions.map(({ descending }) => descending ? -1 : 1);
+    this.#nulls = directions.map(({ nulls }, i) =>
+      nulls === undefined ? -this.#signs[i] : nulls === "first" ? -1 : 1
+    );
+    this.sign = directions.length === 1 ? this.#signs[0] : 0;
+  }
+
+  /** Negative if `a` comes first, and positive if `b` does. */
+  compare(a: unknown, b: unknown): number {
+    if (this.sign !== 0) return this.#compareAt(0, a, b);
+    for (let i = 0; i < this.#signs.length; i++) {
+      const side = this.#compareAt(i, (a as unknown[])[i], (b as unknown[])[i]);
+      if (side !== 0) return side;
+    }
+    return 0;
+  }
+
+  #compareAt(i: number, a: unknown, b: unknown): number {
+    if (a === b) return 0;
+    if (a === null || a === undefined) return b === null || b === undefined ? 0 : this.#nulls[i];
+    return b === null || b === undefined ? -this.#nulls[i] : this.#signs[i] * compare(a, b);
+  }
+}
+
+/** The order of data, except that null and undefined tie. */
+export const ASCENDING: Order = /* @__PURE__ */ new Order([{}]);
+
+/** An order, and how to get a row's sort key for it. */
+export interface Sorting<D> {
+  /** Compares sort keys. */
+  readonly order: Order;
+  /** The sort key of a row. */
+  readonly keyOf: (row: D) => unknown;
+}
+
+/** Checks the options of the operator `name`. */
+export function sorting<D>(dataflow: Dataflow, name: string, options: OrderOptions<D>): Sorting<D> {
+  const { descending, nulls } = options;
+  const keys = [options.by].flat().map((key) => ({
+    descending,
+    nulls,
+    ...(typeof key === "object" ? key as SortKey<D> : { by: key }),
+  }));
+  for (const { nulls } of keys) {
+    if (nulls === undefined || nulls === "first" || nulls === "last") continue;
+    throw new RangeError(
+      `Cannot add operator "${name}": nulls is ${show(nulls)}, not "first" or "last"`,
+    );
+  }
+  const picks = keys.map(({ by }) => pick<D>(dataflow, name, by));
+  const keyOf = picks.length === 1 ? picks[0] : (row: D) => picks.map((each) => each(row));
+  return { order: new Order(keys), keyOf };
+}

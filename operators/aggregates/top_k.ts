@@ -1,0 +1,124 @@
+import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
+import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { arrangeByKey, pairsOf } from "../arranged/arrange.ts";
+import { type Arrangement, byKey, type Flow, keyed } from "../plan/flow.ts";
+import { InOrder } from "../running/in_order.ts";
+import { requireSameWeights } from "../linear/linear.ts";
+import { reduce } from "../arranged/reduce.ts";
+import { type OrderOptions, sorting } from "./order.ts";
+import { requireOptions } from "../linear/selector.ts";
+import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
+
+/** Which of each key's values to keep. */
+export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {
+  /** How many to keep. */
+  readonly limit: number;
+}
+
+class Group<V> extends Ranking<V> {
+  // A group that is new at the open time notes no changes: its whole window is the change.
+  isNew = true;
+}
+
+class TopK<K, V, T> extends InOrder<[K, V], T, number> {
+  readonly stream: Stream<Updates<[K, V], T, number>, T>;
+  readonly #out: UpdatesBuilder<[K, V], T, number>;
+  readonly #window: Window<V>;
+  #groups = new KeyTable<K, Group<V>>();
+  #rows = 0;
+  // The entry being written, if any, its key, and how many of its rows have been.
+  #entry = -1;
+  #key: K | undefined = undefined;
+  #written = 0;
+  readonly #write = (_sortKey: unknown, value: V, weight: number): boolean => {
+    this.#out.pushPair(this.#key, value, weight);
+    this.#written += weight;
+    return this.budget.spend(1);
+  };
+
+  constructor({ stream }: Flow<[K, V], T, number>, window: Window<V>, name: string) {
+    const pairs = keyed(stream, name);
+    super(stream.scope, name);
+    this.read(pairs, byKey);
+    this.#window = window;
+    [this.stream, this.#out] = this.addRows<[K, V], number>();
+  }
+
+  protected absorb({ length, keys, vals, weights }: Updates<[K, V], T, number>): void {
+    const groups = this.#groups, window = this.#window;
+    for (let start = 0; start < length; start += AHEAD) {
+      const count = Math.min(AHEAD, length - start);
+      groups.locateAll(keys, null, start, count);
+      for (let i = 0; i < count; i++) {
+        const entry = groups.found[i], weight = weights[start + i];
+        let group = groups.read(entry, VALUE) as Group<V> | undefined;
+        if (group === undefined) groups.write(entry, VALUE, group = new Group());
+        const before = window.add(group, vals![start + i] as V, weight, !group.isNew);
+        this.#rows += Number(before === 0) - Number(before + weight === 0);
+        if (group.isNew || group.changes !== undefined || group.isEmpty) groups.mark(entry);
+      }
+    }
+  }
+
+  protected finish(): boolean {
+    const groups = this.#groups, { from, to } = this.#window;
+    while (this.#entry >= 0 || (this.#entry = groups.nextMarked()) >= 0) {
+      const group = groups.read(this.#entry, VALUE) as Group<V>;
+      this.#key = groups.read(this.#entry, KEY) as K;
+      const paused = group.isNew
+        ? group.range(from + this.#written, to, this.#write)
+        : group.changes?.drain(this.#write);
+      if (paused) return false;
+      group.changes = undefined;
+      group.isNew = false;
+      if (group.isEmpty) groups.removeAt(this.#entry);
+      this.#entry = -1;
+      this.#written = 0;
+      if (this.budget.spend(1)) return false;
+    }
+    return true;
+  }
+
+  override release(): void {
+    this.#groups = new KeyTable();
+    this.#rows = 0;
+  }
+
+  override get rows(): number {
+    return this.#rows;
+  }
+}
+
+/** The `[value, weight]` entries of `values` that lie in the window, in its order. */
+export function windowOf<V>(
+  window: Window<V>,
+  values: readonly (readonly [V, number])[],
+): [V, number][] {
+  const ranking = new Ranking<V>(), kept: [V, number][] = [];
+  for (const [value, weight] of values) window.add(ranking, value, weight, false);
+  ranking.range(window.from, window.to, (_key, value, weight) => void kept.push([value, weight]));
+  return kept;
+}
+
+/**
+ * Keeps a range of each key's values, in order. A value of weight n takes n places, and one of
+ * negative weight none. `arranged` gives the input by key, which is needed inside loops.
+ */
+export function topK<K, V, T>(
+  flow: Flow<[K, V], T, number>,
+  options: TopKOptions<V>,
+  arranged: () => Arrangement<K, V, T, number> = () => arrangeByKey(flow as never),
+  name = "topK",
+): Flow<[K, V], T, number> {
+  requireSameWeights(name, integers, flow.weights);
+  const { lattice, dataflow } = flow.stream.scope;
+  requireOptions(name, options);
+  const bounds = edges(`add operator "${name}"`, options);
+  const window = new Window(sorting(dataflow, name, options), ...bounds);
+  if (lattice.total) {
+    return { stream: new TopK(flow, window, name).stream, weights: integers, settled: true };
+  }
+  return pairsOf(reduce(arranged(), (_, values) => windowOf(window, values), integers, { name }));
+}

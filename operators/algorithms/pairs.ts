@@ -1,0 +1,11 @@
+import type { Collection } from "../collection.ts";
+
+/** A collection of pairs, whether or not their type is read-only. */
+export type Pairs<A, B, T = number, W = number> =
+  | Collection<[A, B], T, W>
+  | Collection<readonly [A, B], T, W>;
+
+/** The same collection, under the one type. Records are never changed, so the two are alike. */
+export function plain<A, B, T, W>(pairs: Pairs<A, B, T, W>): Collection<[A, B], T, W> {
+  return pairs as Collection<[A, B], T, W>;
+}

@@ -1,0 +1,159 @@
+import type { Algebra } from "../../data/weights/algebra.ts";
+import { Operator } from "../../timely/graph/operator.ts";
+import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
+import { type Batch, KeyWalk } from "../../trace/batch.ts";
+import { EnteredView, type TraceView } from "../../trace/trace_view.ts";
+import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { NO_TIMES } from "../../lattice/minimal.ts";
+import { type Arrangement, byKey, type Flow, keyed, whole } from "../plan/flow.ts";
+import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
+
+class Arrange<K, V, T, W> extends Operator<T> {
+  readonly writer: TraceWriter<K, V, T, W>;
+  readonly #input: InputPort<Updates<unknown, T, W>, T>;
+
+  constructor(
+    stream: Stream<Updates<unknown, T, W>, T>,
+    name: string,
+    weights: Algebra<W>,
+    options: ArrangeOptions<K, V, T, W>,
+  ) {
+    super(stream.scope, name);
+    this.passive = true;
+    this.#input = this.addInput(stream, byKey, (updates) => updates.packed());
+    this.writer = new TraceWriter(this, weights, options);
+  }
+
+  run(): void {
+    const input = this.#input, { writer } = this, { batcher } = writer;
+    for (let updates = input.next(); updates; updates = input.next()) batcher.push(updates);
+    if (!writer.seal(input.frontier)) this.activate();
+    writer.output.hold(batcher.frontier);
+  }
+
+  override release(): void {
+    this.writer.release();
+  }
+
+  override get rows(): number {
+    return this.writer.rows;
+  }
+}
+
+/** Indexes `[key, value]` records by key. */
+export function arrangeByKey<K, V, T, W>(
+  { stream, weights }: Flow<readonly [K, V], T, W>,
+  options: ArrangeOptions<K, V, T, W> = {},
+): Arrangement<K, V, T, W> {
+  const name = options.name ?? "arrange";
+  const pairs = keyed(stream, name) as Stream<Updates<unknown, T, W>, T>;
+  return new Arrange(pairs, name, weights, options).writer.arrangement;
+}
+
+/** Indexes records by themselves, with no values. */
+export function arrangeBySelf<D, T, W>(
+  { stream, weights }: Flow<D, T, W>,
+  options: ArrangeOptions<D, undefined, T, W> = {},
+): Arrangement<D, undefined, T, W> {
+  const name = options.name ?? "arrange";
+  const records = whole(stream, name) as Stream<Updates<unknown, T, W>, T>;
+  return new Arrange(records, name, weights, options).writer.arrangement;
+}
+
+/** Brings an arrangement into a nested scope, sharing its rows; by default at the first round. */
+export function enterArrangement<K, V, T, U, W>(
+  outer: Arrangement<K, V, T, W>,
+  inner: Scope<U>,
+  view: TraceView<K, V, T, U, W> = new EnteredView(inner.refinementOf(outer.stream.scope, "enter")),
+): Arrangement<K, V, U, W> {
+  return {
+    stream: outer.stream.enter(inner, (batch) => view.batch(batch)),
+    weights: outer.weights,
+    layout: outer.layout,
+    reader: () => view.reader(outer.reader()),
+  };
+}
+
+/** Writes the records that one row of an arrangement stands for. */
+export type RowWriter<K, V, D, T, W> = (
+  out: UpdatesBuilder<D, T, W>,
+  key: K,
+  value: V,
+  weight: W,
+) => void;
+
+// An operator, and not a stage, so that it can pause within a large batch.
+class Flatten<K, V, D, T, W> extends Operator<T> {
+  readonly output: OutputPort<Updates<D, T, W>, T>;
+  readonly #input: InputPort<Batch<K, V, T, W>, T>;
+  readonly #write: RowWriter<K, V, D, T, W>;
+  readonly #out: UpdatesBuilder<D, T, W>;
+  #walk: KeyWalk<K, V, T, W> | undefined = undefined;
+  #row = 0;
+
+  constructor({ stream }: Arrangement<K, V, T, W>, name: string, write: RowWriter<K, V, D, T, W>) {
+    super(stream.scope, name);
+    this.passive = true;
+    this.#write = write;
+    const input = this.#input = this.addInput(stream);
+    const output = this.output = this.addOutput();
+    this.#out = new UpdatesBuilder(this.scope.lattice, (rows) => output.send(input.time, rows));
+  }
+
+  run(): void {
+    while (true) {
+      if (this.#walk === undefined) {
+        const batch = this.#input.next();
+        if (batch === undefined) return this.output.hold(NO_TIMES);
+        this.#walk = new KeyWalk(batch);
+        this.#out.expect(batch.length);
+      }
+      const finished = this.#writeRows(this.#walk);
+      this.#out.flush();
+      if (!finished) break;
+      this.#walk = undefined;
+    }
+    this.output.hold([this.#input.time]);
+    this.activate();
+  }
+
+  #writeRows(walk: KeyWalk<K, V, T, W>): boolean {
+    for (; !walk.done; walk.step()) if (!this.#writeKey(walk)) return false;
+    return true;
+  }
+
+  // Apart from the loop over keys, or V8 would leave its compiled code after each long key.
+  #writeKey({ page, key, start, end, batch: { times } }: KeyWalk<K, V, T, W>): boolean {
+    const out = this.#out, write = this.#write, { budget } = this;
+    for (let row = start + this.#row; row < end;) {
+      write(out.at(times[page.time(row)]), key, page.value(row), page.weights[row++]);
+      if (!budget.spend(1)) continue;
+      this.#row = row - start;
+      return false;
+    }
+    this.#row = 0;
+    return true;
+  }
+}
+
+/** The updates of an arrangement, each turned into records by `write`. */
+export function flatten<K, V, D, T, W>(
+  arrangement: Arrangement<K, V, T, W>,
+  write: RowWriter<K, V, D, T, W>,
+  name = "flatten",
+): Flow<D, T, W> {
+  const { stream } = new Flatten(arrangement, name, write).output;
+  return { stream, weights: arrangement.weights, settled: true };
+}
+
+/** The `[key, value]` records of an arrangement. */
+export function pairsOf<K, V, T, W>(arrangement: Arrangement<K, V, T, W>): Flow<[K, V], T, W> {
+  return flatten(arrangement, (out, key, value, weight) => out.pushPair(key, value, weight));
+}
+
+/** The keys of an arrangement, as records. */
+export function keysOf<K, V, T, W>(arrangement: Arrangement<K, V, T, W>): Flow<K, T, W> {
+  return flatten(arrangement, (out, key, _value, weight) => out.push(key, weight));
+}

@@ -1,0 +1,353 @@
+/**
+ * Invariant: each side has acknowledged a prefix of its batches, and every pair of acknowledged
+ * batches has been joined or is in a queued task. A new batch is therefore joined with the other
+ * trace only up to that side's acknowledged upper, though the shared trace may be further on.
+ *
+ * A trace is cut only at its own side's upper, and read only at times that the other input can
+ * still bring: those are its physical and logical holds.
+ *
+ * @module
+ */
+
+import { type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
+import { Operator } from "../../timely/graph/operator.ts";
+import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import { type Batch, KeyWalk } from "../../trace/batch.ts";
+import { History, Replay } from "../../trace/history.ts";
+import type { Layout } from "../../trace/layout.ts";
+import { GROUP, KeyGroup, Lookup } from "../../trace/lookup.ts";
+import type { TraceReader } from "../../trace/reader.ts";
+import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Arrangement, Flow } from "../plan/flow.ts";
+import type { WeightProduct } from "../linear/linear.ts";
+
+/** Writes the records for one matching pair; `out` is already at `time`. */
+export type MatchWriter<K, A, B, D, T, W> = (
+  out: UpdatesBuilder<D, T, W>,
+  key: K,
+  left: A,
+  right: B,
+  weight: W,
+  time: T,
+) => void;
+
+/** Writes `[key, [left, right]]`. */
+export function writeBoth<T, W>(
+  out: UpdatesBuilder<never, T, W>,
+  key: unknown,
+  left: unknown,
+  right: unknown,
+  weight: W,
+): void {
+  out.pushPair(key, [left, right], weight);
+}
+
+/** Writes `[key, left]`. */
+export function writeLeft<T, W>(
+  out: UpdatesBuilder<never, T, W>,
+  key: unknown,
+  left: unknown,
+  _right: unknown,
+  weight: W,
+): void {
+  out.pushPair(key, left, weight);
+}
+
+/** Writes `logic(key, left, right)`, the callback of `joinMap`. */
+export function writeMapped<K, A, B, D, T, W>(
+  { dataflow }: Scope<T>,
+  logic: (key: K, left: A, right: B) => D,
+): MatchWriter<K, A, B, D, T, W> {
+  const apply = dataflow.guard("joinMap", logic);
+  return (out, key, a, b, weight) => out.push(apply(key, a, b), weight);
+}
+
+// Pairs of one key up to which it is joined in one go.
+const LIGHT = 1024;
+// Rows on each side beyond which a key's histories are replayed, not multiplied out.
+const LONG = 16;
+/** Pairs in one run, so that what follows can consume them before more pile up. */
+export const BURST = 1 << 18;
+
+type AnyBatch<K, T> = Batch<K, unknown, T, unknown>;
+type AnyHistory<T> = History<unknown, T, unknown>;
+
+class Side<K, T> {
+  readonly input: InputPort<AnyBatch<K, T>, T>;
+  readonly history: AnyHistory<T>;
+  readonly layout: Layout;
+  reader: TraceReader<K, unknown, T, unknown> | undefined;
+  acknowledged: Minimal<T> | undefined = undefined;
+
+  constructor(operator: Operator<T>, arrangement: Arrangement<K, unknown, T, unknown>) {
+    this.input = operator.addInput(arrangement.stream);
+    this.history = new History(operator.scope.lattice, arrangement.weights);
+    this.layout = arrangement.layout;
+    this.reader = arrangement.reader();
+  }
+
+  compact(otherFrontier: Minimal<T>): void {
+    if (otherFrontier.length > 0) this.reader!.setLogicalCompaction(otherFrontier);
+    else this.release();
+  }
+
+  release(): void {
+    this.reader?.dispose();
+    this.reader = undefined;
+  }
+}
+
+// The keys of one batch, to be looked up in batches of the other side.
+interface Task<K, T> {
+  readonly walk: KeyWalk<K, unknown, T, unknown>;
+  readonly walksLeft: boolean;
+  readonly others: readonly AnyBatch<K, T>[];
+  readonly time: T;
+  // Whether the row that the right side has everywhere is to be joined too.
+  readonly padded: boolean;
+}
+
+class Join<K, D, T, W> extends Operator<T> {
+  readonly output: OutputPort<Updates<D, T, W>, T>;
+  readonly #left: Side<K, T>;
+  readonly #right: Side<K, T>;
+  readonly #product: WeightProduct<unknown, unknown, W>;
+  readonly #write: MatchWriter<K, unknown, unknown, D, T, W>;
+  readonly #out: UpdatesBuilder<D, T, W>;
+  readonly #tasks: Task<K, T>[] = [];
+  // The rest of a heavy key of the first task; each step reports its work.
+  #heavy: Generator<number> | undefined = undefined;
+  #burst = 0;
+  // The next keys of the first task's walk, where they are on the other side, and which is next.
+  readonly #group = new KeyGroup<K>();
+  readonly #lookup = new Lookup<unknown, T, unknown>();
+  #next = 0;
+
+  constructor(
+    left: Arrangement<K, unknown, T, unknown>,
+    right: Arrangement<K, unknown, T, unknown>,
+    product: WeightProduct<unknown, unknown, W>,
+    write: MatchWriter<K, unknown, unknown, D, T, W>,
+    name: string,
+    readonly everywhere: unknown,
+  ) {
+    super(left.stream.scope, name);
+    this.passive = true;
+    this.#left = new Side(this, left);
+    this.#right = new Side(this, right);
+    this.#product = product;
+    this.#write = write;
+    const output = this.output = this.addOutput(), tasks = this.#tasks;
+    this.#out = new UpdatesBuilder(this.scope.lattice, (rows) => output.send(tasks[0].time, rows));
+  }
+
+  run(): void {
+    const left = this.#left, right = this.#right, tasks = this.#tasks;
+    this.#accept(right, left);
+    this.#accept(left, right);
+    left.compact(right.input.frontier);
+    right.compact(left.input.frontier);
+    if (tasks.length === 0) return;
+    for (this.#burst = 0; tasks.length > 0; tasks.shift()) {
+      const finished = this.#work(tasks[0]);
+      this.#out.flush();
+      if (finished) continue;
+      this.output.hold(minimalOf(this.scope.lattice, tasks.map((task) => task.time)));
+      return this.activate();
+    }
+    this.output.hold(NO_TIMES);
+    this.#lookup.clear();
+    left.history.shrink();
+    right.history.shrink();
+  }
+
+  override release(): void {
+    this.#left?.release();
+    this.#right?.release();
+    this.#tasks.length = 0;
+  }
+
+  #accept(own: Side<K, T>, other: Side<K, T>): void {
+    const { input } = own, isLeft = own === this.#left;
+    const padded = isLeft && this.everywhere !== undefined;
+    for (let batch = input.next(); batch; batch = input.next()) {
+      const { time } = input;
+      const others = other.acknowledged ? other.reader!.batchesThrough(other.acknowledged) : [];
+      let length = 0;
+      for (let i = 0; i < others.length; i++) length += others[i].length;
+      // Walk whichever side is far shorter, so that the cost follows it.
+      if (length * 4 < batch.length && !padded) {
+        for (const short of others) {
+          this.#tasks.push({
+            walk: new KeyWalk(short),
+            walksLeft: !isLeft,
+            others: [batch],
+            time,
+            padded,
+          });
+        }
+      } else {this.#tasks.push({
+          walk: new KeyWalk(batch),
+          walksLeft: isLeft,
+          others,
+          time,
+          padded,
+        });}
+      own.acknowledged = batch.upper;
+      own.reader?.setPhysicalCompaction(batch.upper);
+    }
+  }
+
+  #spend(work: number): boolean {
+    return this.budget.spend(work) || (this.#burst += work) > BURST;
+  }
+
+  // Returns false if it paused.
+  #work({ walk, walksLeft, others, time, padded }: Task<K, T>): boolean {
+    const left = this.#left.history, right = this.#right.history;
+    const near = walksLeft ? left : right, far = walksLeft ? right : left;
+    const lookup = this.#lookup, group = this.#group;
+    while (true) {
+      const heavy = this.#heavy;
+      if (heavy !== undefined) {
+        for (let step = heavy.next(); !step.done; step = heavy.next()) {
+          if (this.#spend(step.value)) return false;
+        }
+        this.#heavy = undefined;
+      }
+      if (walk.done) return true;
+      if (this.#next === group.length) this.#lookAhead(walk, others, walksLeft);
+      const index = this.#next++, key = group.keys[index];
+      let work = 1;
+      lookup.load(index, far, time);
+      if (padded) far.push(undefined, time, this.everywhere);
+      if (mayCancel(far)) far.consolidate();
+      if (far.length > 0) {
+        near.clear();
+        near.load(walk.batch.times, walk.page, walk.index, time);
+        const pairs = near.length * far.length;
+        if (pairs > LIGHT) this.#heavy = this.#joinHeavy(key, near, far, walksLeft);
+        else {
+          for (let i = 0; i < near.length; i++) {
+            this.#match(key, near, i, far, 0, far.length, walksLeft);
+          }
+          work += pairs;
+        }
+      }
+      walk.step();
+      if (this.#spend(work)) return false;
+    }
+  }
+
+  #lookAhead(
+    walk: KeyWalk<K, unknown, T, unknown>,
+    others: readonly AnyBatch<K, T>[],
+    walksLeft: boolean,
+  ): void {
+    const group = this.#group, { page, index } = walk;
+    const { layout } = walksLeft ? this.#right : this.#left;
+    group.length = this.#next = 0;
+    // In another layout the walk's keys have other prefixes, and are out of order.
+    if (this.#left.layout !== this.#right.layout) group.push(layout.prefix(walk.key), walk.key);
+    else {
+      const end = Math.min(index + GROUP, page.keyCount);
+      for (let i = index; i < end; i++) group.push(page.prefixes[i], page.keys[i]);
+    }
+    this.#lookup.find(others, group);
+  }
+
+  // Pairs one row of `one` with a range of rows of `many`.
+  #match(
+    key: K,
+    one: AnyHistory<T>,
+    row: number,
+    many: AnyHistory<T>,
+    from: number,
+    to: number,
+    oneIsLeft: boolean,
+  ): void {
+    const out = this.#out, write = this.#write, product = this.#product, { lattice } = this.scope;
+    const value = one.vals[row], own = one.times[row], weight = one.weights[row];
+    const { vals, times, weights } = many;
+    let last = own, time = own;
+    for (let i = from; i < to; i++) {
+      if (times[i] !== last) time = lattice.join(own, last = times[i]);
+      out.at(time);
+      if (oneIsLeft) write(out, key, value, vals[i], product.multiply(weight, weights[i]), time);
+      else write(out, key, vals[i], value, product.multiply(weights[i], weight), time);
+    }
+  }
+
+  *#matchAll(key: K, one: AnyHistory<T>, row: number, many: AnyHistory<T>, oneIsLeft: boolean) {
+    for (let from = 0; from < many.length; from += LIGHT) {
+      const to = Math.min(from + LIGHT, many.length);
+      this.#match(key, one, row, many, from, to, oneIsLeft);
+      yield to - from;
+    }
+  }
+
+  *#joinHeavy(
+    key: K,
+    near: AnyHistory<T>,
+    far: AnyHistory<T>,
+    nearIsLeft: boolean,
+  ): Generator<number> {
+    if (near.length > far.length) [near, far, nearIsLeft] = [far, near, !nearIsLeft];
+    if (near.length <= LONG) {
+      for (let i = 0; i < near.length; i++) yield* this.#matchAll(key, near, i, far, nearIsLeft);
+      return;
+    }
+    // In time order, each row meets the other side's past, which compacts to what is live by then.
+    const { lattice } = this.scope, sides = [new Replay(near), new Replay(far)], compacted = [0, 0];
+    while (!sides[0].done || !sides[1].done) {
+      const turn =
+        sides[1].done || (!sides[0].done && lattice.compare(sides[0].time, sides[1].time) <= 0)
+          ? 0
+          : 1;
+      const own = sides[turn], { past } = sides[1 - turn];
+      if (past.length > compacted[turn] * 1.5) {
+        past.advance(own.meet);
+        past.consolidate();
+        compacted[turn] = past.length;
+      }
+      yield* this.#matchAll(key, own.rows, own.at, past, (turn === 0) === nearIsLeft);
+      own.play();
+    }
+  }
+}
+
+// Whether enough rows could cancel to repay a sort. Only a negative weight, or no number, can.
+function mayCancel<T>({ length, weights }: AnyHistory<T>): boolean {
+  let suspects = 0;
+  for (let i = 0; i < length && length > 1; i++) {
+    const weight = weights[i];
+    if ((typeof weight !== "number" || weight < 0) && ++suspects * 16 >= length) return true;
+  }
+  return false;
+}
+
+/**
+ * Each pair of updates with equal keys, once, at the join of their times. With `everywhere`, the
+ * right side also has, for every key and from the start, the value `undefined` at that weight.
+ */
+export function joinTraces<K, A, B, D, T, X, Y, W>(
+  left: Arrangement<K, A, T, X>,
+  right: Arrangement<K, B, T, Y>,
+  product: WeightProduct<X, Y, W>,
+  write: MatchWriter<K, A, B, D, T, W>,
+  name = "join",
+  everywhere?: Y,
+): Flow<D, T, W> {
+  left.stream.scope.require(right.stream.scope, name);
+  type Erased = Arrangement<K, unknown, T, unknown>;
+  const { output } = new Join(
+    left as Erased,
+    right as Erased,
+    product,
+    write as MatchWriter<K, unknown, unknown, D, T, W>,
+    name,
+    everywhere,
+  );
+  return { stream: output.stream, weights: product.weights, settled: true };
+}

@@ -1,0 +1,90 @@
+import { copy, type Frozen } from "../../data/values/mod.ts";
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import { isPair, type UpdatesBuilder } from "../../trace/updates.ts";
+import { Collection } from "../collection.ts";
+import { requireWeights } from "../plan/flow.ts";
+import { InputHandle } from "./input_handle.ts";
+import { Source } from "./source.ts";
+
+/** Settings of an {@linkcode Input}. */
+export interface InputOptions<W> {
+  /** Its name in errors and diagnostics. */
+  readonly name?: string;
+  /** How its weights add up; by default safe `integers`. */
+  readonly weights?: Algebra<W>;
+}
+
+/**
+ * Feeds changes to a dataflow. Records are copied as they come in, and the next step sends them.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Input, Worker } from "@tideline/dataflow";
+ *
+ * using worker = new Worker();
+ * const { tags, view } = worker.dataflow((scope) => {
+ *   const tags = new Input<string>(scope, { name: "tags" });
+ *   return { tags, view: tags.collection.view() };
+ * });
+ * tags.update("red", 3);
+ * tags.remove("red");
+ * worker.commit();
+ * assert.deepEqual([...view.entries()], [["red", 2]]);
+ * ```
+ */
+export class Input<D, T = number, W = number> extends InputHandle<T> {
+  /** The records that have been put in. */
+  readonly collection: Collection<D, T, W>;
+  readonly #source: Source<D, T, W>;
+  readonly #weights: Algebra<W>;
+
+  /** Adds an input to a dataflow that is being built. */
+  constructor(scope: Scope<T>, { name, weights }: InputOptions<W> = {}) {
+    const source = new Source<D, T, W>(scope, name === undefined ? "input" : `input "${name}"`);
+    super(source);
+    this.#source = source;
+    this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
+    const { stream } = this.#source.output;
+    this.collection = new Collection({ stream, weights: this.#weights, settled: true });
+  }
+
+  /** Adds one copy of a record. */
+  insert(record: D | Frozen<D>): void {
+    const one = this.#weights.one ?? requireWeights(this.#weights, "insert", "one").one;
+    write(this.#source.builder(), record as D, one);
+  }
+
+  /** Takes one copy of a record away. The total may go below zero. */
+  remove(record: D | Frozen<D>): void {
+    const weights = this.#weights;
+    if (!weights.negate || weights.one === undefined) {
+      requireWeights(weights, "remove", "one", "negate");
+    }
+    write(this.#source.builder(), record as D, weights.negate!(weights.one!));
+  }
+
+  /** Adds `weight` to a record's total. */
+  update(record: D | Frozen<D>, weight: W): void {
+    this.#weights.validate?.(weight);
+    write(this.#source.builder(), record as D, copy(weight));
+  }
+
+  /** Adds `weight` to a record's total from `time` on, which must not be in the past. */
+  updateAt(record: D | Frozen<D>, time: T, weight: W): void {
+    this.#weights.validate?.(weight);
+    write(this.#source.builderAt(copy(time)), record as D, copy(weight));
+  }
+}
+
+function write<D, T, W>(out: UpdatesBuilder<D, T, W>, record: D, weight: W): void {
+  // A flat pair goes straight into two columns; `copy` reports any fault with its whole path.
+  if (isPair(record) && isFlat(record[0]) && isFlat(record[1])) {
+    out.pushPair(record[0], record[1], weight);
+  } else out.push(copy(record), weight);
+}
+
+function isFlat(value: unknown): boolean {
+  return typeof value === "number" || typeof value === "string";
+}

@@ -1,0 +1,45 @@
+import { compare, show } from "../../data/values/mod.ts";
+import { Collection } from "../collection.ts";
+import { keyed } from "../plan/flow.ts";
+import { latest } from "./latest.ts";
+import type { KeyOf, ValueOf } from "../types.ts";
+
+function greatest(key: unknown, value: unknown, written: unknown, weight: number, again: boolean) {
+  // `undefined` sorts first, so a delete loses to any value.
+  if (weight > 0) return again && compare(value, written) > 0 ? value : written;
+  throw new RangeError(
+    `The command ${
+      show([key, written])
+    } has weight ${weight}: to delete a key, insert [key, undefined]`,
+  );
+}
+
+/**
+ * The latest value of each key, from `[key, value]` commands; `[key, undefined]` deletes. Of several
+ * commands for one key and time the greatest value wins, whatever their order, and any value beats
+ * a delete. Times must be totally ordered.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Input, Worker } from "@tideline/dataflow";
+ * import { upsert } from "@tideline/dataflow/operators";
+ *
+ * using worker = new Worker();
+ * const { prices, view } = worker.dataflow((scope) => {
+ *   const prices = new Input<[string, number | undefined]>(scope);
+ *   return { prices, view: prices.collection.pipe(upsert).view() };
+ * });
+ * prices.insert(["tea", 4]);
+ * worker.commit();
+ * prices.insert(["tea", 3]);
+ * worker.commit();
+ * assert.deepEqual([...view.entries()], [[["tea", 3], 1]]);
+ * ```
+ */
+export function upsert<D extends readonly [unknown, unknown], T>(
+  commands: Collection<D, T>,
+  { name = "upsert" }: { readonly name?: string } = {},
+): Collection<[KeyOf<D>, Exclude<ValueOf<D>, undefined>], T> {
+  return new Collection(latest(keyed(commands.stream, name) as never, name, greatest)) as never;
+}

@@ -1,0 +1,15 @@
+import { consolidateUpdates } from "../../trace/consolidate.ts";
+import { Collection } from "../collection.ts";
+import { rowStage } from "../plan/flow.ts";
+
+/** Adds up the equal updates within each message, at once and on this worker. Repeats may remain. */
+export function consolidateStream<D, T, W>(
+  { scope, stream, weights, settled }: Collection<D, T, W>,
+): Collection<D, T, W> {
+  const summed = rowStage<D, D, T, W, W>(stream, "consolidateStream", (updates, out) => {
+    for (const [record, time, weight] of consolidateUpdates([...updates], scope.lattice, weights)) {
+      out.at(time).push(record, weight);
+    }
+  });
+  return new Collection({ stream: summed, weights, settled });
+}

@@ -1,0 +1,47 @@
+/**
+ * Turns rows into pairs and back by sharing columns, with no array for each record.
+ *
+ * @module
+ */
+
+import { newColumn } from "../../data/columns/column.ts";
+import { Updates } from "../../trace/updates.ts";
+import { type Flow, keyed } from "../plan/flow.ts";
+import { pick } from "./selector.ts";
+
+function column<D, E, T, W>(flow: Flow<D, T, W>, name: string, side: "keys" | "vals") {
+  const stream = keyed(flow.stream, name).stage<Updates<E, T, W>>(name, (pairs, time, output) => {
+    const { length, weights, times, timeOf } = pairs;
+    output.emit(time, new Updates(length, pairs[side]!, null, weights, times, timeOf));
+  }, true);
+  return { stream, weights: flow.weights, settled: flow.settled };
+}
+
+/** The key of each `[key, value]` record. */
+export function keysOf<K, V, T, W>(pairs: Flow<[K, V], T, W>, name: string): Flow<K, T, W> {
+  return column(pairs, name, "keys");
+}
+
+/** The value of each `[key, value]` record. */
+export function valuesOf<K, V, T, W>(pairs: Flow<[K, V], T, W>, name: string): Flow<V, T, W> {
+  return column(pairs, name, "vals");
+}
+
+/** `[key, row]` for each row. */
+export function keyBy<D, T, W>(flow: Flow<D, T, W>, key: unknown): Flow<[unknown, D], T, W> {
+  const keyOf = pick<D>(flow.stream.scope.dataflow, "keyBy", key);
+  type Pairs = Updates<[unknown, D], T, W>;
+  const stream = flow.stream.stage<Pairs>("keyBy", (updates, time, output) => {
+    const { length, keys: rows, weights, times, timeOf } = updates.whole(),
+      keys = newColumn(length);
+    for (let i = 0; i < length; i++) {
+      const key = keyOf(rows[i] as D);
+      keys[i] = key === 0 ? 0 : key;
+    }
+    output.emit(
+      time,
+      new Updates(length, keys, rows, weights, times, timeOf),
+    );
+  }, true);
+  return { stream, weights: flow.weights, settled: flow.settled };
+}

@@ -1,0 +1,58 @@
+import { Operator } from "../../timely/graph/operator.ts";
+import type { Exchange } from "../../timely/progress/port.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
+import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { type Steps, TimeOrder } from "./time_order.ts";
+
+/** The base of operators that keep running state: they get their input one time after another. */
+export abstract class InOrder<D, T, W> extends Operator<T> {
+  /** What feeds it. */
+  protected readonly order: TimeOrder<D, T, W>;
+
+  /** Adds an operator to a scope whose times must be totally ordered. */
+  constructor(scope: Scope<T>, name: string) {
+    if (!scope.lattice.total) {
+      throw new TypeError(
+        `Cannot add operator "${name}": the times of ${scope.description} are not totally ordered`,
+      );
+    }
+    super(scope, name);
+    this.passive = true;
+    this.schedule.body = this.order = new TimeOrder(
+      this as unknown as Steps<D, T, W> & Operator<T>,
+    );
+  }
+
+  /** Takes in updates, all at the open time, from the input at position `input`. It sends nothing. */
+  protected abstract absorb(updates: Updates<D, T, W>, input: number): void;
+
+  /** Ends a complete time. It may return false to pause, and is then called again. */
+  protected abstract finish(time: T): boolean;
+
+  /** Adds an input that reads `stream`, shared out by `exchange`. */
+  protected read(stream: Stream<Updates<D, T, W>, T>, exchange: Exchange<Updates<D, T, W>, T>) {
+    this.order.read(stream, exchange);
+  }
+
+  /** Adds the one output. Rows written to the builder come out at the open time. */
+  protected addRows<E, X>(): [Stream<Updates<E, T, X>, T>, UpdatesBuilder<E, T, X>] {
+    return this.order.write();
+  }
+
+  /** In place of an input: has it pass on the messages and the frontier of `result` as its own. */
+  standFor<C>(result: Stream<C, T>): void {
+    const name = this.node.name = `${this.name} result`, [{ stream }] = this.outputs;
+    this.addInput(result.stage(name, (message, time) => stream.emit(time, message)));
+  }
+
+  /** Whether it has updates at a time that is not complete. */
+  override get waiting(): boolean {
+    return this.order.earliest.length > 0;
+  }
+
+  /** Absorbs what it can, and finishes each time that is complete. */
+  run(): void {
+    this.order.run();
+  }
+}

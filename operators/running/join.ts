@@ -1,0 +1,248 @@
+/**
+ * The join for totally ordered times, where no other operator needs the index of either side. It
+ * keeps no history.
+ *
+ * When a time completes, one side takes its turn and then the other: each of its rows is paired with
+ * the other side's and then stored. Where rows can be lone the right side goes first, so that none is
+ * so only in passing.
+ *
+ * A row that has several matches waits for the end of the turn and is added up with its twins.
+ * Otherwise a chain of joins would multiply repeated rows at each step. Stages between joins can
+ * multiply them too, so every row waits where a sample shows twins, and in a loop, which rows that
+ * cancel would go round for ever.
+ *
+ * @module
+ */
+
+import { AHEAD, KEY, KeyTable, pairHash, VALUE } from "../../data/table/key_table.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import type { MaintenanceTask } from "../../timely/scheduler/maintenance.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
+import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
+import { FLOOD, repeatsItself } from "../../trace/early_consolidation.ts";
+import type { Updates } from "../../trace/updates.ts";
+import { byKey } from "../plan/flow.ts";
+import { InOrder } from "./in_order.ts";
+import { Source } from "../inputs/source.ts";
+import { Backlog } from "./backlog.ts";
+import type { KeyLists } from "./key_lists.ts";
+import { type JoinOutputs, JoinTable } from "./join_table.ts";
+import { BURST } from "../arranged/join.ts";
+
+type Rows<T> = Updates<unknown, T, number>;
+
+// Up to this many rows in a turn are not worth adding up.
+const FEW = 4;
+// Nor are up to this many worth a sample.
+const SOME = 64;
+const ZERO = [0];
+
+class Side {
+  readonly backlog = new Backlog();
+  flood = FLOOD;
+  // The weights of rows that have been added up, by the entry of their key and their value, and how
+  // many of those have been joined.
+  sums: KeyTable<number, number> | undefined = undefined;
+  joined = 0;
+  // Whether its rows may come from a join, and the most matches of one that is not added up.
+  isChained = false;
+  most = 0;
+
+  constructor(readonly index: number, readonly lists: KeyLists) {}
+
+  addUp(entry: number, value: unknown, weight: number): void {
+    const sums = this.sums ??= new KeyTable(ZERO, true);
+    const at = sums.locate(entry, pairHash(entry, value), value);
+    sums.write(at, VALUE, integers.plus(sums.read(at, VALUE) as number, weight));
+  }
+
+  plan(inLoop: boolean): void {
+    const { length, messages } = this.backlog;
+    const all = inLoop || (this.isChained && length > SOME && repeatsItself(messages, length));
+    this.most = all ? -1 : length > FEW ? 1 : AHEAD;
+  }
+
+  get rows(): number {
+    const held = this.lists.size + (this.sums?.size ?? 0);
+    return this.backlog.messages.reduce((sum, { length }) => sum + length, held);
+  }
+}
+
+/** Joins two streams whose `keys` and `vals` columns are the keys and values; see `connect`. */
+export class RunningJoin<T> extends InOrder<unknown, T, number> implements MaintenanceTask {
+  /** The result. */
+  readonly stream: Stream<Rows<T>, T>;
+  /** Whether it waits among the worker's chores. */
+  queued = false;
+  readonly #rightFirst: boolean;
+  // The values of the rows whose keys were last found.
+  readonly #values = newColumn<unknown>(0);
+  #table: JoinTable<T> | undefined;
+  #sides: Side[];
+  // The side whose turn it is, and how many turns are left.
+  #turn = 0;
+  #turnsLeft = 0;
+  #burst = 0;
+
+  /** Adds a join with no inputs yet. */
+  constructor(scope: Scope<T>, name: string, outputs: JoinOutputs<T>) {
+    super(scope, name);
+    const [stream, out] = this.addRows<unknown, number>();
+    const table = this.#table = new JoinTable(out, outputs, scope.lattice.minimum);
+    this.stream = stream;
+    this.#rightFirst = outputs.lone !== undefined;
+    this.#sides = [new Side(0, table.left), new Side(1, table.right)];
+  }
+
+  /** Gives it its inputs. */
+  connect(left: Stream<Rows<T>, T>, right: Stream<Rows<T>, T>): void {
+    [left, right].forEach((stream, index) => {
+      this.order.read(stream, byKey, integers);
+      this.#sides[index].isChained = stream.links.some(({ from }) => passesTwins(from.operator));
+    });
+  }
+
+  protected absorb(updates: Rows<T>, input: number): void {
+    const side = this.#sides[input];
+    side.backlog.add(updates as Rows<unknown>);
+    if (side.backlog.length > side.flood) this.#stem(side);
+  }
+
+  protected finish(time: T): boolean {
+    const sides = this.#sides, table = this.#table!;
+    if (this.#turnsLeft === 0) {
+      // The shorter side first, so that a load mostly finds one match for each row.
+      this.#turn = this.#rightFirst || sides[1].backlog.length <= sides[0].backlog.length ? 1 : 0;
+      this.#turnsLeft = 2;
+      table.time = time;
+      for (let i = 0; i < 2; i++) sides[i].plan(this.schedule.loop !== undefined);
+    }
+    for (this.#burst = 0; this.#turnsLeft > 0; this.#turnsLeft--, this.#turn ^= 1) {
+      const own = sides[this.#turn], other = sides[this.#turn ^ 1];
+      if (own.backlog.length > 0 && !this.#takeTurn(table, own, other)) return false;
+    }
+    if (table.needsTidying()) this.scope.worker.maintenance.add(this);
+    return true;
+  }
+
+  /** Lets go of the rows of a side once the other has ended. */
+  inputEnded(): void {
+    for (const { lists, index } of this.#sides) lists.keeps &&= !this.order.hasEnded(index ^ 1);
+    if (this.#table?.needsTidying()) this.scope.worker.maintenance.add(this);
+  }
+
+  /** Gives memory back. That renumbers the keys, so it waits while their numbers are in use. */
+  tidy(fuel: number): number {
+    const inUse = this.#turnsLeft > 0 || this.#sides.some(({ sums }) => sums !== undefined);
+    return !inUse && this.#table?.needsTidying() ? this.#table.tidy(fuel) : 0;
+  }
+
+  /** None of its chores is due before later input. */
+  tidyDue(): number {
+    return 0;
+  }
+
+  override release(): void {
+    this.#table = undefined;
+    this.#sides = [];
+  }
+
+  override get rows(): number {
+    return this.#sides.reduce((sum, { rows }) => sum + rows, this.order.rows);
+  }
+
+  // So that a flood of updates takes bounded memory, its messages are added up if they repeat.
+  #stem(side: Side): void {
+    const { messages, length } = side.backlog, table = this.#table!.keys;
+    if (side.sums === undefined && !repeatsItself(messages, length)) {
+      side.flood *= 2;
+      return;
+    }
+    for (const { length, keys, vals, weights } of messages.splice(-2)) {
+      for (let start = 0; start < length; start += AHEAD) {
+        const count = Math.min(AHEAD, length - start);
+        table.locateAll(keys, null, start, count);
+        for (let i = 0; i < count; i++) {
+          side.addUp(table.found[i], vals?.[start + i], weights[start + i]);
+        }
+      }
+    }
+  }
+
+  // Returns false if it paused.
+  #takeTurn(table: JoinTable<T>, own: Side, other: Side): boolean {
+    const { backlog } = own;
+    if (other.backlog.length === 0 && this.order.hasEnded(other.index)) own.lists.keeps = false;
+    while (backlog.start < backlog.end || backlog.advance(table.keys.size)) {
+      if (this.#spend(this.#joinSome(table, own, other) || CHUNK / 4)) return false;
+    }
+    for (let work = 1; work > 0;) {
+      // The keys that the other side's rows were added up under must keep their numbers.
+      if (table.isBusy) work = table.resume();
+      else work = own.sums ? this.#joinSum(table, own, other) : table.settleNext(!other.sums);
+      if (this.#spend(work)) return false;
+    }
+    backlog.reset();
+    own.flood = FLOOD;
+    return true;
+  }
+
+  // Takes the next few rows of the backlog, and returns the work done.
+  #joinSome(table: JoinTable<T>, own: Side, other: Side): number {
+    const { backlog } = own, { start } = backlog, count = Math.min(AHEAD, backlog.end - start);
+    const { keys, vals, weights } = backlog.rows!, values = this.#values;
+    backlog.start += count;
+    table.keys.locateAll(keys, null, start, count);
+    for (let i = 0; i < count; i++) values[i] = vals === null ? undefined : vals[start + i];
+    other.lists.prefetch(table.keys, count);
+    own.lists.recall(table.keys, count, values, weights, start);
+    return count + this.#joinFound(table, own, other, weights, start, count);
+  }
+
+  // Returns how many pairs it wrote.
+  #joinFound(
+    table: JoinTable<T>,
+    own: Side,
+    other: Side,
+    weights: Column<number>,
+    start: number,
+    count: number,
+  ): number {
+    const { found } = table.keys, values = this.#values, { most } = own;
+    let pairs = 0;
+    for (let i = 0; i < count;) {
+      const entry = found[i], value = values[i], matches = table.matches(other.lists, entry);
+      let weight = weights[start + i];
+      values[i++] = undefined;
+      for (; i < count && found[i] === entry && values[i] === value; values[i++] = undefined) {
+        weight = integers.plus(weight, weights[start + i]);
+      }
+      if (matches > most) own.addUp(entry, value, weight);
+      else {
+        table.add(own.lists, entry, value, weight);
+        pairs += matches;
+      }
+    }
+    return pairs;
+  }
+
+  // Takes the next of the rows that were added up, and returns the work done.
+  #joinSum(table: JoinTable<T>, own: Side, other: Side): number {
+    const sums = own.sums!, cells = sums.cellsOf(own.joined), at = sums.placeOf(own.joined++);
+    const entry = cells[at + KEY] as number, matches = table.matches(other.lists, entry);
+    if (own.joined === sums.size) [own.sums, own.joined] = [undefined, 0];
+    table.add(own.lists, entry, cells[at + VALUE + 1], cells[at + VALUE] as number);
+    return 1 + Math.min(matches, AHEAD);
+  }
+
+  #spend(work: number): boolean {
+    return work > 0 && (this.budget.spend(work) || (this.#burst += work) > BURST);
+  }
+}
+
+// An input reads nothing, and the other operators with running state add up what they read.
+function passesTwins(operator: unknown): boolean {
+  if (operator instanceof InOrder) return operator instanceof RunningJoin;
+  return !(operator instanceof Source);
+}

@@ -1,0 +1,202 @@
+/**
+ * The state of a running join: each key's present rows on both sides, in one table.
+ *
+ * Invariant: what has been written is the join of the rows that have been added, except for the rest
+ * of a long list while `isBusy`, and the lone rows of marked keys until they are settled. A key is
+ * marked if its lone rows must come or go, or if it may have nothing left.
+ *
+ * @module
+ */
+
+import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import type { UpdatesBuilder } from "../../trace/updates.ts";
+import { ITEM, KeyLists, type List, NEXT, NO_ROWS, NONE, WEIGHT } from "./key_lists.ts";
+import type { MatchWriter } from "../arranged/join.ts";
+
+type Writer<T> = MatchWriter<unknown, unknown, unknown, unknown, T, number>;
+
+/** What a join writes. */
+export interface JoinOutputs<T> {
+  /** For each left and right row with one key. Without it, no right row is kept. */
+  readonly pair?: Writer<T>;
+  /** For each left row, while its key's total on the right is zero or, with `present`, is not. */
+  readonly lone?: Writer<T>;
+  /** See `lone`. */
+  readonly present?: boolean;
+}
+
+// An entry has the lists of both sides and then, if rows can be lone, the right side's total and
+// whether they are in the output.
+const LEFT = VALUE, RIGHT = LEFT + NO_ROWS.length, TOTAL = RIGHT + NO_ROWS.length, LONE = TOTAL + 1;
+
+// The rest of a long list, to be paired with one row.
+interface Heavy<T> {
+  readonly write: Writer<T>;
+  readonly key: unknown;
+  readonly value: unknown;
+  readonly weight: number;
+  readonly isLeft: boolean;
+  readonly table: KeyTable<unknown, number>;
+  at: number;
+}
+
+/** Pairs each row that is added with those of the other side. */
+export class JoinTable<T> {
+  /** The keys. Entries keep their numbers, but for `settleNext` and `tidy`. */
+  readonly keys: KeyTable<unknown, unknown>;
+  /** The rows of the left side. */
+  readonly left: KeyLists = new KeyLists(LEFT);
+  /** The rows of the right side. */
+  readonly right: KeyLists = new KeyLists(RIGHT);
+  /** The time of what it writes. */
+  time: T;
+  readonly #out: UpdatesBuilder<unknown, T, number>;
+  readonly #pair: Writer<T> | undefined;
+  readonly #lone: Writer<T> | undefined;
+  readonly #present: boolean;
+  #heavy: Heavy<T> | undefined = undefined;
+  // The entries below this have yet to be tidied.
+  #untidy = 0;
+
+  /** Starts empty, and writes to `out`. */
+  constructor(out: UpdatesBuilder<unknown, T, number>, outputs: JoinOutputs<T>, time: T) {
+    const { pair, lone, present = false } = outputs;
+    this.keys = new KeyTable([...NO_ROWS, ...NO_ROWS, ...lone ? [0, !present] : []]);
+    this.right.keeps = pair !== undefined;
+    this.time = time;
+    this.#out = out;
+    this.#pair = pair;
+    this.#lone = lone;
+    this.#present = present;
+  }
+
+  /** Whether the last row or key has more to write, which `resume` does. */
+  get isBusy(): boolean {
+    return this.#heavy !== undefined;
+  }
+
+  /** How many rows of `other` a row with the key of `entry` would be paired with. */
+  matches(other: KeyLists, entry: number): number {
+    const { keys } = this;
+    return this.#pair ? other.lengthAt(keys.cellsOf(entry), keys.placeOf(entry)) : 0;
+  }
+
+  /** Adds a row to the side `own`. With more than `AHEAD` matches, it leaves the table busy. */
+  add(own: KeyLists, entry: number, value: unknown, weight: number): void {
+    const { keys, left } = this, cells = keys.cellsOf(entry), at = keys.placeOf(entry);
+    const pair = this.#pair, isLeft = own === left;
+    if (weight !== 0) {
+      if (pair) this.#match(pair, isLeft ? this.right : left, cells, at, value, weight, isLeft);
+      if (own.keeps) own.add(cells, at, value, weight);
+      if (this.#lone) this.#addLone(this.#lone, entry, value, weight, isLeft);
+    }
+    if (this.#isUnused(cells, at)) keys.mark(entry);
+  }
+
+  /** Writes some more of a long list, and returns how much. */
+  resume(): number {
+    const heavy = this.#heavy!, from = heavy.at;
+    if (this.#matchSome(heavy, 16 * AHEAD)) this.#heavy = undefined;
+    return heavy.at - from;
+  }
+
+  /**
+   * Shows or hides the lone rows of a marked key and, if it may `renumber` the keys, removes it if
+   * it has nothing left. Returns the work done: 0 if no key is marked. It may leave the table busy.
+   */
+  settleNext(renumber: boolean): number {
+    const { keys, left } = this, lone = this.#lone, entry = keys.nextMarked();
+    if (entry < 0) return 0;
+    const cells = keys.cellsOf(entry), at = keys.placeOf(entry);
+    let work = 1;
+    if (lone !== undefined && this.#hasFlipped(cells, at)) {
+      const shown = cells[at + LONE] = !cells[at + LONE];
+      this.#match(lone, left, cells, at, undefined, shown ? 1 : -1, false);
+      work += Math.min(left.lengthAt(cells, at), AHEAD);
+    }
+    if (this.#isUnused(cells, at)) {
+      if (renumber) keys.removeAt(entry);
+      else this.#untidy = keys.size;
+    }
+    return work;
+  }
+
+  /** Whether `tidy` has work: a pool that is mostly free, or rows that nothing can match. */
+  needsTidying(): boolean {
+    if (this.#untidy > 0) return true;
+    const { left, right, keys: { size } } = this;
+    if (left.startTidying(size) || right.startTidying(size)) this.#untidy = size + 1;
+    return this.#untidy > 0;
+  }
+
+  /** Does about `fuel` rows of that work, and returns how much it did. */
+  tidy(fuel: number): number {
+    const { keys, left, right } = this;
+    let work = 1, entry = Math.min(this.#untidy, keys.size);
+    for (; entry > 0 && work < fuel; work++) {
+      const cells = keys.cellsOf(--entry), at = keys.placeOf(entry);
+      work += left.tidy(cells, at) + right.tidy(cells, at);
+      if (this.#isUnused(cells, at)) keys.removeAt(entry);
+    }
+    if ((this.#untidy = entry) === 0) { for (const lists of [left, right]) lists.endTidying(); }
+    return work;
+  }
+
+  #addLone(lone: Writer<T>, entry: number, value: unknown, weight: number, isLeft: boolean): void {
+    const { keys } = this, cells = keys.cellsOf(entry), at = keys.placeOf(entry);
+    if (!isLeft) {
+      cells[at + TOTAL] = integers.plus(cells[at + TOTAL] as number, weight);
+      if (this.#hasFlipped(cells, at)) keys.mark(entry);
+    } else if (cells[at + LONE] === true) {
+      lone(this.#out, cells[at + KEY], value, undefined, weight, this.time);
+    }
+  }
+
+  // Pairs a row with a key's list. Of a long one it may leave the rest in `#heavy`.
+  #match(
+    write: Writer<T>,
+    lists: KeyLists,
+    cells: unknown[],
+    at: number,
+    value: unknown,
+    weight: number,
+    isLeft: boolean,
+  ): void {
+    const list = cells[at + lists.cell] as List, key = cells[at + KEY];
+    if (typeof list !== "number") {
+      const heavy = { write, key, value, weight, isLeft, table: list, at: 0 };
+      if (!this.#matchSome(heavy, AHEAD)) this.#heavy = heavy;
+      return;
+    }
+    const pool = lists.poolOf(list), out = this.#out, { time } = this;
+    for (let row = list >> 1; row !== NONE;) {
+      const rows = pool.cellsOf(row), place = pool.placeOf(row), item = rows[place + ITEM];
+      const product = integers.multiply(weight, rows[place + WEIGHT] as number);
+      row = rows[place + NEXT] as number;
+      write(out, key, isLeft ? value : item, isLeft ? item : value, product, time);
+    }
+  }
+
+  // Returns whether it reached the end of the list.
+  #matchSome(heavy: Heavy<T>, count: number): boolean {
+    const { write, key, value, weight, isLeft, table } = heavy, out = this.#out, { time } = this;
+    const end = Math.min(heavy.at + count, table.size);
+    for (let entry = heavy.at; entry < end; entry++) {
+      const cells = table.cellsOf(entry), at = table.placeOf(entry), item = cells[at + KEY];
+      const product = integers.multiply(weight, cells[at + VALUE] as number);
+      write(out, key, isLeft ? value : item, isLeft ? item : value, product, time);
+    }
+    heavy.at = end;
+    return end === table.size;
+  }
+
+  #hasFlipped(cells: unknown[], at: number): boolean {
+    return (cells[at + TOTAL] !== 0 === this.#present) !== cells[at + LONE];
+  }
+
+  #isUnused(cells: unknown[], at: number): boolean {
+    return cells[at + LEFT] === NONE && cells[at + RIGHT] === NONE &&
+      (this.#lone === undefined || cells[at + TOTAL] === 0);
+  }
+}

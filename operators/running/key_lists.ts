@@ -1,0 +1,264 @@
+/**
+ * The rows of one side of a join, by key, as they stand now.
+ *
+ * Invariant: a key's entry has three cells for each side: its list, the last row of a chain, and twice
+ * the list's length, plus one if it may have a negative weight. A short list is a chain, oldest row
+ * first, in one of two pools, whose number is the low bit of the first cell. It may repeat a value,
+ * so that adding a row compares nothing; but a value of negative weight is there only once. A long
+ * list is a table from value to weight.
+ *
+ * New chains start in the current pool. When that is mostly free rows the other takes over, and
+ * `tidy` brings each key's chain across.
+ *
+ * @module
+ */
+
+import { touch } from "../../data/table/arrays.ts";
+import { AHEAD, KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
+import { fits, Rows } from "../../data/table/rows.ts";
+import { equals } from "../../data/values/mod.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import type { Column } from "../../data/columns/column.ts";
+
+/** A list with no rows, and the end of a chain. */
+export const NONE = -1;
+/** The cells of a row in a pool. */
+export const ITEM = 0, WEIGHT = 1, NEXT = 2;
+
+/** The cells of a side in the entry of a key that it has no rows for. */
+export const NO_ROWS: readonly number[] = [NONE, NONE, 0];
+const LAST = 1, STATE = 2;
+
+/** A key's rows on one side. */
+export type List = number | KeyTable<unknown, number>;
+
+// The most rows in a chain, and the rows in a pool from which a walk is likely to miss the cache.
+const SHORT = 24, FAR = 16_384;
+// Fewer rows than this are not worth searching for in step.
+const MANY = 4;
+const ZERO = [0];
+
+// For each search under way: the row that it has reached, and the position of the value it seeks.
+const cursors = /* @__PURE__ */ new Int32Array(AHEAD),
+  seekers = /* @__PURE__ */ new Int32Array(AHEAD);
+
+class Pool extends Rows {
+  free = NONE;
+  live = 0;
+
+  constructor() {
+    super(3, true);
+  }
+
+  // Adds a row after `last`, if that is one.
+  link(item: unknown, weight: number, last: number): number {
+    const row = this.free === NONE ? this.append() : this.free;
+    if (!fits(item) || !fits(weight)) this.unpack(row);
+    const cells = this.cellsOf(row), at = this.placeOf(row);
+    if (row === this.free) this.free = cells[at + NEXT] as number;
+    cells[at + ITEM] = item;
+    cells[at + WEIGHT] = weight;
+    cells[at + NEXT] = NONE;
+    if (last !== NONE) this.point(last, row);
+    this.live++;
+    return row;
+  }
+
+  point(row: number, next: number): void {
+    this.cellsOf(row)[this.placeOf(row) + NEXT] = next;
+  }
+
+  // Returns the row that came after it.
+  unlink(row: number): number {
+    const cells = this.cellsOf(row), at = this.placeOf(row), next = cells[at + NEXT] as number;
+    cells[at + ITEM] = 0;
+    cells[at + NEXT] = this.free;
+    this.free = row;
+    this.live--;
+    return next;
+  }
+}
+
+/** The lists of one side, whose cells in each key's entry start at `cell`. */
+export class KeyLists {
+  /** How many rows they hold. */
+  size = 0;
+  /** Whether later rows of the other side may need them. */
+  keeps = true;
+  readonly #pools = [new Pool(), new Pool()];
+  #current = 0;
+
+  /** Starts empty. */
+  constructor(readonly cell: number) {}
+
+  /** The pool that a chain lies in. Its first row is half of `list`. */
+  poolOf(list: number): Rows {
+    return this.#pools[list & 1];
+  }
+
+  /** How many rows there are under the key whose entry starts at `at` in `cells`. */
+  lengthAt(cells: unknown[], at: number): number {
+    return cells[at + this.cell + STATE] as number >> 1;
+  }
+
+  /** Adds to the weight of a value, under such a key. */
+  add(cells: unknown[], at: number, value: unknown, weight: number): void {
+    at += this.cell;
+    const list = cells[at] as List, state = cells[at + STATE] as number;
+    if (typeof list !== "number") return this.#addLong(cells, at, list, value, weight);
+    if (weight < 0 || (state & 1) !== 0) weight = this.#cancel(cells, at, value, weight);
+    if (weight !== 0) this.#append(cells, at, value, weight);
+  }
+
+  /** Reads the first row under each key that was found, so that their cache misses overlap. */
+  prefetch(keys: KeyTable<unknown, unknown>, count: number): void {
+    const pool = this.#pools[this.#current];
+    for (let i = pool.size < FAR ? count : 0; i < count; i++) {
+      const row = this.#firstRow(keys, i);
+      if (row !== NONE) touch(pool.cellsOf(row)[pool.placeOf(row) + ITEM]);
+    }
+  }
+
+  /**
+   * For each key that was found and whose row is a removal, replaces the value in `values` with the
+   * equal one that is stored, which later comparisons know at a glance. The searches go in step, so
+   * that their cache misses overlap.
+   */
+  recall(
+    keys: KeyTable<unknown, unknown>,
+    count: number,
+    values: unknown[],
+    weights: Column<number>,
+    start: number,
+  ): void {
+    const pool = this.#pools[this.#current];
+    let left = 0;
+    for (let i = pool.size < FAR || count < MANY ? count : 0; i < count; i++) {
+      if (weights[start + i] > 0) continue;
+      seekers[left] = i;
+      if ((cursors[left] = this.#firstRow(keys, i)) !== NONE) left++;
+    }
+    while (left > 0) left = stepAll(pool, left, values);
+  }
+
+  /** Tells whether every key needs `tidy`. If most of the pool is free, the other takes over. */
+  startTidying(keys: number): boolean {
+    const { size, live } = this.#pools[this.#current];
+    // Tidying visits every key, so it must free as many rows.
+    if (size - live <= 3 * live + keys + 256) return !this.keeps && this.size > 0;
+    this.#current ^= 1;
+    return true;
+  }
+
+  /** Brings one key's chain to the current pool, or drops its rows. Returns how many it handled. */
+  tidy(cells: unknown[], at: number): number {
+    const length = this.lengthAt(cells, at),
+      list = cells[at += this.cell] as List,
+      { keeps } = this;
+    const isChain = typeof list === "number";
+    if (list === NONE || (keeps && (!isChain || (list & 1) === this.#current))) return 0;
+    cells[at] = cells[at + LAST] = NONE;
+    if (isChain) {
+      drain(this.#pools[list & 1], list >> 1, (item, weight) => {
+        if (keeps) this.#link(cells, at, item, weight);
+      });
+    }
+    if (!keeps) {
+      cells[at + STATE] = 0;
+      this.size -= length;
+    }
+    return length;
+  }
+
+  /** Frees the pool that every chain has left. */
+  endTidying(): void {
+    this.#pools[this.#current ^ 1] = new Pool();
+  }
+
+  // The first row of the chain of the key at `index` of those found, if it is in the current pool.
+  #firstRow(keys: KeyTable<unknown, unknown>, index: number): number {
+    const list = keys.read(keys.found[index], this.cell) as List;
+    return typeof list === "number" && (list & 1) === this.#current ? list >> 1 : NONE;
+  }
+
+  #link(cells: unknown[], at: number, value: unknown, weight: number): void {
+    const list = cells[at] as number, number = list === NONE ? this.#current : list & 1;
+    const row = this.#pools[number].link(value, weight, cells[at + LAST] as number);
+    cells[at + LAST] = row;
+    if (list === NONE) cells[at] = row << 1 | number;
+  }
+
+  #append(cells: unknown[], at: number, value: unknown, weight: number): void {
+    const state = cells[at + STATE] as number;
+    this.#link(cells, at, value, weight);
+    cells[at + STATE] = state + 2 | (weight < 0 ? 1 : 0);
+    this.size++;
+    if (state >= 2 * SHORT) this.#lengthen(cells, at);
+  }
+
+  // Takes rows of `value` out of a chain until they make up for `weight`, and returns the sum.
+  #cancel(cells: unknown[], at: number, value: unknown, weight: number): number {
+    const list = cells[at] as number, pool = this.#pools[list & 1];
+    for (let row = list >> 1, before = NONE; row !== NONE && weight !== 0;) {
+      const own = pool.cellsOf(row), place = pool.placeOf(row);
+      if (!equals(own[place + ITEM], value)) {
+        before = row;
+        row = own[place + NEXT] as number;
+        continue;
+      }
+      weight = integers.plus(weight, own[place + WEIGHT] as number);
+      row = pool.unlink(row);
+      if (row === NONE) cells[at + LAST] = before;
+      if (before !== NONE) pool.point(before, row);
+      else cells[at] = row === NONE ? NONE : row << 1 | list & 1;
+      cells[at + STATE] = cells[at] === NONE ? 0 : cells[at + STATE] as number - 2;
+      this.size--;
+    }
+    return weight;
+  }
+
+  #lengthen(cells: unknown[], at: number): void {
+    const list = cells[at] as number, table = cells[at] = new KeyTable<unknown, number>(ZERO);
+    cells[at + LAST] = NONE;
+    drain(this.#pools[list & 1], list >> 1, (item, weight) => {
+      this.size--;
+      this.#addLong(cells, at, table, item, weight);
+    });
+  }
+
+  #addLong(
+    cells: unknown[],
+    at: number,
+    table: KeyTable<unknown, number>,
+    value: unknown,
+    weight: number,
+  ): void {
+    const before = table.size, entry = table.locate(value, tableHash(value));
+    const sum = integers.plus(table.read(entry, VALUE) as number, weight);
+    if (sum !== 0) table.write(entry, VALUE, sum);
+    else table.removeAt(entry);
+    this.size += table.size - before;
+    cells[at] = table.size > 0 ? table : NONE;
+    cells[at + STATE] = 2 * table.size;
+  }
+}
+
+// Frees a chain from `row` on.
+function drain(pool: Pool, row: number, visit: (item: unknown, weight: number) => void): void {
+  for (; row !== NONE; row = pool.unlink(row)) {
+    const cells = pool.cellsOf(row), at = pool.placeOf(row);
+    visit(cells[at + ITEM], cells[at + WEIGHT] as number);
+  }
+}
+
+// Takes each search one row on, and returns how many have not ended.
+function stepAll(pool: Pool, count: number, values: unknown[]): number {
+  for (let i = 0; i < count; i++) touch(pool.cellsOf(cursors[i])[pool.placeOf(cursors[i]) + ITEM]);
+  let left = 0;
+  for (let i = 0; i < count; i++) {
+    const cells = pool.cellsOf(cursors[i]), at = pool.placeOf(cursors[i]), item = cells[at + ITEM];
+    if (equals(item, values[seekers[i]])) values[seekers[i]] = item;
+    else if ((cursors[left] = cells[at + NEXT] as number) !== NONE) seekers[left++] = seekers[i];
+  }
+  return left;
+}

@@ -1,0 +1,224 @@
+/**
+ * The reduction for totally ordered times, where no other operator needs its input or its output
+ * indexed. It keeps no history.
+ *
+ * Invariant: a key's input is a list of values and weights, alternating. It starts with a part that is
+ * sorted and added up, and the rest came at the open time, in which case the key is marked. Its
+ * output is such a list too, all sorted.
+ *
+ * @module
+ */
+
+import { natural } from "../../lattice/natural.ts";
+import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
+import { type Column, newColumn, resized, touch } from "../../data/columns/column.ts";
+import { History } from "../../trace/history.ts";
+import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { byKey } from "../plan/flow.ts";
+import { InOrder } from "./in_order.ts";
+import type { Reduction, Weighted } from "../arranged/key_reducer.ts";
+
+const INPUT = VALUE, LENGTH = VALUE + 1, SORTED = VALUE + 2, OUTPUT = VALUE + 3, SENT = VALUE + 4;
+const NO_LIST: unknown[] = /* @__PURE__ */ newColumn(0);
+const BLANK = [NO_LIST, 0, 0, NO_LIST, 0];
+// The cells that a list starts with, and from which it is added up before it may grow.
+const SMALL = 12, LARGE = 256;
+// From this many cells for each that came, it pays to see first whether those cancel.
+const LOPSIDED = 8;
+
+// Scratch space that sorts and adds up one list.
+class Sums<V, W> {
+  readonly rows: History<V, number, W>;
+
+  constructor(weights: Algebra<W>) {
+    this.rows = new History(natural, weights);
+  }
+
+  // Starts afresh with the first `length` cells of `list`, of which `sorted` are in order.
+  load(list: unknown[], sorted: number, length: number): void {
+    const { rows } = this;
+    rows.clear();
+    rows.expectRun(sorted >> 1);
+    for (let at = 0; at < length; at += 2) rows.push(list[at] as V, 0, list[at + 1] as W);
+  }
+
+  // Whether the cells of `list` from `start` up to `end` add up to nothing.
+  cancel(list: unknown[], start: number, end: number): boolean {
+    const { rows } = this;
+    rows.clear();
+    for (let at = start; at < end; at += 2) rows.push(list[at] as V, 0, list[at + 1] as W);
+    rows.consolidate();
+    return rows.length === 0;
+  }
+
+  // Adds the rows up and stores them as the list at `at`, which is followed by its length.
+  store(cells: unknown[], at: number): void {
+    const { rows } = this, before = cells[at + 1] as number;
+    rows.consolidate();
+    const length = cells[at + 1] = 2 * rows.length, { vals, weights } = rows;
+    let list = cells[at] as unknown[];
+    if (length > list.length || 4 * length + SMALL < list.length) {
+      list = cells[at] = length === 0 ? NO_LIST : newColumn(length);
+    } else for (let i = length; i < before; i++) list[i] = undefined;
+    for (let i = 0; i < rows.length; i++) {
+      list[2 * i] = vals[i];
+      list[2 * i + 1] = weights[i];
+    }
+  }
+}
+
+function entriesOf<V, W>(list: unknown, length: unknown): Weighted<V, W> {
+  if (length === 0) return [];
+  const cells = list as unknown[], entries = newColumn<[V, W]>(length as number >> 1);
+  for (let i = 0; i < entries.length; i++) entries[i] = [cells[2 * i] as V, cells[2 * i + 1] as W];
+  return entries;
+}
+
+/** Keeps each key's output in line with its input; see `connect`. */
+export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
+  /** The `[key, output]` records. */
+  readonly stream: Stream<Updates<[K, O], T, X>, T>;
+  readonly #out: UpdatesBuilder<[K, O], T, X>;
+  readonly #reduction: Reduction<K, V, O, W, X>;
+  readonly #input: Sums<V, W>;
+  readonly #output: Sums<O, X>;
+  readonly #changes: History<O, number, X>;
+  #keys = new KeyTable<K, unknown>(BLANK);
+  #cells = 0;
+  // Whether the sorted part of some list has taken in changes of the open time.
+  #flooded = false;
+  readonly #emit = (value: O, weight: X): void => {
+    if (!this.#changes.algebra.isZero(weight)) this.#changes.push(value, 0, weight);
+  };
+
+  /** Adds a reduction with no input yet, for input whose weights add up by `weights`. */
+  constructor(
+    scope: Scope<T>,
+    name: string,
+    weights: Algebra<W>,
+    reduction: Reduction<K, V, O, W, X>,
+  ) {
+    super(scope, name);
+    this.#reduction = reduction;
+    this.#input = new Sums(weights);
+    this.#output = new Sums(reduction.weights);
+    this.#changes = new History(natural, reduction.weights);
+    [this.stream, this.#out] = this.addRows<[K, O], X>();
+  }
+
+  /** Gives it its input, whose `keys` and `vals` columns are the keys and values. */
+  connect(input: Stream<Updates<unknown, T, W>, T>): void {
+    this.order.read(input, byKey, this.#input.rows.algebra);
+  }
+
+  protected absorb({ length, keys, vals, weights }: Updates<unknown, T, W>): void {
+    for (let start = 0; start < length; start += AHEAD) {
+      const count = Math.min(AHEAD, length - start);
+      this.#keys.locateAll(keys, null, start, count);
+      this.#append(vals!, weights, start, count);
+    }
+  }
+
+  protected finish(): boolean {
+    const keys = this.#keys, { budget } = this;
+    for (let entry; (entry = keys.nextMarked()) >= 0;) {
+      if (budget.spend(this.#reduce(keys, entry))) return false;
+    }
+    this.#flooded = false;
+    this.#input.rows.shrink();
+    this.#output.rows.shrink();
+    this.#changes.shrink();
+    return true;
+  }
+
+  override release(): void {
+    this.#keys = new KeyTable(BLANK);
+    this.#cells = 0;
+  }
+
+  override get rows(): number {
+    return this.#cells / 2;
+  }
+
+  #append(vals: Column, weights: Column<W>, start: number, count: number): void {
+    const keys = this.#keys, { found } = keys, { algebra } = this.#input.rows;
+    for (let i = 0; i < count; i++) {
+      touch((keys.read(found[i], INPUT) as unknown[])[0]);
+      touch((keys.read(found[i], OUTPUT) as unknown[])[0]);
+    }
+    for (let i = 0, row = start; i < count; i++, row++) {
+      const cells = keys.cellsOf(found[i]), at = keys.placeOf(found[i]);
+      keys.mark(found[i]);
+      if (algebra.isZero(weights[row])) continue;
+      if (cells[at + LENGTH] as number + 2 > (cells[at + INPUT] as unknown[]).length) {
+        this.#makeRoom(cells, at);
+      }
+      const list = cells[at + INPUT] as unknown[], length = cells[at + LENGTH] as number;
+      list[length] = vals[row];
+      list[length + 1] = weights[row];
+      cells[at + LENGTH] = length + 2;
+      this.#cells += 2;
+    }
+  }
+
+  // So that a flood of updates takes bounded memory, a list that has grown much is first added up.
+  #makeRoom(cells: unknown[], at: number): void {
+    if (cells[at + LENGTH] as number > 4 * (cells[at + SORTED] as number) + LARGE) {
+      this.#settle(cells, at);
+      this.#flooded = true;
+    }
+    const length = cells[at + LENGTH] as number;
+    cells[at + INPUT] = resized(
+      cells[at + INPUT] as unknown[],
+      length,
+      Math.max(2 * length, SMALL),
+    );
+  }
+
+  #settle(cells: unknown[], at: number): void {
+    const length = cells[at + LENGTH] as number;
+    this.#input.load(cells[at + INPUT] as unknown[], cells[at + SORTED] as number, length);
+    this.#input.store(cells, at + INPUT);
+    this.#cells += (cells[at + SORTED] = cells[at + LENGTH] as number) - length;
+  }
+
+  // Drops the changes to a long list if they cancel, as when a row changes in a field that is not read.
+  #dropsChanges(cells: unknown[], at: number): boolean {
+    const sorted = cells[at + SORTED] as number, length = cells[at + LENGTH] as number;
+    if (this.#flooded || sorted <= LOPSIDED * (length - sorted)) return false;
+    const list = cells[at + INPUT] as unknown[];
+    if (!this.#input.cancel(list, sorted, length)) return false;
+    list.fill(undefined, sorted, length);
+    cells[at + LENGTH] = sorted;
+    this.#cells -= length - sorted;
+    return true;
+  }
+
+  // Returns the work done.
+  #reduce(keys: KeyTable<K, unknown>, entry: number): number {
+    const cells = keys.cellsOf(entry), at = keys.placeOf(entry), key = cells[at + KEY] as K;
+    const changes = this.#changes, output = this.#output, sent = cells[at + SENT] as number;
+    if (this.#dropsChanges(cells, at)) return 4;
+    this.#settle(cells, at);
+    const values = entriesOf<V, W>(cells[at + INPUT], cells[at + LENGTH]);
+    changes.clear();
+    if (values.length > 0 || sent > 0) {
+      this.#reduction.change(key, values, entriesOf(cells[at + OUTPUT], sent), this.#emit);
+      changes.consolidate();
+    }
+    if (changes.length > 0) {
+      output.load(cells[at + OUTPUT] as unknown[], sent, sent);
+      for (let i = 0; i < changes.length; i++) {
+        output.rows.push(changes.vals[i], 0, changes.weights[i]);
+        this.#out.pushPair(key, changes.vals[i], changes.weights[i]);
+      }
+      output.store(cells, at + OUTPUT);
+      this.#cells += cells[at + SENT] as number - sent;
+    }
+    if (cells[at + LENGTH] === 0 && cells[at + SENT] === 0) keys.removeAt(entry);
+    return 4 + values.length + changes.length;
+  }
+}

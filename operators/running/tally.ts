@@ -1,0 +1,83 @@
+import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Column } from "../../data/columns/column.ts";
+import type { Fuel } from "../../trace/layout.ts";
+
+/** Hears how totals change. A total of zero is given as `undefined`. */
+export interface TallyListener<D, W> {
+  /** A record's total has changed by `change`. */
+  changed(record: D, before: W | undefined, after: W | undefined, change: W): void;
+}
+
+const TOTAL = VALUE, CHANGE = VALUE + 1, SECOND = VALUE + 2;
+const BLANK = [undefined, undefined];
+
+/**
+ * The total weight of each record, and its change that has yet to be applied. A tally of `pairs`
+ * keeps their two parts in its table, so that it holds no array for each.
+ */
+export class Tally<D, W> {
+  readonly #table: KeyTable<unknown, W | undefined>;
+
+  /** Starts empty. */
+  constructor(readonly weights: Algebra<W>, readonly pairs: boolean) {
+    this.#table = new KeyTable(BLANK, pairs);
+  }
+
+  /** How many records it holds. */
+  get size(): number {
+    return this.#table.size;
+  }
+
+  /** Adds rows to the changes. With `pairs`, `seconds` has the second part of each record. */
+  add(length: number, firsts: Column, seconds: Column | null, weights: Column<W>): void {
+    for (let start = 0; start < length; start += AHEAD) {
+      const count = Math.min(AHEAD, length - start);
+      this.#table.locateAll(firsts, seconds, start, count);
+      this.#addFound(weights, start, count);
+    }
+  }
+
+  /** Applies the changes to the totals. Returns false if `fuel` made it pause. */
+  apply(listener: TallyListener<D, W>, fuel: Fuel): boolean {
+    const table = this.#table;
+    for (let entry; (entry = table.nextMarked()) >= 0;) {
+      this.#applyAt(entry, listener);
+      if (fuel.spend(1)) return false;
+    }
+    return true;
+  }
+
+  /** Visits each record with a total, leaving out changes that have not been applied. */
+  forEach(visit: (record: D, total: W) => void): void {
+    this.#table.forEach((_first, total, entry) => {
+      if (total !== undefined) visit(this.#record(entry), total);
+    });
+  }
+
+  #addFound(weights: Column<W>, start: number, count: number): void {
+    const table = this.#table, { found } = table, algebra = this.weights;
+    for (let i = 0; i < count; i++) {
+      const entry = found[i], weight = weights[start + i];
+      const cells = table.cellsOf(entry), at = table.placeOf(entry) + CHANGE;
+      cells[at] = table.mark(entry) ? weight : algebra.plus(cells[at] as W, weight);
+    }
+  }
+
+  #applyAt(entry: number, listener: TallyListener<D, W>): void {
+    const table = this.#table, algebra = this.weights, record = this.#record(entry);
+    const cells = table.cellsOf(entry), at = table.placeOf(entry);
+    const before = cells[at + TOTAL] as W | undefined, change = cells[at + CHANGE] as W;
+    const sum = before === undefined ? change : algebra.plus(before, change);
+    const after = algebra.isZero(sum) ? undefined : sum;
+    cells[at + TOTAL] = after;
+    cells[at + CHANGE] = undefined;
+    if (after === undefined) table.removeAt(entry);
+    if (!algebra.isZero(change)) listener.changed(record, before, after, change);
+  }
+
+  #record(entry: number): D {
+    const table = this.#table, first = table.read(entry, KEY);
+    return (this.pairs ? [first, table.read(entry, SECOND)] : first) as D;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Exchange } from "../../timely/progress/port.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
+import { isPair, type Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { InOrder } from "./in_order.ts";
+import { Tally, type TallyListener } from "./tally.ts";
+
+/** Keeps each record's total weight, and tells a subclass how it changes from time to time. */
+export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
+  /** How weights add up. */
+  protected readonly weights: Algebra<W>;
+  // The records that are pairs, and all others; each is made on first use.
+  #pairs: Tally<D, W> | undefined = undefined;
+  #others: Tally<D, W> | undefined = undefined;
+
+  /** Reads `stream`, shared out by `exchange`. */
+  constructor(
+    stream: Stream<Updates<D, T, W>, T>,
+    weights: Algebra<W>,
+    name: string,
+    exchange: Exchange<Updates<D, T, W>, T>,
+  ) {
+    super(stream.scope, name);
+    this.read(stream, exchange);
+    this.weights = weights;
+  }
+
+  /** A record's total has changed by `change`. A total of zero is given as `undefined`. */
+  protected abstract changed(
+    record: D,
+    before: W | undefined,
+    after: W | undefined,
+    change: W,
+  ): void;
+
+  /** Adds to the changes at the open time. */
+  protected absorb({ length, keys, vals, weights }: Updates<D, T, W>): void {
+    if (vals !== null) return this.#tally(true).add(length, keys, vals, weights);
+    let row = Array.isArray(keys) ? 0 : length;
+    while (row < length && !isPair(keys[row])) row++;
+    if (row === length) return this.#tally(false).add(length, keys, null, weights);
+    // The builder splits pairs whenever a message has nothing else.
+    const out = [false, true].map(() =>
+      new UpdatesBuilder<D, T, W>(this.scope.lattice, (rows) => this.absorb(rows))
+    );
+    for (row = 0; row < length; row++) {
+      out[Number(isPair(keys[row]))].push(keys[row] as D, weights[row]);
+    }
+    for (const builder of out) builder.flush();
+  }
+
+  /** Applies the changes to the totals. */
+  protected finish(_time: T): boolean {
+    const listener = this as unknown as TallyListener<D, W>, { budget } = this;
+    return (this.#pairs?.apply(listener, budget) ?? true) &&
+      (this.#others?.apply(listener, budget) ?? true);
+  }
+
+  /** Visits each record's total, leaving out changes that have not been applied. */
+  each(visit: (record: D, total: W) => void): void {
+    this.#pairs?.forEach(visit);
+    this.#others?.forEach(visit);
+  }
+
+  /** Frees the totals. */
+  override release(): void {
+    this.#pairs = this.#others = undefined;
+  }
+
+  /** How many records it holds. */
+  override get rows(): number {
+    return (this.#pairs?.size ?? 0) + (this.#others?.size ?? 0);
+  }
+
+  #tally(pairs: boolean): Tally<D, W> {
+    if (pairs) return this.#pairs ??= new Tally(this.weights, true);
+    return this.#others ??= new Tally(this.weights, false);
+  }
+}

@@ -1,0 +1,142 @@
+import { young } from "../../data/table/arrays.ts";
+import { looksPlain } from "../../data/values/kind.ts";
+import { copy, equals, show } from "../../data/values/mod.ts";
+import { isPair } from "../../trace/updates.ts";
+import { Bag, Place } from "../aggregates/bag.ts";
+import { ASCENDING } from "../aggregates/order.ts";
+
+/** A value for a reader: a copy, except for flat frozen objects, which no one can change. */
+export function handOut<D>(value: D): D {
+  if (typeof value !== "object" || value === null) return copy(value);
+  if (isPair(value)) return young(handOut(value[0]), handOut(value[1])) as D;
+  return isFlat(value) ? value : copy(value);
+}
+
+function isFlat(value: object): boolean {
+  if (!looksPlain(value)) return false;
+  for (const name in value) {
+    const field = value[name];
+    if (typeof field === "object" ? field !== null : Object.is(field, -0)) return false;
+  }
+  return Object.isFrozen(value);
+}
+
+function freezeArrays<D>(value: D): D {
+  if (Array.isArray(value)) Object.freeze(value as unknown[]).forEach(freezeArrays);
+  else if (typeof value === "object" && Object.isFrozen(value)) {
+    for (const name in value) freezeArrays(value[name]);
+  }
+  return value;
+}
+
+const MOST_COPIES = 1_000_000;
+
+/** Why a row cannot be listed once for each unit of its weight, if it cannot. */
+export function unlistable(action: string, row: unknown, weight: number): RangeError | undefined {
+  if (weight >= 0 && weight <= MOST_COPIES) return undefined;
+  return new RangeError(
+    `Cannot ${action}: the row ${show(row)} has weight ${weight}, not one from 1 to ${MOST_COPIES}`,
+  );
+}
+
+/** The weight, if a row can be listed that often. */
+export function timesListed(action: string, row: unknown, weight: number): number {
+  const fault = unlistable(action, row, weight);
+  if (fault) throw fault;
+  return weight;
+}
+
+/** The shared copies in `rows`, each as often as its weight says; a negative one throws. */
+export function listOf<D>(rows: Bag<D>, copies: (row: D) => D): D[] {
+  const list: D[] = [];
+  rows.each((_key, row, weight) => {
+    timesListed("take a snapshot", row, weight);
+    for (const shared = copies(row); weight > 0; weight--) list.push(shared);
+  });
+  return list;
+}
+
+/**
+ * The copies that readers have been given of the engine's records. A copy is never compared or
+ * hashed, so a reader who changes a `Date` or `Map` in one disturbs nothing else.
+ */
+export class Copies<D> {
+  readonly #made = new WeakMap<object, D>();
+
+  /** The one copy of a record, for as long as the engine holds that very record. */
+  readonly of = (record: D): D => {
+    if (typeof record !== "object" || record === null || isFlat(record)) return record;
+    let shared = this.#made.get(record);
+    if (shared === undefined) this.#made.set(record, shared = freezeArrays(handOut(record)));
+    return shared;
+  };
+}
+
+// Beyond this many edits, listing the records afresh is quicker than making them.
+const MOST_EDITS = 128;
+
+/** A view's records in order, for snapshots and lookups. */
+export class SortedCopy<D> {
+  readonly #records = new Bag<D>();
+  readonly #place = new Place<D>(0);
+  readonly #copies = new Copies<D>();
+  #snapshot: readonly D[] | undefined = undefined;
+  // The last snapshot, not frozen, while it is worth editing; and each row that has come or gone since.
+  #list: D[] | undefined = undefined;
+  #edits: [index: number, arrives: boolean, record: D][] = [];
+  // How many of the records are not pairs.
+  #unkeyed = 0;
+
+  /** Adds to a record's weight. */
+  add(record: D, weight: number): void {
+    const key = isPair(record) ? record[0] : record;
+    this.#records.add(ASCENDING, key, record, weight, this.#place);
+    const { before, rank, value } = this.#place;
+    if (!isPair(record)) this.#unkeyed += Number(before === 0) - Number(before + weight === 0);
+    this.#snapshot = undefined;
+    if (this.#list === undefined) return;
+    const isEdit = Math.abs(weight) === 1 && !unlistable("", record, before + weight);
+    if (!isEdit || this.#edits.push([rank, weight > 0, value as D]) > MOST_EDITS) this.#keep();
+  }
+
+  /** All records: the same array until one changes. */
+  snapshot(): readonly D[] {
+    if (this.#snapshot !== undefined) return this.#snapshot;
+    const { of } = this.#copies, list = this.#list ?? listOf(this.#records, of);
+    for (const [index, arrives, record] of this.#edits) {
+      if (arrives) list.splice(index, 0, of(record));
+      else list.splice(index, 1);
+    }
+    this.#keep(list);
+    return this.#snapshot = Object.freeze(list.slice());
+  }
+
+  /** The values of the `[key, value]` records with `key`. */
+  values(key: unknown): unknown[] {
+    if (this.#unkeyed > 0) {
+      this.#records.each((_key, record) => {
+        if (!isPair(record)) throw notPair(`look up ${show(key)}`, record);
+      });
+    }
+    const values: unknown[] = [];
+    this.#records.each((there, record, weight) => {
+      if (ASCENDING.compare(there, key) !== 0) return true;
+      if (!equals(there, key)) return false;
+      timesListed("look up a key", record, weight);
+      while (weight-- > 0) values.push((this.#copies.of(record) as unknown[])[1]);
+    }, { order: ASCENDING, key });
+    return values;
+  }
+
+  #keep(list?: D[]): void {
+    this.#list = list;
+    this.#edits = [];
+    // Positions cost time to count, so only edits get them.
+    this.#place.bound = list ? Infinity : 0;
+  }
+}
+
+/** The error for a record that has no key. */
+export function notPair(action: string, record: unknown): TypeError {
+  return new TypeError(`Cannot ${action}: ${show(record)} is not a [key, value] pair (see keyBy)`);
+}

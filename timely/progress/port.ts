@@ -1,0 +1,320 @@
+/**
+ * The locations of the progress graph. A port counts the times that sit at it (unread messages at
+ * an input, rights to send at an output), summed over all workers.
+ *
+ * Invariant: a port's frontier is never ahead of any time that can still reach it. It may lag until
+ * the scheduler next visits its operator.
+ *
+ * @module
+ */
+
+import type { Lattice } from "../../lattice/lattice.ts";
+import {
+  isBeyond,
+  meetFrontiers,
+  type Minimal,
+  NO_TIMES,
+  sameFrontier,
+  withTime,
+} from "../../lattice/minimal.ts";
+import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
+import type { Summary } from "../../lattice/summary.ts";
+import type { Operator } from "../graph/operator.ts";
+import type { Scope } from "../graph/scope.ts";
+import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
+import type { Stream } from "../graph/stream.ts";
+
+/** Splits a message between workers: the part for each peer, or `undefined` for none. */
+export type Exchange<C, T> = (data: C, peers: number, time: T) => readonly (C | undefined)[];
+
+/** Sees a message as it is sent, and returns what to queue in its place, if anything. */
+export type Receiver<C> = (data: C) => C | undefined;
+
+/** A way from an input of an operator to one of its outputs. */
+export interface Connection<T> {
+  /** Where the way starts. */
+  readonly input: InputPort<unknown, T>;
+  /** The least that it advances a time by; by default, nothing. */
+  readonly summary?: Summary<T>;
+}
+
+/** What a path does to a time; `undefined` means that nothing gets through. */
+export type Path = (time: unknown) => unknown;
+
+function image<T>(lattice: Lattice<T>, frontier: Minimal<unknown>, path: Path): Minimal<T> {
+  let result: Minimal<T> = NO_TIMES;
+  for (let i = 0; i < frontier.length; i++) {
+    const time = path(frontier[i]) as T | undefined;
+    if (time !== undefined) result = result === NO_TIMES ? [time] : withTime(lattice, result, time);
+  }
+  return result;
+}
+
+/**
+ * A path from an output, through stateless stages only, to a stream.
+ *
+ * @internal
+ */
+export class Link {
+  #source: Minimal<unknown> = NO_TIMES;
+  #image: Minimal<unknown> = NO_TIMES;
+
+  /** Links `from` by `path`, which is absent where times are unchanged. */
+  constructor(readonly from: OutputPort<unknown, unknown>, readonly path?: Path) {}
+
+  /** This link, followed by `next`. */
+  extend(next: Path): Link {
+    const { path } = this;
+    return new Link(
+      this.from,
+      !path ? next : (time) => {
+        const between = path(time);
+        return between === undefined ? undefined : next(between);
+      },
+    );
+  }
+
+  /** What a frontier at the start of the link implies at its end. */
+  carry<T>(lattice: Lattice<T>, frontier: Minimal<unknown>): Minimal<T> {
+    if (this.path === undefined) return frontier as Minimal<T>;
+    if (frontier !== this.#source) {
+      this.#source = frontier;
+      this.#image = image(lattice, frontier, this.path);
+    }
+    return this.#image as Minimal<T>;
+  }
+}
+
+/** What inputs and outputs share. */
+export abstract class Port<T> {
+  /** The position among its dataflow's ports, the same on every worker. */
+  readonly id: number;
+  /** The scheduler's record of its operator. */
+  readonly schedule: ScheduleEntry;
+  /** Where its operator lies. */
+  readonly scope: Scope<T>;
+  /** The order of its times. */
+  readonly lattice: Lattice<T>;
+  /** The messages or capabilities at this port. */
+  readonly counts: MutableAntichain<T>;
+  /** Scratch space for solving loops. */
+  trial: Minimal<T> = NO_TIMES;
+
+  /** Adds a port to `operator`. */
+  constructor(readonly operator: Operator<T>) {
+    this.schedule = operator.schedule;
+    this.scope = operator.scope;
+    this.lattice = operator.scope.lattice;
+    this.counts = new MutableAntichain(this.lattice);
+    this.id = operator.dataflow.ports.push(this as Port<unknown>) - 1;
+  }
+
+  /** Changes the count at a time, here and on every peer. */
+  count(time: T, delta: number): void {
+    this.counts.add(time, delta);
+    const { peers, worker } = this.schedule.dataflow;
+    peers?.record(this.id, time, delta);
+    worker.log?.({ kind: "count", port: this as Port<unknown>, time, delta });
+  }
+}
+
+/** An operator's queue of messages from one stream. */
+export class InputPort<C, T> extends Port<T> {
+  /** The outputs that feed it. */
+  links: readonly Link[] = [];
+  /** What the links imply, apart from queued messages. */
+  upstream: Minimal<T>;
+  /** Whether an output that feeds it has moved since `upstream` was computed. */
+  stale = false;
+  /** Whether it closes a loop, which then sets `upstream`. */
+  closesLoop = false;
+  /** The time of the message that `next` last returned. */
+  time: T;
+  // Times and messages, alternating. The array is reused, so a push does not allocate.
+  #queue: unknown[] = [];
+  #head = 0;
+  #tail = 0;
+
+  /** Adds an input to `operator`; `connect` gives it a stream. */
+  constructor(operator: Operator<T>) {
+    super(operator);
+    this.upstream = operator.scope.start;
+    this.time = this.lattice.minimum;
+  }
+
+  /** Reads from `stream`, through `exchange` where there are peers, and otherwise `receiver`. */
+  connect(stream: Stream<C, T>, exchange?: Exchange<C, T>, receiver?: Receiver<C>): void {
+    const { operator } = this;
+    operator.scope.require(stream.scope, operator.name);
+    operator.node.inputs.push(stream.node);
+    this.links = stream.links;
+    this.stale = true;
+    const peers = operator.dataflow.peers;
+    if (peers && exchange) {
+      stream.listen(
+        (time, data) => peers.route(this, time, exchange(data, peers.count, time)),
+        true,
+      );
+    } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data));
+    else {
+      stream.listen((time, data) => {
+        const rest = receiver(data);
+        if (rest !== undefined) this.push(time, rest);
+      }, true);
+    }
+  }
+
+  /** Counts and queues a message from this worker. */
+  push(time: T, data: C): void {
+    this.count(time, 1);
+    this.deliver(time, data);
+  }
+
+  /** Queues a message that its sender has counted. */
+  deliver(time: T, data: C): void {
+    this.#queue[this.#tail++] = time;
+    this.#queue[this.#tail++] = data;
+    const { schedule } = this, { dataflow } = schedule;
+    schedule.feed();
+    dataflow.worker.log?.({ kind: "message", port: this as Port<unknown>, time, data });
+  }
+
+  /** How many messages wait. */
+  get queued(): number {
+    return (this.#tail - this.#head) >> 1;
+  }
+
+  /**
+   * Takes the next message and sets `time`. The operator may send at that time until its run ends;
+   * to send later it must hold the time on an output.
+   */
+  next(): C | undefined {
+    if (this.#head === this.#tail) return undefined;
+    const queue = this.#queue;
+    this.time = queue[this.#head] as T;
+    const data = queue[this.#head + 1] as C;
+    queue[this.#head + 1] = undefined;
+    if ((this.#head += 2) === this.#tail) {
+      if (this.#tail > 1024) this.#queue = [];
+      this.#head = this.#tail = 0;
+    } else if (this.#head > 1024 && this.#head * 2 > this.#tail) {
+      this.#queue = queue.slice(this.#head, this.#tail);
+      this.#tail -= this.#head;
+      this.#head = 0;
+    }
+    const { time } = this;
+    this.count(time, -1);
+    this.schedule.dataflow.worker.log?.({ kind: "read", port: this as Port<unknown>, time, data });
+    return data;
+  }
+
+  /** The least times that `next` can still return. */
+  get frontier(): Minimal<T> {
+    if (this.stale && !this.closesLoop) {
+      this.stale = false;
+      this.upstream = this.implied(Infinity);
+    }
+    if (this.counts.isEmpty) return this.upstream;
+    return meetFrontiers(this.lattice, this.upstream, this.counts.frontier);
+  }
+
+  /** Whether nothing more can arrive at or before `time`. */
+  isComplete(time: T): boolean {
+    return !isBeyond(this.lattice, this.frontier, time);
+  }
+
+  /** What the links imply, using the trial frontiers of operators from index `trialFrom` on. */
+  implied(trialFrom: number): Minimal<T> {
+    const { links, lattice } = this;
+    let result: Minimal<T> = NO_TIMES;
+    for (let i = 0; i < links.length; i++) {
+      const { from } = links[i];
+      const there = from.schedule.index >= trialFrom ? from.trial : from.frontier;
+      const here = links[i].carry(lattice, there);
+      result = i === 0 ? here : meetFrontiers(lattice, result, here);
+    }
+    return result;
+  }
+
+  /** Drops the queued messages of a dataflow that has stopped. */
+  clear(): void {
+    this.#queue = [];
+    this.#head = this.#tail = 0;
+  }
+}
+
+/** Where an operator sends messages, and holds the times that it may yet send at. */
+export class OutputPort<C, T> extends Port<T> {
+  /** The least times that can still be sent. */
+  frontier: Minimal<T>;
+  /** The inputs that must hear when the frontier moves. */
+  readonly consumers: InputPort<unknown, unknown>[] = [];
+  /** The stream that carries its messages; the operator sets it. */
+  stream!: Stream<C, T>;
+  #held: Minimal<T> = NO_TIMES;
+
+  /** Adds an output that `connections` lead to: by default every input, at unchanged times. */
+  constructor(operator: Operator<T>, public connections?: readonly Connection<T>[]) {
+    super(operator);
+    this.frontier = operator.scope.start;
+  }
+
+  /** Sends a message, at a time not before one held or one read in this run. */
+  send(time: T, data: C): void {
+    this.stream.emit(time, data);
+  }
+
+  /** Takes or gives up rights to send at `time`. */
+  override count(time: T, delta: number): void {
+    super.count(time, delta);
+    const { dataflow, index } = this.schedule;
+    if (dataflow.running !== this.schedule) dataflow.mark(index);
+  }
+
+  /** The times last given to `hold`. */
+  get held(): Minimal<T> {
+    return this.#held;
+  }
+
+  /** Holds exactly `times`, in place of those given last. */
+  hold(times: Minimal<T>): void {
+    const held = this.#held;
+    if (sameFrontier(this.lattice, held, times)) return;
+    for (let i = 0; i < held.length; i++) this.count(held[i], -1);
+    for (let i = 0; i < times.length; i++) this.count(times[i], 1);
+    this.#held = times;
+  }
+
+  /** The meet of `own` with what the inputs' frontiers, or their trial ones, imply here. */
+  implied(own: Minimal<T>, trial: boolean): Minimal<T> {
+    const { lattice, connections } = this;
+    const inputs = this.schedule.inputs as InputPort<unknown, T>[];
+    const count = connections === undefined ? inputs.length : connections.length;
+    for (let i = 0; i < count; i++) {
+      const input = connections === undefined ? inputs[i] : connections[i].input;
+      const summary = connections?.[i].summary;
+      let there = trial ? input.trial : input.frontier;
+      if (summary !== undefined) there = image(lattice, there, (t) => summary.resultsIn(t as T));
+      own = own.length === 0 ? there : meetFrontiers(lattice, there, own);
+    }
+    return own;
+  }
+
+  /** Brings the frontier up to date, and marks the consumers if it moved. */
+  settle(): void {
+    this.move(this.implied(this.counts.frontier, false));
+  }
+
+  /** Sets the frontier, and marks the consumers if it moved. */
+  move(frontier: Minimal<T>): void {
+    if (sameFrontier(this.lattice, frontier, this.frontier)) return;
+    this.frontier = frontier;
+    const { consumers, schedule: { dataflow } } = this;
+    for (let i = 0; i < consumers.length; i++) {
+      consumers[i].stale = true;
+      if (frontier.length === 0) consumers[i].schedule.idle = false;
+      dataflow.mark(consumers[i].schedule.index);
+    }
+    dataflow.worker.log?.({ kind: "frontier", port: this as OutputPort<unknown, unknown> });
+  }
+}

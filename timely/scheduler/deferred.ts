@@ -1,0 +1,51 @@
+/** What waits for the end of a step or commit: calls to listeners, and then errors to throw. */
+export class Deferred {
+  #actions: (() => void)[] = [];
+  #errors: unknown[] = [];
+  #acting = false;
+
+  /** Adds an action. */
+  defer(action: () => void): void {
+    this.#actions.push(action);
+  }
+
+  /** Adds an error, unless it is there already. */
+  report(error: unknown): void {
+    if (!this.#errors.includes(error)) this.#errors.push(error);
+  }
+
+  /** Drops the actions. */
+  cancel(): void {
+    this.#actions.length = 0;
+  }
+
+  /** Runs every action, whatever the others throw, and then throws what went wrong. */
+  settle(): void {
+    // An action may commit; the outermost call runs the actions, which keeps their order.
+    if (!this.#acting && this.#actions.length > 0) this.#act();
+    if (this.#errors.length === 0) return;
+    const errors = this.#errors.splice(0);
+    if (errors.length === 1) throw errors[0];
+    const messages = errors.map((error) => error instanceof Error ? error.message : String(error));
+    throw new AggregateError(errors, messages.join("\n"));
+  }
+
+  #act(): void {
+    this.#acting = true;
+    // Set aside, or a commit that an action makes would throw them.
+    let errors = this.#errors.length > 0 ? this.#errors.splice(0) : undefined;
+    while (this.#actions.length > 0) {
+      const actions = this.#actions;
+      this.#actions = [];
+      for (let i = 0; i < actions.length; i++) {
+        try {
+          actions[i]();
+        } catch (error) {
+          (errors ??= []).push(error);
+        }
+      }
+    }
+    this.#acting = false;
+    if (errors) this.#errors = errors.concat(this.#errors);
+  }
+}

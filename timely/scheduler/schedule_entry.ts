@@ -1,0 +1,129 @@
+import type { Dataflow } from "../graph/dataflow.ts";
+import type { Loop } from "../progress/loop.ts";
+import type { Operator } from "../graph/operator.ts";
+import type { InputPort, OutputPort } from "../progress/port.ts";
+
+// Short runs are timed once in this many.
+const SAMPLE = 31;
+
+/** Work, in rows, beyond which it is always timed. */
+export const BULK = 256;
+
+/**
+ * The scheduler's record of an operator. Operators are of many classes, which makes their fields
+ * slow to read in shared code; entries are all of one.
+ *
+ * @internal
+ */
+export class ScheduleEntry {
+  /** Its place in the schedule. */
+  index: number;
+  /** What does its runs: the operator, unless that has handed them to an object of one class. */
+  body: Pick<Operator<unknown>, "run" | "release">;
+  /** The operator's inputs. */
+  readonly inputs: InputPort<unknown, unknown>[] = [];
+  /** The operator's outputs. */
+  readonly outputs: OutputPort<unknown, unknown>[] = [];
+  /** The innermost loop that it is scheduled in. */
+  loop: Loop | undefined = undefined;
+  /** Whether it has asked for a run since its last. */
+  activated = true;
+  /** Set by an operator that holds no time, and needs no run until a message comes or a stream ends. */
+  idle = false;
+  /** Whether it stays alive with closed inputs and nothing held. */
+  unfinished = false;
+  /** Whether it has been released and will not run again. */
+  retired = false;
+  /** How often it has run. */
+  runs = 0;
+  /** Milliseconds spent in it and in the stateless stages after it; short runs are sampled. */
+  elapsed = 0;
+  // Whether a message has come since its last run.
+  #fed = false;
+  // Where the frontier of its one input is simply that of an output: that output, and its own if any.
+  #source: OutputPort<unknown, unknown> | undefined = undefined;
+  #output: OutputPort<unknown, unknown> | undefined = undefined;
+
+  /** Adds `operator` to the schedule of `dataflow`. */
+  constructor(readonly operator: Operator<unknown>, readonly dataflow: Dataflow) {
+    this.body = operator;
+    this.index = dataflow.add(this);
+  }
+
+  /** Prepares `passOn`, once the graph is complete. Peers hold counts that this worker does not. */
+  install(): void {
+    const { inputs, outputs } = this, [link, another] = inputs[0]?.links ?? [];
+    if (inputs.length !== 1 || outputs.length > 1 || outputs[0]?.connections) return;
+    if (!link || another || link.path || this.dataflow.peers) return;
+    this.#source = link.from;
+    this.#output = outputs[0];
+  }
+
+  /** While it is idle, `settle` with far less to read. Returns false if that will not do. */
+  passOn(): boolean {
+    const frontier = this.#source?.frontier;
+    if (frontier === undefined || frontier.length === 0) return false;
+    this.#output?.move(frontier);
+    return true;
+  }
+
+  /** Has it run, since a message has come. */
+  feed(): void {
+    this.#fed = true;
+    this.idle = false;
+    this.dataflow.mark(this.index);
+  }
+
+  /**
+   * Whether it may take a message inside the sender's run, with no count. A loop is solved from the
+   * counts, and a log should show every message.
+   */
+  get takesCalls(): boolean {
+    const { running, worker } = this.dataflow;
+    return running !== undefined && this.loop === undefined && !this.retired &&
+      worker.log === undefined && !worker.budget.exhausted;
+  }
+
+  /** Starts such a call, on `rows` rows. Returns what `endCall` needs. */
+  beginCall(rows: number): number {
+    this.feed();
+    return rows > BULK || this.dataflow.scale > 0 ? performance.now() : 0;
+  }
+
+  /** Ends the call, and takes over its cost from the sender. */
+  endCall(start: number, rows: number): void {
+    const { dataflow } = this;
+    dataflow.worker.budget.spend(rows);
+    if (start === 0) return;
+    const elapsed = performance.now() - start, { scale, running } = dataflow;
+    running!.elapsed -= elapsed * scale;
+    this.elapsed += elapsed * (rows > BULK ? 1 : scale);
+  }
+
+  /** Runs the operator. */
+  run(): void {
+    const { operator, activated, dataflow } = this, { worker } = dataflow, { log } = worker;
+    const due = activated || this.#fed || this.inputs.length === 0;
+    const exact = this.runs++ < SAMPLE || (due && worker.bulk);
+    const scale = dataflow.scale = exact ? 1 : this.runs % SAMPLE === 0 ? SAMPLE : 0;
+    this.activated = this.#fed = false;
+    log?.({ kind: "start", operator });
+    const start = scale === 0 ? 0 : performance.now();
+    this.body.run(activated);
+    if (scale !== 0) this.elapsed += (performance.now() - start) * scale;
+    log?.({ kind: "stop", operator });
+    worker.budget.spend(4);
+  }
+
+  /** Brings its outputs' frontiers up to date, and tells whether it has nothing more to do, ever. */
+  settle(): boolean {
+    const { inputs, outputs } = this;
+    let open = this.activated || this.unfinished;
+    for (let i = 0; i < outputs.length; i++) {
+      outputs[i].settle();
+      open ||= outputs[i].frontier.length > 0;
+    }
+    for (let i = 0; i < inputs.length && !open; i++) open = inputs[i].frontier.length > 0;
+    return !open;
+  }
+}

@@ -1,0 +1,68 @@
+/**
+ * Ways to run a worker for those who manage time themselves.
+ *
+ * @module
+ */
+
+import { Timers } from "../builders/clock.ts";
+import type { Worker } from "../worker.ts";
+
+/** Limits on a wait. */
+export interface ParkOptions {
+  /** The longest that one wait lasts, on the worker's clock; by default there is no limit. */
+  readonly milliseconds?: number;
+  /** Ends the wait by throwing its reason. */
+  readonly signal?: AbortSignal;
+}
+
+/** Steps while `condition` holds. It throws, and does not spin, once no step could change that. */
+export function stepWhile(worker: Worker, condition: () => boolean): void {
+  for (let idle = false; condition();) {
+    if (idle && !worker.busy) {
+      throw new Error(
+        "Cannot step further: the condition still holds and the worker has no work (advance an input, or wait with stepWhileAsync)",
+      );
+    }
+    idle = !stepped(worker);
+  }
+}
+
+// Steps, and tells whether any operator ran.
+function stepped(worker: Worker): boolean {
+  const { spent } = worker.budget;
+  worker.step();
+  return worker.budget.spent !== spent;
+}
+
+/**
+ * Steps or, with nothing to do, waits for an input, an activation, a timer or a peer and then steps.
+ * The event loop keeps turning either way. Resolves to whether dataflows remain.
+ */
+export async function stepOrPark(
+  worker: Worker,
+  { milliseconds, signal }: ParkOptions = {},
+): Promise<boolean> {
+  if (worker.pacer.left <= 0) await worker.pacer.yield();
+  signal?.throwIfAborted();
+  if (stepped(worker) || worker.dataflows.length === 0) return worker.dataflows.length > 0;
+  const cancel = milliseconds === undefined || milliseconds === Infinity
+    ? undefined
+    : Timers.of(worker).add("wait for", milliseconds, () => worker.unpark());
+  await worker.park(signal);
+  cancel?.();
+  signal?.throwIfAborted();
+  return worker.step();
+}
+
+/** The same as `stepWhile`, but it waits when there is no work. It throws if no dataflow is left. */
+export async function stepWhileAsync(
+  worker: Worker,
+  condition: () => boolean,
+  options?: ParkOptions,
+): Promise<void> {
+  for (let alive = true; condition(); alive = await stepOrPark(worker, options)) {
+    if (!alive) {
+      throw new Error("Cannot step further: the condition still holds and no dataflow is left");
+    }
+  }
+}

@@ -1,0 +1,74 @@
+import { type Minimal, NO_TIMES } from "../lattice/minimal.ts";
+import { pairHash } from "../data/table/key_table.ts";
+import { hash } from "../data/values/mod.ts";
+import { Batch } from "./batch.ts";
+import type { Format, Fuel } from "./layout.ts";
+import { Sorter } from "./sorter.ts";
+import type { PendingUpdates } from "./pending_updates.ts";
+import { type Updates, UpdatesBuilder } from "./updates.ts";
+
+/** Waiting rows beyond which they are added up, so that a flood of updates takes bounded memory. */
+export const FLOOD = 1 << 20;
+
+/** Whether enough of the `length` rows of `messages` have twins to repay adding them up. */
+export function repeatsItself<T, W>(
+  messages: readonly Updates<unknown, T, W>[],
+  length: number,
+): boolean {
+  // Had every row one twin, a sample this dense would show about eight pairs. A load has none.
+  const stride = Math.ceil(Math.sqrt(length) / 2), seen = new Set<number>();
+  let row = 0, count = 0;
+  for (const { length, keys, vals } of messages) {
+    for (; row < length; row += 1 + (hash(count++) >>> 1) % stride) {
+      seen.add(pairHash(keys[row], vals?.[row]));
+    }
+    row -= length;
+  }
+  return count - seen.size > 2;
+}
+
+/** Adds up the rows of a pending when there are many and they repeat. They come back as pairs. */
+export class EarlyConsolidation<T, W> {
+  /** The least times of the rows that it has out of the pending: none, unless it has paused. */
+  frontier: Minimal<T> = NO_TIMES;
+  #limit = FLOOD;
+  #sorter: Sorter<unknown, unknown, T, W> | undefined = undefined;
+  // How many of the sorter's pages have gone back, or -1 while it sorts.
+  #returned = -1;
+
+  /** Watches `pending`, whose `keys` and `vals` columns are keys and values. */
+  constructor(readonly format: Format<T, W>, readonly pending: PendingUpdates<unknown, T, W>) {}
+
+  /** Does what is due. Returns false if it paused; the pending then lacks rows until it is done. */
+  stem(fuel: Fuel): boolean {
+    const { pending } = this;
+    if (this.#sorter === undefined) {
+      if (pending.length === 0) this.#limit = FLOOD;
+      if (pending.length <= this.#limit) return true;
+      this.#limit = 2 * pending.length;
+      if (!repeatsItself(pending.messages, pending.length)) return true;
+      this.frontier = pending.frontier;
+      this.#sorter = new Sorter(this.format, pending.take(NO_TIMES));
+      this.#returned = -1;
+    }
+    if (!this.#resume(this.#sorter, fuel)) return false;
+    this.#limit = Math.max(FLOOD, 4 * pending.length);
+    this.#sorter = undefined;
+    this.frontier = NO_TIMES;
+    return true;
+  }
+
+  #resume(sorter: Sorter<unknown, unknown, T, W>, fuel: Fuel): boolean {
+    if (this.#returned < 0 && !sorter.work(fuel)) return false;
+    const { times, pages } = sorter, { format: { lattice }, pending } = this;
+    const back = new UpdatesBuilder<unknown, T, W>(lattice, (rows) => pending.push(rows.packed()));
+    for (this.#returned = Math.max(this.#returned, 0); this.#returned < pages.length;) {
+      const page = pages[this.#returned++];
+      const summed = new Batch(NO_TIMES, NO_TIMES, NO_TIMES, times, [page]);
+      for (const [key, value, time, weight] of summed) back.at(time).pushPair(key, value, weight);
+      back.flush();
+      if (fuel.spend(page.length)) return false;
+    }
+    return true;
+  }
+}
