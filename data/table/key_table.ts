@@ -13,6 +13,7 @@
 import { equals, hash } from "../values/mod.ts";
 import { touch } from "./arrays.ts";
 import { Rows } from "./rows.ts";
+import { after, EXACT, home, put, refill, slotOf, slotsFor, unlink } from "./slots.ts";
 
 // An entry starts with its hash, inverted while it is marked.
 const CODE = 0;
@@ -29,9 +30,6 @@ const SPLIT = 40_000, FAR = 8192;
 
 // No callback runs during a search, so all tables share this.
 const codes = /* @__PURE__ */ new Int32Array(AHEAD);
-
-// A hash with this bit stands for one small natural number, so its key needs no comparing.
-const EXACT = 1 << 29;
 
 /** The hash that a table files a key under. It fits V8's small integers on every platform. */
 export function tableHash(key: unknown): number {
@@ -50,34 +48,6 @@ export function pairHash(first: unknown, second: unknown): number {
 /** Which of 2^`bits` parts of a large table a hash belongs to, for `bits` up to 8. */
 export function partOf(code: number, bits: number): number {
   return (code & 255) >> 8 - bits;
-}
-
-// A slot is a hash and then an entry's number plus one. The low bits of a hash choose the segment.
-function home(slots: Int32Array, code: number): number {
-  return code >> 7 & slots.length - 2;
-}
-
-function after(slots: Int32Array, at: number): number {
-  return at + 2 & slots.length - 2;
-}
-
-// The first slot for `code` that holds `link`.
-function slotOf(slots: Int32Array, code: number, link: number): number {
-  let at = home(slots, code);
-  while (slots[at + 1] !== link) at = after(slots, at);
-  return at;
-}
-
-function put(slots: Int32Array, code: number, link: number): void {
-  const at = slotOf(slots, code, 0);
-  slots[at] = code;
-  slots[at + 1] = link;
-}
-
-function refill(from: Int32Array, to: Int32Array): void {
-  for (let at = 0; at < from.length; at += 2) {
-    if (from[at + 1] !== 0) put(to, from[at], from[at + 1]);
-  }
 }
 
 function hashAll(
@@ -221,7 +191,7 @@ export class KeyTable<K, V> extends Rows {
     const from = this.cellsOf(last), source = this.placeOf(last), segments = this.#segments;
     const code = unmarked(cells[place + CODE]), moved = from[source + CODE] as number;
     const index = code & segments.length - 1;
-    this.#unlink(segments[index], slotOf(segments[index], code, entry + 1));
+    unlink(segments[index], slotOf(segments[index], code, entry + 1));
     if (entry !== last) {
       const slots = segments[unmarked(moved) & segments.length - 1];
       slots[slotOf(slots, unmarked(moved), last + 1) + 1] = entry + 1;
@@ -299,18 +269,6 @@ export class KeyTable<K, V> extends Rows {
     }
   }
 
-  #unlink(slots: Int32Array, gap: number): void {
-    const last = slots.length - 2;
-    for (let at = after(slots, gap); slots[at + 1] !== 0; at = after(slots, at)) {
-      // A slot stays if its home lies after the gap and not after itself, going round.
-      if ((at - home(slots, slots[at]) & last) < (at - gap & last)) continue;
-      slots[gap] = slots[at];
-      slots[gap + 1] = slots[at + 1];
-      gap = at;
-    }
-    slots[gap] = slots[gap + 1] = 0;
-  }
-
   // Fits a segment to its load, or splits or joins the whole index.
   #resize(index: number): void {
     const whole = this.#segments.length === 1, load = this.#loads[index];
@@ -343,9 +301,4 @@ export class KeyTable<K, V> extends Rows {
 
 function unmarked(code: unknown): number {
   return (code as number) ^ (code as number) >> 31;
-}
-
-// At least `count` slots.
-function slotsFor(count: number): Int32Array {
-  return new Int32Array(2 << 32 - Math.clz32(count | 7));
 }
