@@ -17,8 +17,8 @@ import {
 } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import { show } from "../../data/values/show.ts";
+import { TimeQueue } from "../../timely/builders/time_queue.ts";
 import { frontierOf, type Statement } from "./message.ts";
-import { TimeQueue } from "./time_queue.ts";
 
 /** A statement from outside, with its frontiers minimal. Throws if it makes no sense. */
 export function checkStatement<T>(lattice: Lattice<T>, statement: Statement<T>): Statement<T> {
@@ -44,9 +44,9 @@ export class Ledger<T> {
   /** The opposite of `#missing`, whose frontier finds times with too many updates. */
   readonly #surplus: MutableAntichain<T>;
   /** Statements that would leave a gap, under the first time of `lower`. */
-  readonly #waiting: TimeQueue<T, Statement<T>>;
+  readonly #waiting: TimeQueue<T, Statement<T> & { time: T }>;
   /** Counts of updates whose times are not yet stated. */
-  readonly #early: TimeQueue<T, number>;
+  readonly #early: TimeQueue<T, { time: T; count: number }>;
 
   /** Starts with every time before `start` complete. */
   constructor(lattice: Lattice<T>, start: Minimal<T>) {
@@ -61,7 +61,7 @@ export class Ledger<T> {
   /** Notes that `count` updates not seen before have arrived for `time`. */
   arrived(time: T, count: number): void {
     if (this.#isStated(time)) this.#expect(time, -count);
-    else if (count > 0) this.#early.push(time, count);
+    else if (count > 0) this.#early.insert({ time, count });
   }
 
   /** Notes a checked statement. */
@@ -69,15 +69,17 @@ export class Ledger<T> {
     const lattice = this.#lattice;
     const adjoins = ({ lower }: Statement<T>) => frontierLessEqual(lattice, lower, this.#stated);
     if (statement.lower.length === 0) return;
-    if (!adjoins(statement)) return this.#waiting.push(statement.lower[0], statement);
+    if (!adjoins(statement)) {
+      return this.#waiting.insert({ ...statement, time: statement.lower[0] });
+    }
     for (let ready = [statement]; ready.length > 0;) {
       for (const { counts, upper } of ready) {
         for (const [time, count] of counts) if (!this.#isStated(time)) this.#expect(time, count);
         this.#stated = joinFrontiers(lattice, this.#stated, upper);
       }
-      ready = this.#waiting.take((_, next) => adjoins(next)).map(([, next]) => next);
+      ready = this.#waiting.take((_, next) => adjoins(next));
     }
-    for (const [time, count] of this.#early.take((time) => this.#isStated(time))) {
+    for (const { time, count } of this.#early.take((time) => this.#isStated(time))) {
       this.#expect(time, -count);
     }
   }

@@ -12,10 +12,10 @@ import { isBeyond, type Minimal } from "../../lattice/minimal.ts";
 import { equals, show } from "../../data/values/mod.ts";
 import { CHUNK } from "../../data/columns/column.ts";
 import { KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
+import { TimeQueue } from "../../timely/builders/time_queue.ts";
 import { compareKeys, hashed } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { Domains } from "./message.ts";
-import { TimeQueue } from "./time_queue.ts";
 
 /** Checks updates from outside, and returns those beyond `frontier` as messages of one time each. */
 export function admit<D, T, W>(
@@ -43,6 +43,8 @@ class Seen<D, T, W> {
   #lastPrefix = -1;
   #last: D | undefined;
   #table: KeyTable<D, W> | undefined;
+
+  constructor(readonly time: T) {}
 
   unseen(updates: Updates<D, T, W>): Updates<D, T, W> | undefined {
     if (!this.#table) {
@@ -104,8 +106,8 @@ export class Repeats<D, T, W> {
     const [time] = updates.times;
     let seen = this.#seen.get(time);
     if (!seen) {
-      this.#seen.set(time, seen = new Seen());
-      this.#times.push(time, seen);
+      this.#seen.set(time, seen = new Seen(time));
+      this.#times.insert(seen);
     }
     const fresh = seen.unseen(updates);
     if (fresh) seen.fresh.push(fresh);
@@ -118,7 +120,7 @@ export class Repeats<D, T, W> {
     if (frontier === this.#frontier) return [];
     this.#frontier = frontier;
     const complete = this.#times.take((time) => !isBeyond(this.#lattice, frontier, time));
-    return complete.flatMap(([time, { fresh }]) => {
+    return complete.flatMap(({ time, fresh }) => {
       this.#seen.delete(time);
       for (const { length } of fresh) this.length -= length;
       return fresh;

@@ -19,11 +19,13 @@ export class TimeQueue<T, X extends Timed<T>> {
   /** How many items it has. */
   size = 0;
   readonly #blocks: X[][] = [];
+  readonly #total: boolean;
   readonly #byTime: { compare(a: Timed<T>, b: Timed<T>): number };
   readonly #byFirst: { compare(a: Timed<T>[], b: Timed<T>[]): number };
 
   /** Starts empty. */
   constructor(lattice: Lattice<T>) {
+    this.#total = Boolean(lattice.total);
     this.#byTime = { compare: (a, b) => lattice.compare(a.time, b.time) };
     this.#byFirst = { compare: (a, b) => lattice.compare(a[0].time, b[0].time) };
   }
@@ -57,14 +59,22 @@ export class TimeQueue<T, X extends Timed<T>> {
     return block.shift()!;
   }
 
-  /** Removes and returns the items whose time passes `test`, looking no further than `last`. */
-  extract(test: (time: T) => boolean, last?: T): X[] {
+  /** Removes and returns the items that are due. In a total order, those must be the earliest. */
+  take(isDue: (time: T, item: X) => boolean): X[] {
+    if (!this.#total) return this.extract(isDue);
+    const due: X[] = [];
+    while (this.first && isDue(this.first.time, this.first)) due.push(this.shift());
+    return due;
+  }
+
+  /** Removes and returns the items that pass `test`, looking no further than the time `last`. */
+  extract(test: (time: T, item: X) => boolean, last?: T): X[] {
     const blocks = this.#blocks, taken: X[] = [];
     if (this.size === 0) return taken;
     const end = last === undefined ? blocks.length : this.#blockOf({ time: last }) + 1;
     let kept = 0;
     for (let i = 0; i < end; i++) {
-      const rest = blocks[i].filter((item) => !(test(item.time) && taken.push(item)));
+      const rest = blocks[i].filter((item) => !(test(item.time, item) && taken.push(item)));
       if (rest.length > 0) blocks[kept++] = rest;
     }
     blocks.splice(kept, end - kept);
