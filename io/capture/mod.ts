@@ -24,6 +24,6 @@ export {
   type EventSchema,
   type MessageSchema,
 } from "../interop/rust.ts";
-export { type Interval, Sequencer, type SequencerOptions } from "./sequencer.ts";
+export { type Interval, Reassembler, Reassembler as Sequencer } from "./reassembler.ts";
 export * as serde from "../interop/serde.ts";
 export type { Schema } from "../interop/serde.ts";

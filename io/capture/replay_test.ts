@@ -4,7 +4,7 @@ import { bigIntegers, compare, natural, product } from "../../lattice/mod.ts";
 import { Input, Worker } from "../../mod.ts";
 import { Updates } from "../../trace/updates.ts";
 import { settle, stated, updatesOf } from "./_testing.ts";
-import { capture, decodeCapture, encodeCapture, replay, Sequencer } from "./mod.ts";
+import { capture, decodeCapture, encodeCapture, Reassembler, replay } from "./mod.ts";
 
 const pairs = product(natural, natural);
 const sorted = (items) => [...items].sort(compare);
@@ -52,16 +52,17 @@ const scrambled = fc.record({
   return fc.record({ rows: fc.constant(sorted(rows)), messages: shuffled });
 });
 
-Deno.test("a sequencer releases each update once, and only with its whole interval", () => {
+Deno.test("a reassembler releases each update once, and only with its whole interval", () => {
   fc.assert(
     fc.property(scrambled, ({ rows, messages }) => {
-      const sequencer = new Sequencer({ lattice: pairs }), released = [];
+      const reassembler = new Reassembler({ lattice: pairs }), released = [];
       for (const message of messages) {
-        for (const updates of sequencer.push(message)?.updates ?? []) released.push(...updates);
-        const isComplete = ([, time]) => !sequencer.frontier.some((f) => pairs.lessEqual(f, time));
+        for (const updates of reassembler.push(message)?.updates ?? []) released.push(...updates);
+        const isComplete = ([, time]) =>
+          !reassembler.frontier.some((f) => pairs.lessEqual(f, time));
         assert.deepEqual(sorted(released), rows.filter(isComplete));
       }
-      assert.deepEqual(sequencer.frontier, []);
+      assert.deepEqual(reassembler.frontier, []);
     }),
     { seed: 1, numRuns: 150 },
   );
@@ -79,10 +80,10 @@ Deno.test("replay gives the same history from repeated, reordered and rebatched 
         await replayed.drain();
         assert.deepEqual([sorted(seen), replayed.frontier], [rows, []]);
 
-        const sequencer = new Sequencer({ lattice: pairs });
-        const intervals = await Array.fromAsync(again, (message) => sequencer.push(message));
+        const reassembler = new Reassembler({ lattice: pairs });
+        const intervals = await Array.fromAsync(again, (message) => reassembler.push(message));
         const recaptured = intervals.flatMap((interval) => interval?.updates ?? []);
-        assert.deepEqual([sorted(recaptured.flatMap((u) => [...u])), sequencer.frontier], [
+        assert.deepEqual([sorted(recaptured.flatMap((u) => [...u])), reassembler.frontier], [
           rows,
           [],
         ]);
@@ -121,8 +122,8 @@ Deno.test("a capture that contradicts itself is an error", async () => {
   for (const [messages, error] of cases) {
     using worker = new Worker();
     await assert.rejects(replayOn(worker, [messages]).replayed.drain(), error);
-    const sequencer = new Sequencer();
-    assert.throws(() => messages.forEach((message) => sequencer.push(message)), error);
+    const reassembler = new Reassembler();
+    assert.throws(() => messages.forEach((message) => reassembler.push(message)), error);
   }
 });
 
@@ -257,8 +258,8 @@ Deno.test("a long shuffled capture comes out in order, in n log n comparisons", 
     seed: 1,
     numRuns: 1,
   });
-  const sequencer = new Sequencer({ lattice });
-  const released = shuffled.flatMap((message) => sequencer.push(message)?.updates ?? []);
+  const reassembler = new Reassembler({ lattice });
+  const released = shuffled.flatMap((message) => reassembler.push(message)?.updates ?? []);
   assert.deepEqual(released.map(({ times }) => times[0]), [...Array(count).keys()]);
   assert(comparisons < 200 * count, `${comparisons} comparisons`);
 });

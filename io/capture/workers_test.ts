@@ -78,7 +78,7 @@ Deno.test("a capture from any number of workers replays on any other, repeated a
 Deno.test("what is no message is refused, with the likely cure", async () => {
   for (const junk of [new Uint8Array(3), structuredClone(updatesOf(["a", 0, 1])), null]) {
     await assert.rejects(replayOn(1, 0, [[junk]]), /as a message of a capture.*decodeCapture/);
-    assert.throws(() => new io.Sequencer().push(junk), /as a message of a capture/);
+    assert.throws(() => new io.Reassembler().push(junk), /as a message of a capture/);
     using group = new Group(1);
     const [events] = group.dataflow((scope) =>
       io.replayEvents(scope, [ReadableStream.from([junk])])

@@ -1,6 +1,6 @@
 /** Support for tests that use journals. */
 import { compare } from "../../data/values/mod.ts";
-import { Sequencer } from "../capture/sequencer.ts";
+import { Reassembler } from "../capture/reassembler.ts";
 import type { Domains } from "../capture/message.ts";
 import { readJournal } from "./read.ts";
 
@@ -16,10 +16,14 @@ export async function inFolder(test: (path: string, folder: string) => unknown):
 
 /** What a journal replays: its sorted updates, its frontier and how it ends. */
 export async function contentsOf<T>(path: string, domains: Domains<T, unknown> = {}) {
-  const sequencer = new Sequencer(domains), messages = readJournal<unknown, T>(path, domains);
+  const reassembler = new Reassembler(domains), messages = readJournal<unknown, T>(path, domains);
   const updates = [];
   for await (const message of messages) {
-    for (const batch of sequencer.push(message)?.updates ?? []) updates.push(...batch);
+    for (const batch of reassembler.push(message)?.updates ?? []) updates.push(...batch);
   }
-  return { updates: updates.sort(compare), frontier: sequencer.frontier, ending: messages.ending };
+  return {
+    updates: updates.sort(compare),
+    frontier: reassembler.frontier,
+    ending: messages.ending,
+  };
 }

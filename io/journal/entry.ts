@@ -9,7 +9,7 @@ import { Batcher } from "../../trace/batcher.ts";
 import { hashed } from "../../trace/layout.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Domains } from "../capture/message.ts";
-import type { Interval } from "../capture/sequencer.ts";
+import type { Interval } from "../capture/reassembler.ts";
 import { readList, writeList } from "../codec/column.ts";
 import type { ByteReader } from "../codec/reader.ts";
 import { readUpdates, writeUpdates } from "../codec/updates.ts";

@@ -8,7 +8,7 @@ import {
 import { copy, type Frozen, show } from "../../data/values/mod.ts";
 import { Updates } from "../../trace/updates.ts";
 import { type CaptureMessage, type Domains, frontierOf, withDefaults } from "../capture/message.ts";
-import { type Interval, Sequencer } from "../capture/sequencer.ts";
+import { type Interval, Reassembler } from "../capture/reassembler.ts";
 import { readUpdates } from "../codec/updates.ts";
 import { summarize } from "./compact.ts";
 import { consolidated, readUpper, writeInterval, writePause } from "./entry.ts";
@@ -150,21 +150,21 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
   get writable(): WritableStream<CaptureMessage<D, T, W>> {
     if (this.#writable) return this.#writable;
     const from = this.#frontier;
-    const sequencer = new Sequencer<D, T, W>({ ...this.#domains, from });
+    const reassembler = new Reassembler<D, T, W>({ ...this.#domains, from });
     const orDispose = (work: Promise<void>) =>
       work.catch(async (error) => {
         await this.dispose();
         throw error;
       });
     const write = async (message: CaptureMessage<D, T, W>) => {
-      const interval = sequencer.push(message);
+      const interval = reassembler.push(message);
       // Skipping these would lose the data of a program that does not know it has restarted.
       if (message.kind === "updates") this.#requireFrom(from, message.updates);
       if (interval) await this.#append(interval);
     };
     const close = async () => {
-      if (!sequencer.hasGap) return await this.pause();
-      const gap = `messages are missing from ${show(sequencer.frontier)} on`;
+      if (!reassembler.hasGap) return await this.pause();
+      const gap = `messages are missing from ${show(reassembler.frontier)} on`;
       throw failure("capture to", this.path, new Error(gap));
     };
     return this.#writable = new WritableStream({

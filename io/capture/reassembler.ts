@@ -8,6 +8,7 @@ import {
   requireMessage,
   withDefaults,
 } from "./message.ts";
+import type { ReplayOptions } from "./replay.ts";
 import { admit, Repeats } from "./repeats.ts";
 
 /** A stretch of time that has become complete. */
@@ -18,24 +19,18 @@ export interface Interval<D, T, W> {
   readonly upper: readonly T[];
 }
 
-/** Settings of a {@linkcode Sequencer}. */
-export interface SequencerOptions<T, W> extends Domains<T, W> {
-  /** The frontier to start at; earlier times are ignored. Default: the least time. */
-  readonly from?: readonly T[];
-}
-
 /**
  * Puts the messages of a capture in order, with no dataflow. Its memory follows the updates and
  * statements that have come early.
  */
-export class Sequencer<D, T = number, W = number> {
+export class Reassembler<D, T = number, W = number> {
   readonly #domains: Required<Domains<T, W>>;
   readonly #ledger: Ledger<T>;
   readonly #repeats: Repeats<D, T, W>;
   #frontier: Minimal<T>;
 
   /** Starts with nothing released. */
-  constructor(options: SequencerOptions<T, W> = {}) {
+  constructor(options: ReplayOptions<T, W> & Domains<T, W> = {}) {
     const { lattice } = this.#domains = withDefaults(options);
     this.#frontier = frontierOf(lattice, options.from);
     this.#ledger = new Ledger(lattice, this.#frontier);
