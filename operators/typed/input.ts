@@ -1,0 +1,32 @@
+import type { Column } from "../../data/columns/column.ts";
+import { tupleAt } from "../../data/columns/tuples.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import { Collection } from "../collection.ts";
+import { InputHandle } from "../inputs/input_handle.ts";
+import { Source } from "../inputs/source.ts";
+import { Rows } from "./rows.ts";
+
+/** Feeds whole columns to a dataflow, with no copy and no check. */
+export class RowInput<T = number> extends InputHandle<T> {
+  /** The rows that have been sent. */
+  readonly rows: Rows<T>;
+  readonly #source: Source<unknown[], T, number>;
+
+  /** Adds an input of `width` fields to a dataflow that is being built. */
+  constructor(scope: Scope<T>, width: number, name?: string) {
+    const source = new Source<unknown[], T, number>(scope, name ? `input "${name}"` : "input");
+    super(source);
+    this.#source = source;
+    const flow = { stream: source.output.stream, weights: integers, settled: true };
+    this.rows = Rows.of(new Collection(flow), width);
+  }
+
+  /** Adds up to `CHUNK` rows. The columns become the engine's, and must never change. */
+  send(length: number, columns: readonly Column[], weights: Column<number> | 1 | -1): void {
+    for (let row = 0; row < length; row++) {
+      const weight = typeof weights === "number" ? weights : weights[row];
+      this.#source.builder().push(tupleAt(columns, row), weight);
+    }
+  }
+}
