@@ -34,12 +34,24 @@ export class Place<V> {
   constructor(public bound: number) {}
 }
 
+/** Sums up runs of entries. `combine` is associative, and `undefined` stands for no entries. */
+export interface Summariser<S> {
+  /** Tells it from the others that are used on the same bag: a small natural number. */
+  readonly slot: number;
+  /** The summary of `weight` copies of the entry with a sort key. */
+  of(key: unknown, weight: number): S | undefined;
+  /** The summary of one run followed by another. It changes neither. */
+  combine(first: S | undefined, second: S | undefined): S | undefined;
+}
+
 /** Values in order, each with a sort key and a weight. */
 export class Bag<V> {
   /** The sum of the positive weights. */
   size = 0;
   #cells: unknown[] = NONE;
   #leaf = true;
+  // The summaries of all that is below, each in a box, that have been made since it last changed.
+  #summaries: [unknown][] | undefined = undefined;
 
   /** Whether it has no entry, not even a negative one. */
   get isEmpty(): boolean {
@@ -72,6 +84,39 @@ export class Bag<V> {
       }
       left -= size;
     }
+  }
+
+  /** How many positions have a sort key that passes `test`. Those that do must all come first. */
+  countWhile(test: (key: unknown) => boolean): number {
+    const cells = this.#cells;
+    let low = this.#leaf ? 0 : 3, high = cells.length;
+    while (low < high) {
+      const middle = low + 3 * ((high - low) / 6 | 0);
+      if (test(cells[middle])) low = middle + 3;
+      else high = middle;
+    }
+    if (this.#leaf) return this.#sizeBefore(low, Infinity);
+    return this.#sizeBefore(low - 3, Infinity) + (cells[low - 1] as Bag<V>).countWhile(test);
+  }
+
+  /** The summary of what lies from position `from` up to `to`, in logarithmic time. */
+  summarise<S>(from: number, to: number, by: Summariser<S>): S | undefined {
+    const cells = this.#cells, isWhole = from <= 0 && to >= this.size;
+    const known = isWhole ? this.#summaries?.[by.slot] : undefined;
+    if (known !== undefined) return known[0] as S | undefined;
+    let summary: S | undefined;
+    for (let at = 0, start = 0; at < cells.length && start < to; at += 3) {
+      const end = start + this.#sizeAt(at), count = Math.min(end, to) - Math.max(start, from);
+      if (count > 0) {
+        const part = this.#leaf
+          ? by.of(cells[at], count)
+          : (cells[at + 2] as Bag<V>).summarise(from - start, to - start, by);
+        summary = by.combine(summary, part);
+      }
+      start = end;
+    }
+    if (isWhole) (this.#summaries ??= [])[by.slot] = [summary];
+    return summary;
   }
 
   /** Visits what lies from position `from` up to `to`. Returns whether it was stopped. */
@@ -164,6 +209,7 @@ export class Bag<V> {
     const at = found >= 0 ? found : this.#leaf ? ~found : ~found - 3;
     if (place.rank < place.bound) place.rank += this.#sizeBefore(at, place.bound - place.rank);
     let change: number;
+    this.#summaries = undefined;
     if (this.#leaf) {
       const before = place.before = found < 0 ? 0 : cells[at + 2] as number;
       const after = integers.plus(before, weight);
@@ -207,6 +253,7 @@ export class Bag<V> {
     right.#leaf = left.#leaf;
     for (let i = 0; i < cells.length; i += 3) right.size += right.#sizeAt(i);
     left.size -= right.size;
+    left.#summaries = undefined;
     this.#insert(at + 3, cells[0], cells[1], right);
   }
 
@@ -215,6 +262,7 @@ export class Bag<V> {
     const left = this.#cells[at + 2] as Bag<V>, right = this.#cells[at + 5] as Bag<V>;
     left.#cells = left.#cells.concat(right.#cells);
     left.size += right.size;
+    left.#summaries = undefined;
     this.#remove(at + 3);
     if (left.#cells.length > MOST) this.#split(at);
   }
