@@ -2,11 +2,14 @@
 
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { lower, lowThresholds } from "../data/_thresholds.ts";
 import { compare } from "../data/values/mod.ts";
 import { integers } from "../data/weights/algebra.ts";
-import { type Collection, Input, type Scope } from "../mod.ts";
+import { type Collection, Input, type Scope, type WorkerOptions } from "../mod.ts";
 import { Group } from "../timely/mod.ts";
 import { consolidate } from "../trace/mod.ts";
+import type { PageStore } from "../trace/paging/store.ts";
+import { Spill } from "./arranged/spill.ts";
 
 export type Pair = [number, number];
 export type Entry<D = Pair> = [record: D, weight: number];
@@ -30,7 +33,26 @@ const ROUNDS = 3;
 const small = fc.nat(4);
 // Which input, the record, its round, and its weight.
 const change = fc.tuple(fc.nat(1), small, small, fc.nat(ROUNDS - 1), fc.constantFrom(1, 1, 2, -1));
-const history = fc.array(fc.array(change, { maxLength: 9 }), { minLength: 3, maxLength: 5 });
+const epoch = fc.oneof(
+  { arbitrary: fc.array(change, { maxLength: 9 }), weight: 3 },
+  fc.array(change, { minLength: 16, maxLength: 24 }),
+);
+const history = fc.array(epoch, { minLength: 3, maxLength: 5 });
+
+// Pages go nowhere, but are let go of and read back as if they went to disk.
+const store = (): PageStore => ({
+  bytes: 0,
+  write: (page) => ({ bytes: 0, read: () => page, free() {} }),
+  [Symbol.dispose]() {},
+});
+
+// Workers, how many histories to try, and their options.
+const SETTINGS: [peers: number, runs: number, options?: WorkerOptions][] = [
+  [1, 8],
+  [1, 5, { budget: { work: 3 } }],
+  [2, 2, { spill: new Spill({ memory: 0, store }) }],
+  [3, 2],
+];
 
 /** The entries, added up and in order. */
 export function net<D>(entries: Iterable<readonly [D, number]>): Entry<D>[] {
@@ -55,16 +77,16 @@ export function at<D>(updates: Update<D>[], time: Pair): Entry<D>[] {
   return net(updates.filter((u) => atOrBefore(u[1], time)).map(([d, , w]) => [d, w]));
 }
 
-/** Checks a case under total and partial orders: in one go, in tiny steps, and on three workers. */
+/** Checks a case under total and partial orders: in tiny steps, spilling, and on several workers. */
 export function check(test: Case): void {
-  const settings = [{ peers: 1 }, { peers: 1, budget: { work: 3 } }, { peers: 3 }];
   for (const partial of test.total ? [false] : [false, true]) {
-    settings.forEach(({ peers, budget }, seed) => {
-      const property = fc.property(history, fc.boolean(), (epochs, lazy) => {
-        using group = new Group(peers, { check: true, budget, seed });
+    SETTINGS.forEach(([peers, numRuns, options], seed) => {
+      const property = fc.property(history, fc.boolean(), lowThresholds, (epochs, lazy, low) => {
+        using _ = lower(low);
+        using group = new Group(peers, { check: true, seed, ...options });
         run(test, group, epochs, partial, lazy);
       });
-      fc.assert(property, { seed, numRuns: peers > 1 ? 2 : 4, unbiased: true });
+      fc.assert(property, { seed, numRuns, unbiased: true });
     });
   }
 }

@@ -1,3 +1,4 @@
+import { thresholds } from "../data/thresholds.ts";
 import { type Minimal, NO_TIMES } from "../lattice/minimal.ts";
 import { pairHash } from "../data/table/key_table.ts";
 import { hash } from "../data/values/mod.ts";
@@ -6,9 +7,6 @@ import type { Format, Fuel } from "./layout.ts";
 import { Sorter } from "./sorter.ts";
 import type { PendingUpdates } from "./pending_updates.ts";
 import { type Updates, UpdatesBuilder } from "./updates.ts";
-
-/** Waiting rows beyond which they are added up, so that a flood of updates takes bounded memory. */
-export const FLOOD = 1 << 20;
 
 /** Whether enough of the `length` rows of `messages` have twins to repay adding them up. */
 export function repeatsItself<T, W>(
@@ -24,14 +22,14 @@ export function repeatsItself<T, W>(
     }
     row -= length;
   }
-  return count - seen.size > 2;
+  return count - seen.size > thresholds.twins;
 }
 
 /** Adds up the rows of a pending when there are many and they repeat. They come back as pairs. */
 export class EarlyConsolidation<T, W> {
   /** The least times of the rows that it has out of the pending: none, unless it has paused. */
   frontier: Minimal<T> = NO_TIMES;
-  #limit = FLOOD;
+  #limit = thresholds.flood;
   #sorter: Sorter<unknown, unknown, T, W> | undefined = undefined;
   // How many of the sorter's pages have gone back, or -1 while it sorts.
   #returned = -1;
@@ -43,7 +41,7 @@ export class EarlyConsolidation<T, W> {
   stem(fuel: Fuel): boolean {
     const { pending } = this;
     if (this.#sorter === undefined) {
-      if (pending.length === 0) this.#limit = FLOOD;
+      if (pending.length === 0) this.#limit = thresholds.flood;
       if (pending.length <= this.#limit) return true;
       this.#limit = 2 * pending.length;
       if (!repeatsItself(pending.messages, pending.length)) return true;
@@ -52,7 +50,7 @@ export class EarlyConsolidation<T, W> {
       this.#returned = -1;
     }
     if (!this.#resume(this.#sorter, fuel)) return false;
-    this.#limit = Math.max(FLOOD, 4 * pending.length);
+    this.#limit = Math.max(thresholds.flood, 4 * pending.length);
     this.#sorter = undefined;
     this.frontier = NO_TIMES;
     return true;

@@ -1,3 +1,4 @@
+import { thresholds } from "../data/thresholds.ts";
 import type { Algebra } from "../data/weights/algebra.ts";
 import {
   CHUNK,
@@ -42,7 +43,7 @@ export class PageBuilder<K, V, W> {
 
   /** Whether the page has reached its size. */
   get isFull(): boolean {
-    return this.length >= CHUNK;
+    return this.length >= thresholds.chunk;
   }
 
   /** Adds a row to the key that `endKey` will name. */

@@ -6,6 +6,7 @@
  * @module
  */
 
+import { thresholds } from "../data/thresholds.ts";
 import { compare, equals } from "../data/values/mod.ts";
 import type { Algebra } from "../data/weights/algebra.ts";
 import { CHUNK, type Column, newColumn, touch } from "../data/columns/column.ts";
@@ -239,7 +240,7 @@ export class Sorter<K, V, T, W> {
 
   /** Sorts until it is done, which it reports, or until `fuel` says to pause. */
   work(fuel: Fuel): boolean {
-    if (this.#length <= ROOM) {
+    if (this.#length <= thresholds.sortAtOnce) {
       this.#sortAtOnce();
       fuel.spend(2 * this.#length);
       return true;
@@ -280,7 +281,8 @@ export class Sorter<K, V, T, W> {
       prefixes.push(column);
       yield message.length;
     }
-    const least = range[0], shift = shiftFor(range[1] - least, Math.ceil(this.#length / 1024));
+    const buckets = Math.ceil(8 * this.#length / thresholds.sortAtOnce);
+    const least = range[0], shift = shiftFor(range[1] - least, buckets);
     const ends = new Int32Array(((range[1] - least) >> shift) + 2);
     for (const column of prefixes) {
       countBuckets(column, column.length, least, shift, ends);

@@ -1,3 +1,4 @@
+import { thresholds } from "../data/thresholds.ts";
 import type { Lattice } from "../lattice/lattice.ts";
 import { young } from "../data/table/arrays.ts";
 import {
@@ -9,7 +10,6 @@ import {
   pack,
   resized,
   select,
-  TYPED,
 } from "../data/columns/column.ts";
 
 /**
@@ -65,7 +65,7 @@ export class Updates<D, T, W> {
   /** The same rows, with long columns of numbers off the heap. It suits a message that will wait. */
   packed(): Updates<D, T, W> {
     const { length, keys, vals, weights, times, timeOf } = this;
-    if (length < TYPED) return this;
+    if (length < thresholds.typed) return this;
     return new Updates(
       length,
       pack(keys, length),
@@ -288,7 +288,7 @@ export class UpdatesBuilder<D, T, W> {
 
   /** Says about how many rows the next message will have. */
   expect(rows: number): void {
-    this.#expected = rows < 4 ? 4 : rows > CHUNK ? CHUNK : rows;
+    this.#expected = Math.min(Math.max(rows, 4), thresholds.chunk);
   }
 
   /** Adds an update. */
@@ -328,7 +328,7 @@ export class UpdatesBuilder<D, T, W> {
   }
 
   #prepare(): void {
-    if (this.#draft.length === CHUNK) this.flush();
+    if (this.#draft.length === thresholds.chunk) this.flush();
     const draft = this.#draft;
     if (draft.length > 0) return this.#extend(draft);
     const room = this.#limit = this.#expected;
@@ -345,7 +345,7 @@ export class UpdatesBuilder<D, T, W> {
   #extend(draft: Draft<T, W>): void {
     const { length, keys, vals, weights, timeOf } = draft;
     if (length === keys.length) {
-      const room = Math.min(length * 4, CHUNK);
+      const room = Math.min(length * 4, thresholds.chunk);
       draft.keys = resized(keys, length, room);
       draft.vals = vals && resized(vals, length, room);
       draft.weights = resized(weights, length, room);

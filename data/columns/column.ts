@@ -1,3 +1,4 @@
+import { thresholds } from "../thresholds.ts";
 import { newColumn } from "../table/arrays.ts";
 
 export { newColumn, resized, touch } from "../table/arrays.ts";
@@ -16,12 +17,9 @@ export interface Column<X = unknown> {
 /** The usual number of rows in a large message or page. */
 export const CHUNK = 4096;
 
-/** Shorter columns stay plain, since a typed array costs far more to allocate. */
-export const TYPED = 128;
-
 /** The first `length` rows as a typed array, if there are many and all are numbers. */
 export function numeric<X>(source: X[], length: number): Column<X> | undefined {
-  if (length < TYPED || typeof source[0] !== "number") return undefined;
+  if (length < thresholds.typed || typeof source[0] !== "number") return undefined;
   const whole = new Int32Array(length);
   if (copyIntegers(source, whole)) return whole as Column as Column<X>;
   const floats = new Float64Array(length);
@@ -57,7 +55,7 @@ export function select<X>(
   start: number,
   count: number,
 ): Column<X> {
-  if (count >= TYPED && column instanceof Int32Array) {
+  if (count >= thresholds.typed && column instanceof Int32Array) {
     const integers = new Int32Array(count);
     gather(column, rows, start, integers);
     return integers as Column as Column<X>;
@@ -92,7 +90,7 @@ export function take<X>(scratch: X[], length: number): Column<X> {
 
 /** A copy of the first `length` integers of scratch space. */
 export function takeIntegers(scratch: Int32Array, length: number): Column<number> {
-  if (length >= TYPED) return scratch.slice(0, length);
+  if (length >= thresholds.typed) return scratch.slice(0, length);
   const column = newColumn<number>(length);
   for (let i = 0; i < length; i++) column[i] = scratch[i];
   return column;

@@ -10,6 +10,7 @@
  * @module
  */
 
+import { thresholds } from "../thresholds.ts";
 import { equals, hash } from "../values/mod.ts";
 import { touch } from "./arrays.ts";
 import { Rows } from "./rows.ts";
@@ -24,9 +25,6 @@ export const VALUE = 2;
 
 /** The most keys that `locateAll` takes at once. */
 export const AHEAD = 64;
-
-// The entries from which the index is split, and from which a search is likely to miss the cache.
-const SPLIT = 40_000, FAR = 8192;
 
 // No callback runs during a search, so all tables share this.
 const codes = /* @__PURE__ */ new Int32Array(AHEAD);
@@ -137,7 +135,7 @@ export class KeyTable<K, V> extends Rows {
   ): void {
     if (this.found.length < count) this.found = new Int32Array(count > 16 ? AHEAD : 16);
     hashAll(keys, seconds, start, count);
-    const { found } = this, far = this.size < FAR || count < 4 ? 0 : count;
+    const { found } = this, far = this.size < thresholds.far || count < 4 ? 0 : count;
     touchSlots(this.#segments, found, far);
     guessAll(this.#segments, found, count);
     this.#touchFound(far);
@@ -271,9 +269,9 @@ export class KeyTable<K, V> extends Rows {
 
   // Fits a segment to its load, or splits or joins the whole index.
   #resize(index: number): void {
-    const whole = this.#segments.length === 1, load = this.#loads[index];
-    if (whole ? this.size > SPLIT : this.size < SPLIT / 16) return this.#deal(whole ? 256 : 1);
-    const slots = slotsFor(load * (whole && load < SPLIT / 2 ? 6 : 3));
+    const whole = this.#segments.length === 1, load = this.#loads[index], { split } = thresholds;
+    if (whole ? this.size > split : this.size < split / 16) return this.#deal(whole ? 256 : 1);
+    const slots = slotsFor(load * (whole && load < split / 2 ? 6 : 3));
     refill(this.#segments[index], slots);
     this.#segments[index] = slots;
   }

@@ -1,9 +1,5 @@
+import { thresholds } from "../thresholds.ts";
 import { newColumn, resized } from "./arrays.ts";
-
-// A block has this many rows, which makes it too large for the collector to copy.
-const SHIFT = 13, BLOCK = 1 << SHIFT;
-// The first blocks are never packed, so that code which meets no large table sees one kind of array.
-const PLAIN = 32;
 
 /** Whether a packed block can hold a value. */
 export function fits(value: unknown): boolean {
@@ -23,6 +19,8 @@ export class Rows {
   readonly width: number;
   readonly #blocks: unknown[][];
   readonly #packs: boolean;
+  readonly #shift = thresholds.blockBits;
+  readonly #block = 1 << this.#shift;
   #capacity = 2;
 
   /**
@@ -37,25 +35,27 @@ export class Rows {
 
   /** The array that holds a row, until the next `append` or `truncate`. */
   cellsOf(row: number): unknown[] {
-    return this.#blocks[row >> SHIFT];
+    return this.#blocks[row >> this.#shift];
   }
 
   /** Where a row starts in its array. */
   placeOf(row: number): number {
-    return (row & BLOCK - 1) * this.width;
+    return (row & this.#block - 1) * this.width;
   }
 
   /** Makes a row able to hold any value. */
   unpack(row: number): void {
     const cells = this.cellsOf(row);
-    if (!Array.isArray(cells)) {
-      this.#blocks[row >> SHIFT] = resized(cells, BLOCK * this.width, BLOCK * this.width);
-    }
+    if (Array.isArray(cells)) return;
+    const length = this.#block * this.width;
+    this.#blocks[row >> this.#shift] = resized(cells, length, length);
   }
 
   /** Adds a row, whose cells the caller must set, and returns its number. */
   append(): number {
-    if (this.size === this.#capacity) this.#reserve(this.size + Math.min(3 * this.size, BLOCK));
+    if (this.size === this.#capacity) {
+      this.#reserve(this.size + Math.min(3 * this.size, this.#block));
+    }
     return this.size++;
   }
 
@@ -63,22 +63,27 @@ export class Rows {
   truncate(size: number): void {
     this.size = size;
     // Some room stays, so that a size that hovers allocates nothing.
-    const wanted = Math.min(8 * size + 32, (size >> SHIFT) + 2 << SHIFT);
-    if (this.#capacity > wanted) this.#reserve(wanted > BLOCK ? wanted & -BLOCK : wanted >> 1);
+    const wanted = Math.min(8 * size + 32, (size >> this.#shift) + 2 << this.#shift);
+    if (this.#capacity > wanted) {
+      this.#reserve(wanted > this.#block ? wanted & -this.#block : wanted >> 1);
+    }
   }
 
   #reserve(rows: number): void {
-    const blocks = this.#blocks, { width } = this, first = Math.min(rows, BLOCK);
-    const count = Math.max(rows >> SHIFT, 1);
+    const blocks = this.#blocks, { width } = this, first = Math.min(rows, this.#block);
+    const count = Math.max(rows >> this.#shift, 1);
     while (blocks.length > count) blocks.pop();
     if (blocks[0].length !== first * width) {
       blocks[0] = resized(blocks[0], this.size * width, first * width);
     }
     while (blocks.length < count) {
       const last = blocks[blocks.length - 1];
-      const packs = this.#packs && blocks.length >= PLAIN &&
+      const packs = this.#packs && blocks.length >= thresholds.plainBlocks &&
         (!Array.isArray(last) || last.every(fits));
-      blocks.push(packs ? new Int32Array(BLOCK * width) as never : newColumn(BLOCK * width));
+      const block: ArrayLike<unknown> = packs
+        ? new Int32Array(this.#block * width)
+        : newColumn(this.#block * width);
+      blocks.push(block as unknown[]);
     }
     this.#capacity = first * count;
   }

@@ -9,12 +9,11 @@
  * @module
  */
 
+import { thresholds } from "../../data/thresholds.ts";
 import { compare, equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Order } from "./order.ts";
 
-const MOST = 3 * 32;
-const LEAST = 3 * 8;
 // Never written to. Like every array of cells it can hold any value, so V8 sees one kind of array.
 const NONE: unknown[] = /* @__PURE__ */ [null].slice(1);
 
@@ -62,7 +61,7 @@ export class Bag<V> {
   add(order: Order, key: unknown, value: V, weight: number, place: Place<V>): number {
     place.rank = 0;
     const change = this.#add(order, key, value, weight, place), cells = this.#cells;
-    if (cells.length > MOST) {
+    if (cells.length > 3 * thresholds.node) {
       const child = new Bag<V>();
       child.#become(this);
       this.#cells = [undefined, undefined, child];
@@ -222,8 +221,8 @@ export class Bag<V> {
     } else {
       const child = cells[at + 2] as Bag<V>;
       change = child.#add(order, key, value, weight, place);
-      if (child.#cells.length > MOST) this.#split(at);
-      else if (child.#cells.length < LEAST) this.#merge(at === 0 ? 0 : at - 3);
+      if (child.#cells.length > 3 * thresholds.node) this.#split(at);
+      else if (4 * child.#cells.length < 3 * thresholds.node) this.#merge(at === 0 ? 0 : at - 3);
     }
     this.size = integers.plus(this.size, change);
     return change;
@@ -264,7 +263,7 @@ export class Bag<V> {
     left.size += right.size;
     left.#summaries = undefined;
     this.#remove(at + 3);
-    if (left.#cells.length > MOST) this.#split(at);
+    if (left.#cells.length > 3 * thresholds.node) this.#split(at);
   }
 
   #become(other: Bag<V>): void {

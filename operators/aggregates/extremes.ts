@@ -9,14 +9,13 @@
  * @module
  */
 
+import { thresholds } from "../../data/thresholds.ts";
 import { compare } from "../../data/values/mod.ts";
 import { addValue, type Values } from "./values.ts";
 
 const TREE = 0, END = 3, UNSORTED = 4;
 // The length that the array starts with.
 const SMALL = 12;
-// This bounds the scans, and so the cost of one change.
-const CAPACITY = UNSORTED + 512;
 
 /** Where the least value is cached. */
 export const LEAST = 1;
@@ -33,7 +32,7 @@ export function addCandidate(
   const least = cells[LEAST], most = cells[MOST], end = cells[END] as number;
   // For these, `indexOf` finds what is equal as data.
   const plain = typeof value !== "object" && value === value;
-  if (plain && weight === 1 && cells[TREE] === null && end < CAPACITY) {
+  if (plain && weight === 1 && cells[TREE] === null && end < UNSORTED + thresholds.unsorted) {
     const first = end === UNSORTED;
     cells[end] = value;
     cells[END] = end + 1;

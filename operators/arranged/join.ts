@@ -9,6 +9,7 @@
  * @module
  */
 
+import { thresholds } from "../../data/thresholds.ts";
 import { type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
@@ -62,13 +63,6 @@ export function writeMapped<K, A, B, D, T, W>(
   const apply = dataflow.guard("joinMap", logic);
   return (out, key, a, b, weight) => out.push(apply(key, a, b), weight);
 }
-
-// Pairs of one key up to which it is joined in one go.
-const LIGHT = 1024;
-// Rows on each side beyond which a key's histories are replayed, not multiplied out.
-const LONG = 16;
-/** Pairs in one run, so that what follows can consume them before more pile up. */
-export const BURST = 1 << 18;
 
 type AnyBatch<K, T> = Batch<K, unknown, T, unknown>;
 type AnyHistory<T> = History<unknown, T, unknown>;
@@ -200,7 +194,7 @@ class Join<K, D, T, W> extends Operator<T> {
   }
 
   #spend(work: number): boolean {
-    return this.budget.spend(work) || (this.#burst += work) > BURST;
+    return this.budget.spend(work) || (this.#burst += work) > thresholds.burst;
   }
 
   // Returns false if it paused.
@@ -227,7 +221,7 @@ class Join<K, D, T, W> extends Operator<T> {
         near.clear();
         near.load(walk.batch.times, walk.page, walk.index, time);
         const pairs = near.length * far.length;
-        if (pairs > LIGHT) this.#heavy = this.#joinHeavy(key, near, far, walksLeft);
+        if (pairs > thresholds.light) this.#heavy = this.#joinHeavy(key, near, far, walksLeft);
         else {
           for (let i = 0; i < near.length; i++) {
             this.#match(key, near, i, far, 0, far.length, walksLeft);
@@ -280,8 +274,8 @@ class Join<K, D, T, W> extends Operator<T> {
   }
 
   *#matchAll(key: K, one: AnyHistory<T>, row: number, many: AnyHistory<T>, oneIsLeft: boolean) {
-    for (let from = 0; from < many.length; from += LIGHT) {
-      const to = Math.min(from + LIGHT, many.length);
+    for (let from = 0; from < many.length; from += thresholds.light) {
+      const to = Math.min(from + thresholds.light, many.length);
       this.#match(key, one, row, many, from, to, oneIsLeft);
       yield to - from;
     }
@@ -294,7 +288,7 @@ class Join<K, D, T, W> extends Operator<T> {
     nearIsLeft: boolean,
   ): Generator<number> {
     if (near.length > far.length) [near, far, nearIsLeft] = [far, near, !nearIsLeft];
-    if (near.length <= LONG) {
+    if (near.length <= thresholds.replay) {
       for (let i = 0; i < near.length; i++) yield* this.#matchAll(key, near, i, far, nearIsLeft);
       return;
     }

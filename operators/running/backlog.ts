@@ -1,9 +1,7 @@
+import { thresholds } from "../../data/thresholds.ts";
 import { partOf, tableHash } from "../../data/table/key_table.ts";
 import { CHUNK, type Column, touch } from "../../data/columns/column.ts";
 import { groupRows, selectRows, type Updates } from "../../trace/updates.ts";
-
-// Regrouping pays from this many rows, where they and the keys in the table are too many to cache.
-const MANY = 1 << 15, UNCACHED = 1 << 18;
 
 type Rows = Updates<unknown, unknown, number>;
 type Range = readonly [rows: Rows, start: number, end: number];
@@ -36,8 +34,8 @@ export class Backlog {
    * range is a chance to pause.
    */
   advance(keys: number): boolean {
-    const { messages, length } = this;
-    if (this.#next === 0 && length >= MANY && length + 2 * keys >= UNCACHED) {
+    const { messages, length } = this, many = thresholds.regroup;
+    if (this.#next === 0 && length >= many && length + 2 * keys >= 8 * many) {
       this.#regrouped ??= regroup(messages, length);
     }
     if (this.#regrouped !== undefined) {

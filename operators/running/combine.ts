@@ -1,3 +1,4 @@
+import { thresholds } from "../../data/thresholds.ts";
 import { equals, hash } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Exchange } from "../../timely/progress/port.ts";
@@ -5,8 +6,6 @@ import { type Column, newColumn } from "../../data/columns/column.ts";
 import { Updates } from "../../trace/updates.ts";
 import { byKey } from "../plan/flow.ts";
 
-// Shorter messages are sent as they are.
-const LONG = 512;
 // Adding up stops at one distinct record in this many rows, and rests for this many messages.
 const REPEATS = 4, REST = 16;
 
@@ -17,7 +16,7 @@ const REPEATS = 4, REST = 16;
 export function summedByKey<D, T, W>(algebra: Algebra<W>): Exchange<Updates<D, T, W>, T> {
   let resting = 0;
   return (updates, peers) => {
-    if (updates.length < LONG || updates.timeOf !== null || resting-- > 0) {
+    if (updates.length < thresholds.summed || updates.timeOf !== null || resting-- > 0) {
       return byKey(updates, peers);
     }
     const sums = summed(updates, algebra);

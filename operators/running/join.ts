@@ -14,13 +14,14 @@
  * @module
  */
 
+import { thresholds } from "../../data/thresholds.ts";
 import { AHEAD, KEY, KeyTable, pairHash, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { MaintenanceTask } from "../../timely/scheduler/maintenance.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
-import { FLOOD, repeatsItself } from "../../trace/early_consolidation.ts";
+import { repeatsItself } from "../../trace/early_consolidation.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { byKey } from "../plan/flow.ts";
 import { InOrder } from "./in_order.ts";
@@ -28,7 +29,6 @@ import { Source } from "../inputs/source.ts";
 import { Backlog } from "./backlog.ts";
 import type { KeyLists } from "./key_lists.ts";
 import { type JoinOutputs, JoinTable } from "./join_table.ts";
-import { BURST } from "../arranged/join.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 
@@ -40,7 +40,7 @@ const ZERO = [0];
 
 class Side {
   readonly backlog = new Backlog();
-  flood = FLOOD;
+  flood = thresholds.flood;
   // The weights of rows that have been added up, by the entry of their key and their value, and how
   // many of those have been joined.
   sums: KeyTable<number, number> | undefined = undefined;
@@ -184,7 +184,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
       if (this.#spend(work)) return false;
     }
     backlog.reset();
-    own.flood = FLOOD;
+    own.flood = thresholds.flood;
     return true;
   }
 
@@ -237,7 +237,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   }
 
   #spend(work: number): boolean {
-    return work > 0 && (this.budget.spend(work) || (this.#burst += work) > BURST);
+    return work > 0 && (this.budget.spend(work) || (this.#burst += work) > thresholds.burst);
   }
 }
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { lower, lowThresholds } from "../../data/_thresholds.ts";
 import { mix } from "../../data/values/mix.ts";
 import { Collection, explain, Input, Worker } from "../../mod.ts";
 import { Query } from "../../specs/query.ts";
@@ -44,15 +45,19 @@ const burst = fc.record({
   rows: fc.constantFrom(1, 3, 20, 150),
   keys: fc.constantFrom(1, 3, 40),
   values: fc.constantFrom(2, 100),
-  weights: fc.constantFrom([1], [1], [1, -1], [2, -3, 0], "undo", "undo"),
+  // A packed block holds neither an object nor a large weight.
+  objects: fc.constantFrom(false, false, false, true),
+  weights: fc.constantFrom([1], [1], [1, -1], [2, -3, 0], [1, 1, 2 ** 33], "undo", "undo"),
   then: fc.constantFrom("nothing", "commit", "commit", "advance", "step", "close"),
 });
+const history = fc.array(burst, { minLength: 4, maxLength: 9 });
 
 for (const [name, [build, model]] of Object.entries(JOINS)) {
   Deno.test(`${name} with an index of its own agrees with recomputation`, () => {
     const settings = [[1], [1, { work: 5 }], [3, { work: 200 }]];
     settings.forEach(([peers, budget], seed) => {
-      const property = fc.property(fc.array(burst, { minLength: 4, maxLength: 9 }), (bursts) => {
+      const property = fc.property(history, lowThresholds, (bursts, low) => {
+        using _ = lower(low);
         using group = new Group(peers, { budget, seed });
         const copies = group.dataflow((scope) => {
           const inputs = [new Input(scope), new Input(scope)];
@@ -62,14 +67,15 @@ for (const [name, [build, model]] of Object.entries(JOINS)) {
         const fed = [[], []], closed = [false, false];
         let draws = 0;
         const draw = (bound) => (mix(++draws) >>> 1) % bound;
-        for (const { side, rows, keys, values, weights, then } of bursts) {
+        for (const { side, rows, keys, values, objects, weights, then } of bursts) {
           if (closed[side]) continue;
           const inputs = copies.map(({ inputs }) => inputs[side]);
           const changes = weights === "undo"
             ? net(fed[side]).slice(0, rows).map(([row, weight]) => [row, -weight])
             : Array.from({ length: rows }, () => [
-              [draw(keys), { n: draw(values) }],
-              weights[draw(weights.length)],
+              [draw(keys), objects ? { n: draw(values) } : draw(values)],
+              // Only one side has large weights, whose product would overflow.
+              Math.min(weights[draw(weights.length)], side === 0 ? Infinity : 2),
             ]);
           for (const [row, weight] of changes) inputs[draw(peers)].update(row, weight);
           fed[side].push(...changes);
@@ -84,10 +90,21 @@ for (const [name, [build, model]] of Object.entries(JOINS)) {
           assert.deepEqual(contents(copies[0].view), net(model(net(fed[0]), net(fed[1]))));
         }
       });
-      fc.assert(property, { seed, numRuns: peers > 1 ? 4 : 12 });
+      fc.assert(property, { seed, numRuns: peers > 1 ? 6 : 24, unbiased: true });
     });
   });
 }
+
+Deno.test("packed rows take a weight or a value that does not fit 32 bits", () => {
+  using _ = lower({ blockBits: 1, plainBlocks: 1 });
+  for (const [value, weight] of [[0, 2 ** 40], [2 ** 40, 1], [0.5, 1], [null, 1]]) {
+    using query = new Query((a, b) => a.join(b));
+    query.insert(Array.from({ length: 20 }, (_, key) => [key, key]));
+    query.left.update([20, value], weight);
+    query.commit();
+    assert.deepEqual(query.insert([], [[20, 7]]), [[[20, [value, 7]], weight]]);
+  }
+});
 
 Deno.test("a join shares its indexes as soon as any operator, before or after, wants one", () => {
   const others = {

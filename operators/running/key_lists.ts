@@ -13,6 +13,7 @@
  * @module
  */
 
+import { thresholds } from "../../data/thresholds.ts";
 import { touch } from "../../data/table/arrays.ts";
 import { AHEAD, KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
 import { fits, Rows } from "../../data/table/rows.ts";
@@ -32,8 +33,6 @@ const LAST = 1, STATE = 2;
 /** A key's rows on one side. */
 export type List = number | KeyTable<unknown, number>;
 
-// The most rows in a chain, and the rows in a pool from which a walk is likely to miss the cache.
-const SHORT = 24, FAR = 16_384;
 // Fewer rows than this are not worth searching for in step.
 const MANY = 4;
 const ZERO = [0];
@@ -113,7 +112,7 @@ export class KeyLists {
   /** Reads the first row under each key that was found, so that their cache misses overlap. */
   prefetch(keys: KeyTable<unknown, unknown>, count: number): void {
     const pool = this.#pools[this.#current];
-    for (let i = pool.size < FAR ? count : 0; i < count; i++) {
+    for (let i = pool.size < 2 * thresholds.far ? count : 0; i < count; i++) {
       const row = this.#firstRow(keys, i);
       if (row !== NONE) touch(pool.cellsOf(row)[pool.placeOf(row) + ITEM]);
     }
@@ -133,7 +132,7 @@ export class KeyLists {
   ): void {
     const pool = this.#pools[this.#current];
     let left = 0;
-    for (let i = pool.size < FAR || count < MANY ? count : 0; i < count; i++) {
+    for (let i = pool.size < 2 * thresholds.far || count < MANY ? count : 0; i < count; i++) {
       if (weights[start + i] > 0) continue;
       seekers[left] = i;
       if ((cursors[left] = this.#firstRow(keys, i)) !== NONE) left++;
@@ -145,7 +144,7 @@ export class KeyLists {
   startTidying(keys: number): boolean {
     const { size, live } = this.#pools[this.#current];
     // Tidying visits every key, so it must free as many rows.
-    if (size - live <= 3 * live + keys + 256) return !this.keeps && this.size > 0;
+    if (size - live <= 3 * live + keys + thresholds.slack) return !this.keeps && this.size > 0;
     this.#current ^= 1;
     return true;
   }
@@ -193,7 +192,7 @@ export class KeyLists {
     this.#link(cells, at, value, weight);
     cells[at + STATE] = state + 2 | (weight < 0 ? 1 : 0);
     this.size++;
-    if (state >= 2 * SHORT) this.#lengthen(cells, at);
+    if (state >= 2 * thresholds.chain) this.#lengthen(cells, at);
   }
 
   // Takes rows of `value` out of a chain until they make up for `weight`, and returns the sum.

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { lower, lowThresholds } from "../../data/_thresholds.ts";
 import { mix } from "../../data/values/mix.ts";
 import { Input } from "../../mod.ts";
 import { Query } from "../../specs/query.ts";
@@ -25,42 +26,47 @@ const burst = fc.record({
 
 Deno.test("a reduction with a table of its own agrees with recomputation", () => {
   [[1], [1, { work: 7 }], [3]].forEach(([peers, budget], seed) => {
-    const property = fc.property(fc.array(burst, { minLength: 4, maxLength: 8 }), (bursts) => {
-      using group = new Group(peers, { budget, seed });
-      const copies = group.dataflow((scope) => {
-        const input = new Input(scope);
-        return { input, view: input.collection.reduce(halves).view() };
-      });
-      assert.deepEqual(names(group.workers[0]), ["input", "reduce", "view"]);
-      const fed = [];
-      let draws = 0;
-      const draw = (bound) => (mix(++draws) >>> 1) % bound;
-      for (const { rows, keys, values, weights, then } of bursts) {
-        const changes = weights === "undo"
-          ? net(fed).slice(0, rows).map(([row, weight]) => [row, -weight])
-          : Array.from({ length: rows }, () => [
-            [draw(keys), `${draw(values)}`],
-            weights[draw(weights.length)],
-          ]);
-        for (const [row, weight] of changes) copies[draw(peers)].input.update(row, weight);
-        fed.push(...changes);
-        if (then === "advance") copies.forEach(({ input }) => input.advanceTo(input.time + 1));
-        if (then !== "commit") continue;
-        group.commit();
-        const groups = new Map();
-        for (const entry of net(fed)) {
-          groups.set(entry[0][0], [...groups.get(entry[0][0]) ?? [], entry]);
+    const property = fc.property(
+      fc.array(burst, { minLength: 4, maxLength: 8 }),
+      lowThresholds,
+      (bursts, low) => {
+        using _ = lower(low);
+        using group = new Group(peers, { budget, seed });
+        const copies = group.dataflow((scope) => {
+          const input = new Input(scope);
+          return { input, view: input.collection.reduce(halves).view() };
+        });
+        assert.deepEqual(names(group.workers[0]), ["input", "reduce", "view"]);
+        const fed = [];
+        let draws = 0;
+        const draw = (bound) => (mix(++draws) >>> 1) % bound;
+        for (const { rows, keys, values, weights, then } of bursts) {
+          const changes = weights === "undo"
+            ? net(fed).slice(0, rows).map(([row, weight]) => [row, -weight])
+            : Array.from({ length: rows }, () => [
+              [draw(keys), `${draw(values)}`],
+              weights[draw(weights.length)],
+            ]);
+          for (const [row, weight] of changes) copies[draw(peers)].input.update(row, weight);
+          fed.push(...changes);
+          if (then === "advance") copies.forEach(({ input }) => input.advanceTo(input.time + 1));
+          if (then !== "commit") continue;
+          group.commit();
+          const groups = new Map();
+          for (const entry of net(fed)) {
+            groups.set(entry[0][0], [...groups.get(entry[0][0]) ?? [], entry]);
+          }
+          const expected = net(
+            [...groups].flatMap(([key, rows]) =>
+              halves(key, rows.map(([[, value], w]) => [value, w])).map(([o, w]) => [[key, o], w])
+            ),
+          );
+          assert.deepEqual(contents(copies[0].view), expected);
+          const held = group.workers.reduce((sum, worker) => sum + operatorsOf(worker)[1].rows, 0);
+          assert.equal(held, net(fed).length + expected.length);
         }
-        const expected = net(
-          [...groups].flatMap(([key, rows]) =>
-            halves(key, rows.map(([[, value], w]) => [value, w])).map(([o, w]) => [[key, o], w])
-          ),
-        );
-        assert.deepEqual(contents(copies[0].view), expected);
-        const held = group.workers.reduce((sum, worker) => sum + operatorsOf(worker)[1].rows, 0);
-        assert.equal(held, net(fed).length + expected.length);
-      }
-    });
+      },
+    );
     fc.assert(property, { seed, numRuns: 10 });
   });
 });
