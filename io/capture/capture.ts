@@ -1,3 +1,4 @@
+import { show } from "../../data/values/mod.ts";
 import { isBeyond, joinFrontiers, type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import type { Collection } from "../../operators/collection.ts";
@@ -8,8 +9,10 @@ import { type BacklogOptions, type Capture, Outlet } from "./outlet.ts";
 
 /** Settings of {@linkcode capture}. */
 export interface CaptureOptions<T> extends BacklogOptions {
-  /** The frontier to start at, such as a resumed journal's; earlier updates are left out. */
+  /** The frontier to start at, such as a resumed journal's. An earlier update fails the dataflow. */
   readonly from?: readonly T[];
+  /** Whether to leave out updates before `from`, as when they repeat what is recorded already. */
+  readonly skipEarlier?: boolean;
   /**
    * With peers, whether worker 0's stream gets every message, as a journal needs. By default each
    * worker's has a share of the updates, and worker 0's also has the statements.
@@ -64,7 +67,13 @@ export function capture<D, T, W>(
     (updates, _, output) => {
       for (const part of updates.byTime()) {
         const time = part.times[0];
-        if (!isBeyond(lattice, from, time)) continue;
+        if (!isBeyond(lattice, from, time)) {
+          if (options.skipEarlier) continue;
+          throw new RangeError(
+            `Cannot capture time ${show(time)}: the capture starts at ${show(from)} ` +
+              "(advance the inputs to there first, or set skipEarlier to leave such updates out)",
+          );
+        }
         output.emit(time, part);
         output.emit(time, part.length);
       }
