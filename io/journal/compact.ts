@@ -9,6 +9,7 @@ import { advanceBy, type Minimal } from "../../lattice/minimal.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { Domains } from "../capture/message.ts";
+import type { Work } from "./disk.ts";
 import { consolidated, readBatches, readUpper } from "./entry.ts";
 import type { FrameReader } from "./frames.ts";
 
@@ -16,11 +17,11 @@ import type { FrameReader } from "./frames.ts";
 const SLACK = 1 << 16;
 
 /** The updates that stand for all of `frames`, which end at `frontier`. Memory follows live data. */
-export async function summarize<D, T, W>(
+export function* summarize<D, T, W>(
   domains: Required<Domains<T, W>>,
   frames: FrameReader,
   frontier: Minimal<T>,
-): Promise<Updates<D, T, W>[]> {
+): Work<Updates<D, T, W>[]> {
   const { lattice } = domains;
   const latest = new KeyTable<T, T>();
   const classOf = (time: T): T => {
@@ -30,7 +31,7 @@ export async function summarize<D, T, W>(
     return name;
   };
   let batches: Updates<D, T, W>[] = [], room = SLACK;
-  for (let content; (content = await frames.next());) {
+  for (let content; (content = yield* frames.next());) {
     readUpper(content);
     for (const updates of readBatches<D, T, W>(content)) {
       batches.push(updates.withTimes(updates.times.map(classOf)));

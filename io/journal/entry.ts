@@ -12,8 +12,17 @@ import type { Domains } from "../capture/message.ts";
 import type { Interval } from "../capture/reassembler.ts";
 import { readList, writeList } from "../codec/column.ts";
 import type { ByteReader } from "../codec/reader.ts";
+import { signature } from "../codec/signature.ts";
 import { readUpdates, writeUpdates } from "../codec/updates.ts";
 import type { ByteWriter } from "../codec/writer.ts";
+import type { Format } from "./frames.ts";
+
+/** The file of a journal. */
+export const JOURNAL: Format = {
+  name: "journal",
+  signature: /* @__PURE__ */ signature("TideJnl", 1),
+  sealed: false,
+};
 
 const INTERVAL = 1;
 const PAUSE = 2;

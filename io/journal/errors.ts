@@ -1,13 +1,14 @@
 import { DecodeError } from "../codec/reader.ts";
+import type { Format } from "./frames.ts";
 
-/** What errors call the journal at `path`. */
-export function describe(path: string): string {
-  return `journal ${JSON.stringify(path)}`;
+/** What errors call the file at `path`. */
+export function describe(format: Format, path: string): string {
+  return `${format.name} ${JSON.stringify(path)}`;
 }
 
 /** An error that says which `action` failed, and keeps the system's error as its cause. */
-export function failure(action: string, path: string, cause: unknown): Error {
+export function failure(action: string, format: Format, path: string, cause: unknown): Error {
   if (cause instanceof DecodeError) return cause;
   const reason = (cause as Error).message.replace(/^Cannot/, "cannot");
-  return new Error(`Cannot ${action} ${describe(path)}: ${reason}`, { cause });
+  return new Error(`Cannot ${action} ${describe(format, path)}: ${reason}`, { cause });
 }

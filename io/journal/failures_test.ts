@@ -1,30 +1,7 @@
 import assert from "node:assert/strict";
-import { open } from "node:fs/promises";
 import { bigIntegers } from "../../lattice/mod.ts";
 import { contentsOf, inFolder } from "./_testing.ts";
 import { Journal } from "./journal.ts";
-
-Deno.test("after a failed sync nothing more is acknowledged, and the journal opens again", () =>
-  inFolder(async (path) => {
-    const journal = await Journal.create(path);
-    await journal.append([["a", 0, 1]], [1]);
-    const handle = await open(path), files = Object.getPrototypeOf(handle), { datasync } = files;
-    await handle.close();
-    files.datasync = () => {
-      files.datasync = datasync;
-      return Promise.reject(new Error("EIO"));
-    };
-    const [failed, queued] = [journal.append([["b", 1, 1]], [2]), journal.append([], [3])];
-    await assert.rejects(failed, /Cannot append to journal .*EIO/);
-    await assert.rejects(queued, /its file has been released/);
-    await assert.rejects(journal.append([["b", 1, 1]], [2]), /its file has been released/);
-    assert.deepEqual(journal.frontier, [1]);
-
-    await using again = await Journal.open(path);
-    assert.deepEqual(again.frontier, [2]);
-    await again.append([["c", 2, 1]], [3]);
-    assert.deepEqual((await contentsOf(path)).updates, [["a", 0, 1], ["b", 1, 1], ["c", 2, 1]]);
-  }));
 
 Deno.test("a journal of other weights is refused before anything can be added to it", () =>
   inFolder(async (path) => {

@@ -11,16 +11,10 @@ import { type CaptureMessage, type Domains, frontierOf, withDefaults } from "../
 import { type Interval, Reassembler } from "../capture/reassembler.ts";
 import { readUpdates } from "../codec/updates.ts";
 import { summarize } from "./compact.ts";
-import { consolidated, readUpper, writeInterval, writePause } from "./entry.ts";
-import { describe, failure } from "./errors.ts";
+import type { Work } from "./disk.ts";
+import { consolidated, JOURNAL, readUpper, writeInterval, writePause } from "./entry.ts";
+import { failure } from "./errors.ts";
 import { FrameFile } from "./file.ts";
-
-const open = new Set<{ dispose(): Promise<void> }>();
-
-/** Releases this thread's journals, before it ends: Bun leaves a finished thread's files open. */
-export function disposeJournals(): Promise<unknown> {
-  return Promise.allSettled([...open].map((journal) => journal.dispose()));
-}
 
 /**
  * The one writer of a file that holds a collection's history. Each append is checksummed, is on
@@ -48,10 +42,6 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
   readonly #file: FrameFile;
   readonly #domains: Required<Domains<T, W>>;
   #frontier: Minimal<T>;
-  /** Settles when every operation asked for so far is over. */
-  #queue: Promise<unknown> = Promise.resolve();
-  /** How many operations have failed. Those queued behind a failure fail too. */
-  #failures = 0;
   #writable: WritableStream<CaptureMessage<D, T, W>> | undefined;
 
   private constructor(
@@ -64,7 +54,6 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
     this.#file = file;
     this.#domains = domains;
     this.#frontier = frontier;
-    open.add(this);
   }
 
   /** Starts a journal. Rejects if anything is already at `path`. */
@@ -95,17 +84,19 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
     const domains = withDefaults(options);
     let frontier = frontierOf(domains.lattice), sampled = false;
     try {
-      const file = await FrameFile.open(path, flags, describe(path), (content) => {
-        frontier = frontierOf(domains.lattice, readUpper<T>(content) ?? frontier);
-        if (sampled || content.remaining === 0) return;
-        // Appending weights of another type would leave a file that no reader accepts.
-        const { length, weights } = readUpdates<D, T, W>(content);
-        if (length > 0) domains.weights.validate?.(weights[0]);
-        sampled = true;
+      const file = await FrameFile.open(path, flags, JOURNAL, function* (frames) {
+        for (let content; (content = yield* frames.next());) {
+          frontier = frontierOf(domains.lattice, readUpper<T>(content) ?? frontier);
+          if (sampled || content.remaining === 0) continue;
+          // Appending weights of another type would leave a file that no reader accepts.
+          const { length, weights } = readUpdates<D, T, W>(content);
+          if (length > 0) domains.weights.validate?.(weights[0]);
+          sampled = true;
+        }
       });
       return new Journal<D, T, W>(path, file, domains, frontier);
     } catch (error) {
-      throw failure(action, path, error);
+      throw failure(action, JOURNAL, path, error);
     }
   }
 
@@ -139,7 +130,9 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
       return this.#append({ updates: batches, upper: frontierOf(lattice, upper) });
     } catch (error) {
       // Through the queue, so that appends made without waiting for this one fail as well.
-      return this.#run("append to", () => Promise.reject(error));
+      return this.#file.later("append to", () => {
+        throw error;
+      });
     }
   }
 
@@ -165,7 +158,7 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
     const close = async () => {
       if (!reassembler.hasGap) return await this.pause();
       const gap = `messages are missing from ${show(reassembler.frontier)} on`;
-      throw failure("capture to", this.path, new Error(gap));
+      throw failure("capture to", JOURNAL, this.path, new Error(gap));
     };
     return this.#writable = new WritableStream({
       write: (message) => orDispose(write(message)),
@@ -179,31 +172,23 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
    * collection is unchanged at every time from `frontier` on.
    */
   compact(): Promise<void> {
-    return this.#run("compact", async () => {
-      const { lattice } = this.#domains, upper = this.#frontier;
-      if (sameFrontier(lattice, upper, [lattice.minimum])) return;
-      const frames = this.#file.frames(describe(this.path));
-      const updates = await summarize<D, T, W>(this.#domains, frames, upper);
-      if (frames.position.offset !== this.size) throw new Error("another program has changed it");
-      await this.#file.replace((out) => writeInterval(out, { updates, upper }));
-    });
+    return this.#file.later("compact", () => this.#compact());
   }
 
   /** Marks a clean stop and releases the file. A later `Journal.open` carries on. */
   pause(): Promise<void> {
-    return this.#finish("pause", () => this.#file.append(writePause));
+    return this.#file.later("pause", () => this.#finish(this.#file.append(writePause)));
   }
 
   /** Records that the collection never changes again, and releases the file. */
   close(): Promise<void> {
-    return this.#finish("close", () => this.#write({ updates: [], upper: NO_TIMES }));
+    const last = { updates: [], upper: NO_TIMES };
+    return this.#file.later("close", () => this.#finish(this.#write(last)));
   }
 
   /** Releases the file after any appends under way, with no mark: readers see it as cut short. */
-  async dispose(): Promise<void> {
-    const closing = this.#queue.then(() => this.#file.close());
-    this.#queue = closing.catch(() => {});
-    await closing.finally(() => open.delete(this));
+  dispose(): Promise<void> {
+    return this.#file.release();
   }
 
   /** The same as `dispose`. */
@@ -211,18 +196,23 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
     return this.dispose();
   }
 
-  #finish(action: string, mark: () => Promise<void>): Promise<void> {
-    return this.#run(action, async () => {
-      if (this.#frontier.length > 0) await mark();
-      await this.#file.close();
-    });
+  *#compact(): Work {
+    const { lattice } = this.#domains, upper = this.#frontier;
+    if (sameFrontier(lattice, upper, [lattice.minimum])) return;
+    const updates = yield* this.#file.read((frames) => summarize(this.#domains, frames, upper));
+    yield* this.#file.replace((add) => add((out) => writeInterval(out, { updates, upper })));
+  }
+
+  *#finish(mark: Work): Work {
+    if (this.#frontier.length > 0) yield* mark;
+    this.#file.close();
   }
 
   #append(interval: Interval<D, T, W>): Promise<void> {
-    return this.#run("append to", () => this.#write(interval));
+    return this.#file.later("append to", () => this.#write(interval));
   }
 
-  async #write(interval: Interval<D, T, W>): Promise<void> {
+  *#write(interval: Interval<D, T, W>): Work {
     const { lattice } = this.#domains, { upper } = interval, lower = this.#frontier;
     if (lower.length === 0) throw new Error("it is closed for good");
     if (!frontierLessEqual(lattice, lower, upper)) {
@@ -233,7 +223,7 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
       throw new RangeError(`time ${show(time)} is not from ${show(lower)} up to ${show(upper)}`);
     }
     if (sameFrontier(lattice, lower, upper)) return;
-    await this.#file.append((out) => writeInterval(out, interval));
+    yield* this.#file.append((out) => writeInterval(out, interval));
     this.#frontier = upper;
   }
 
@@ -243,26 +233,7 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
       const cause = `time ${show(time)} is already recorded (capture from the journal's frontier, ${
         show(from)
       })`;
-      throw failure("capture to", this.path, new RangeError(cause));
+      throw failure("capture to", JOURNAL, this.path, new RangeError(cause));
     }
-  }
-
-  /** Runs operations one at a time. One that was queued behind a failure would leave a gap. */
-  #run(action: string, operation: () => Promise<void>): Promise<void> {
-    const failures = this.#failures;
-    const result = this.#queue.then(async () => {
-      try {
-        if (!this.#file.isOpen) throw new Error("its file has been released");
-        if (this.#failures > failures) throw new Error("an operation before this one failed");
-        await operation();
-      } catch (error) {
-        this.#failures++;
-        throw failure(action, this.path, error);
-      } finally {
-        if (!this.#file.isOpen) open.delete(this);
-      }
-    });
-    this.#queue = result.catch(() => {});
-    return result;
   }
 }

@@ -5,7 +5,8 @@ import { Input, Worker } from "../../mod.ts";
 import { damaged } from "../codec/_fuzz.ts";
 import { capture, DecodeError, Journal, readJournal, replay } from "../mod.ts";
 import { contentsOf, inFolder } from "./_testing.ts";
-import { frameAt, SIGNATURE } from "./frames.ts";
+import { JOURNAL } from "./entry.ts";
+import { frameAt } from "./frames.ts";
 
 const history = [
   [["a", 0, 1], [{ id: 1n }, 0, 2]],
@@ -89,7 +90,7 @@ Deno.test("nonsense under a valid checksum is a clear error", () =>
     let refused = 0;
     for (const content of fc.sample(damaged(sample), { seed: 1, numRuns: 300 })) {
       const [frame] = frameAt({ offset: 0, checksum: 0 }, (out) => out.raw(content));
-      Deno.writeFileSync(path, Uint8Array.of(...SIGNATURE, ...frame));
+      Deno.writeFileSync(path, Uint8Array.of(...JOURNAL.signature, ...frame));
       await contentsOf(path).catch((error) => {
         assert.match(error.message, /^Cannot (read journal|use|replay)/);
         refused += error instanceof DecodeError;
@@ -293,6 +294,31 @@ Deno.test("a capture pipes into a journal, and a restarted program carries on", 
       /messages are missing from \[2\]/,
     );
     assert.deepEqual(await contentsOf(path), both);
+  }));
+
+Deno.test("updates before the start of a capture are an error, unless it is to skip them", () =>
+  inFolder(async (path) => {
+    await restart(await Journal.create(path), "a");
+    const forgetful = async (options) => {
+      using worker = new Worker();
+      await using journal = await Journal.open(path);
+      const { words, messages } = worker.dataflow((scope) => {
+        const words = new Input(scope);
+        return {
+          words,
+          messages: capture(words.collection, { from: journal.frontier, ...options }),
+        };
+      });
+      for (const word of ["b", "c"]) {
+        words.insert(word);
+        worker.commit();
+      }
+      messages.stop();
+      await messages.pipeTo(journal.writable);
+      return (await contentsOf(path)).updates;
+    };
+    await assert.rejects(forgetful({}), /Cannot capture time 0: the capture starts at \[1\]/i);
+    assert.deepEqual(await forgetful({ skipEarlier: true }), [["a", 0, 1], ["c", 1, 1]]);
   }));
 
 Deno.test("the journal of a failed dataflow is cut, not closed", () =>

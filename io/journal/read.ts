@@ -5,7 +5,8 @@ import { equals, show } from "../../data/values/mod.ts";
 import { type CaptureMessage, type Domains, frontierOf, withDefaults } from "../capture/message.ts";
 import { streamOf } from "../capture/streams.ts";
 import type { ByteReader } from "../codec/reader.ts";
-import { readBatches, readUpper } from "./entry.ts";
+import { runAsync } from "./disk.ts";
+import { JOURNAL, readBatches, readUpper } from "./entry.ts";
 import { describe, failure } from "./errors.ts";
 import { FrameReader } from "./frames.ts";
 import { fileSystem } from "./platform.ts";
@@ -71,18 +72,18 @@ class Reading<D, T, W> {
         }
       }
     } catch (error) {
-      throw failure("read", this.path, error);
+      throw failure("read", JOURNAL, this.path, error);
     }
   }
 
   /** Reads until the journal ends, or until compaction has put another file in this one's place. */
   async *#fromFile(file: FileHandle, reopened: boolean): AsyncGenerator<CaptureMessage<D, T, W>> {
-    const frames = new FrameReader(file, describe(this.path));
-    if (reopened) this.#skipSummary(await frames.next());
+    const frames = new FrameReader(file.fd, JOURNAL, describe(JOURNAL, this.path));
+    if (reopened) this.#skipSummary(await runAsync(frames.next()));
     while (!this.#cancelled) {
       // Asked before reading, since nothing is added to a file that has been replaced.
       const replaced = this.options.follow && await this.#isReplaced(file);
-      for (let content; (content = await frames.next());) yield* this.#fromFrame(content);
+      for (let content; (content = await runAsync(frames.next()));) yield* this.#fromFrame(content);
       if (this.#frontier.length === 0) {
         if (frames.cut) throw frames.damage("bytes follow its closing frame");
         this.ending = "closed";

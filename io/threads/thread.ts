@@ -3,7 +3,7 @@ import type * as Threads from "node:worker_threads";
 import { finish } from "../../timely/group/finish.ts";
 import { messageOf, PeerError } from "../../timely/group/transport.ts";
 import { Worker, type WorkerOptions } from "../../timely/worker.ts";
-import { disposeJournals } from "../journal/journal.ts";
+import { releaseFiles } from "../journal/file.ts";
 import { host } from "../journal/platform.ts";
 import type { Fault } from "./alarm.ts";
 import { RingTransport, type Wiring } from "./transport.ts";
@@ -45,7 +45,7 @@ export function serve(): void {
   const parent = threadsModule().parentPort!, post = (report: Report) => parent.postMessage(report);
   // The first ending is the one that counts, though more errors may come while files close.
   let released: Promise<unknown> | undefined;
-  const end = (report: Report) => (released ??= disposeJournals()).then(() => post(report));
+  const end = (report: Report) => (released ??= releaseFiles()).then(() => post(report));
   const threw = (error: unknown) => {
     const { name, stack } = error instanceof Error ? error : { name: "Error", stack: undefined };
     const peer = error instanceof PeerError ? error.worker : undefined;
