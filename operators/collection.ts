@@ -1,20 +1,21 @@
 import { type Data, type Frozen, show } from "../data/values/mod.ts";
 import { type Algebra, integers } from "../data/weights/algebra.ts";
-import { type Probe, probe } from "../timely/operators/probe.ts";
+import { Probe } from "../timely/operators/probe.ts";
 import type { LoopTime, Scope } from "../timely/graph/scope.ts";
 import type { Stream } from "../timely/graph/stream.ts";
 import type { TraceReader } from "../trace/reader.ts";
 import type { Updates } from "../trace/updates.ts";
-import { arrangeByKey, arrangeBySelf, keysOf, pairsOf } from "./arranged/arrange.ts";
+import { recordsOf } from "./arranged/arrange.ts";
 import {
   Arranged,
-  type CollectionMaker,
   importWith,
-  outputWeights,
   type ReduceOptions,
+  type Reducer,
+  withWeights,
 } from "./arranged/arranged.ts";
-import { type Arrangement, type Flow, LazyFlow, requireWeights } from "./plan/flow.ts";
-import { type Keying, reduceInForm } from "./plan/forms.ts";
+import type { Arrangement, Flow, Keying } from "./plan/flow.ts";
+import { FlowNode, IndexNode, type WeightedSpec } from "./plan/flow_node.ts";
+import { implicit, PlanNode } from "./plan/node.ts";
 import type { ImportOptions } from "./arranged/import.ts";
 import {
   antijoin,
@@ -31,14 +32,16 @@ import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";
 import type { Selected, Selector } from "./linear/selector.ts";
 import { topK, type TopKOptions } from "./aggregates/top_k.ts";
-import { toWanted } from "./arranged/reduce.ts";
+import { byChanges, toWanted } from "./arranged/reduce.ts";
 import type { Imported } from "./arranged/shared.ts";
-import { count, threshold } from "./running/threshold.ts";
+import { compareSets, count, distinct, reduce, threshold } from "./plan/reductions.ts";
 import { writeLeft, writeMapped } from "./arranged/join.ts";
 import type { ArrangeOptions } from "./arranged/trace_writer.ts";
 import type { KeyOf, Like, Narrowed, ValueOf, Values } from "./types.ts";
 import { nextRound, Recursion } from "./loops/recursion.ts";
 import { View } from "./views/view.ts";
+
+let unwrap: <D, T, W>(collection: Collection<D, T, W>) => FlowNode<D, T, W>;
 
 /** Any collection whose records are pairs with keys like those of `D`. */
 export type PairLike<D> = readonly [Like<KeyOf<D>>, unknown];
@@ -68,37 +71,22 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   readonly scope: Scope<T>;
   /** How weights add up. */
   readonly weights: Algebra<W>;
-  /** Whether updates that cancel cannot come round a loop to here without being added up. */
-  readonly settled: boolean;
-  readonly #flow: Flow<D, T, W>;
-  // Its indexes, made on first use, and the collection outside whose indexes it shares.
-  #byKey: Arranged<unknown, unknown, T, W> | undefined = undefined;
-  #bySelf: Arranged<D, undefined, T, W> | undefined = undefined;
-  #index: (() => unknown) | undefined = undefined;
-  #claims: Record<Keying, number> | undefined = undefined;
-  #keyed: Map<unknown, unknown> | undefined = undefined;
-  #outer: Collection<D, unknown, W> | undefined = undefined;
+  readonly #node: FlowNode<D, T, W>;
 
-  static readonly #maker: CollectionMaker = {
-    of: (flow) => new Collection(flow),
-    ofPairs(arranged) {
-      const pairs = lazily(arranged.scope, arranged.weights, true, () => pairsOf(arranged));
-      pairs.#byKey = arranged as never;
-      return pairs;
-    },
-  };
+  static {
+    unwrap = (collection) => collection.#node;
+  }
 
-  /** Wraps a flow. With its `scope` given, the flow's stream is not asked for until it is read. */
-  constructor(flow: Flow<D, T, W>, scope: Scope<T> = flow.stream.scope) {
-    this.#flow = flow;
-    this.scope = scope;
-    this.weights = flow.weights;
-    this.settled = flow.settled ?? false;
+  /** Wraps the flow of an operator of your own. */
+  constructor(flow: Flow<D, T, W> | FlowNode<D, T, W>) {
+    const node = this.#node = flow instanceof FlowNode ? flow : FlowNode.of(flow);
+    this.scope = node.scope;
+    this.weights = node.weights;
   }
 
   /** Wraps an arrangement. */
   static arranged<K, V, T, W>(arrangement: Arrangement<K, V, T, W>): Arranged<K, V, T, W> {
-    return new Arranged(arrangement, Collection.#maker);
+    return new Arranged(IndexNode.of(arrangement), wrap);
   }
 
   /** Brings the trace of `reader`, which stays the caller's, into a dataflow that is being built. */
@@ -107,12 +95,17 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     reader: TraceReader<K, V, T, W>,
     options?: ImportOptions<T>,
   ): Imported<K, V, T, W> {
-    return importWith(Collection.#maker, scope, reader, options);
+    return importWith(wrap, scope, reader, options);
   }
 
   /** Its updates. */
   get stream(): Stream<Updates<D, T, W>, T> {
-    return this.#flow.stream;
+    return this.#node.flow.stream;
+  }
+
+  /** Whether updates that cancel cannot come round a loop to here without being added up. */
+  get settled(): boolean {
+    return this.#node.flow.settled ?? false;
   }
 
   /** Calls `operator` with this collection and `args`, so that functions chain like methods. */
@@ -122,7 +115,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Replaces each record with `logic(record)`. */
   map<E extends Data>(logic: (record: Frozen<D>) => E): Collection<E, T, W> {
-    return new Collection(linear.map(this, logic as (record: D) => E));
+    return this.#derive("map", (flow) => linear.map(flow, logic as (record: D) => E));
   }
 
   /** Keeps the records that pass a type guard, with their narrower type. */
@@ -132,36 +125,44 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** Keeps the records that pass `test`. */
   filter(test: (record: Frozen<D>) => unknown): Collection<D, T, W>;
   filter(test: (record: Frozen<D>) => unknown): unknown {
-    return new Collection(linear.filter(this, test as (record: D) => unknown));
+    return this.#derive("filter", (flow) => linear.filter(flow, test as (record: D) => unknown));
   }
 
   /** Replaces each record with all of `logic(record)`. */
   flatMap<E extends Data>(logic: (record: Frozen<D>) => Iterable<E>): Collection<E, T, W> {
-    return new Collection(linear.flatMap(this, logic as (record: D) => Iterable<E>));
+    return this.#derive(
+      "flatMap",
+      (flow) => linear.flatMap(flow, logic as (record: D) => Iterable<E>),
+    );
   }
 
   /** Replaces each record with the `[record, weight]` entries of `logic`, times its own weight. */
   explode<E extends Data, X = W, Y = W>(
     logic: (record: Frozen<D>) => Iterable<readonly [E, NoInfer<X>]>,
-    product: linear.WeightProduct<X, W, Y> = linear.ownProduct(this.weights, "explode") as never,
+    product: linear.WeightProduct<X, W, Y> = this.#product("explode"),
   ): Collection<E, T, Y> {
-    return new Collection(linear.explode<D, E, T, W, X, Y>(this, logic as never, product));
+    const each = logic as (record: D) => Iterable<readonly [E, X]>;
+    return this.#derive("explode", (flow) => linear.explode(flow, each, product), {
+      weights: product.weights,
+      signed: true,
+    });
   }
 
   /** Like `explode`, with `[record, time, weight]` entries: each time is joined with the record's. */
   joinFunction<E extends Data, X = W, Y = W>(
     logic: (record: Frozen<D>) => Iterable<readonly [E, T, NoInfer<X>]>,
-    product: linear.WeightProduct<X, W, Y> = linear.ownProduct(
-      this.weights,
-      "joinFunction",
-    ) as never,
+    product: linear.WeightProduct<X, W, Y> = this.#product("joinFunction"),
   ): Collection<E, T, Y> {
-    return new Collection(linear.joinFunction<D, E, T, W, X, Y>(this, logic as never, product));
+    const each = logic as (record: D) => Iterable<readonly [E, T, X]>;
+    return this.#derive("joinFunction", (flow) => linear.joinFunction(flow, each, product), {
+      weights: product.weights,
+      signed: true,
+    });
   }
 
   /** Moves each update to `later(time)`, which must be monotone and never go back. */
   delay(later: (time: T) => T): Collection<D, T, W> {
-    return new Collection(linear.delay(this, later));
+    return this.#derive("delay", (flow) => linear.delay(flow, later));
   }
 
   /** Calls `observe` with each update as it passes, before any adding up. */
@@ -174,54 +175,62 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Calls `observe` with each message of updates, and its time. */
   inspectBatch(observe: (updates: Updates<Frozen<D>, T, W>, time: T) => void): Collection<D, T, W> {
-    return new Collection(linear.inspect(this, observe as never));
+    const each = observe as (updates: Updates<D, T, W>, time: T) => void;
+    return this.#derive("inspect", (flow) => linear.inspect(flow, each));
   }
 
   /** Tells which of its times are complete. With `handle`, it adds this collection to that probe. */
-  probe(handle?: Probe<T>): Probe<T> {
-    return probe(this.stream, handle);
+  probe(handle: Probe<T> = new Probe()): Probe<T> {
+    const spec = { name: "probe", scope: this.scope, inputs: [this.#node] };
+    new PlanNode(spec, () => handle.attach(this.stream));
+    return handle;
   }
 
   /** Adds the weights of other collections to its own. */
   concat<E extends Like<D>>(...others: Collection<E, T, W>[]): Collection<D, T, W> {
-    return new Collection(linear.concat(this, others as unknown as Flow<D, T, W>[]));
+    const rest = others.map((other) => this.#peer(other, "concat") as FlowNode<D, T, W>);
+    const lower = (flow: Flow<D, T, W>) => linear.concat(flow, rest.map((node) => node.flow));
+    return this.#derive("concat", lower, { inputs: [this.#node, ...rest] });
   }
 
   /** Negates every weight. */
   negate(): Collection<D, T, W> {
-    return new Collection(linear.negate(this));
+    return this.#derive("negate", linear.negate, { signed: true });
   }
 
   /** The same collection, with at most one update for each record and time, once that is complete. */
   consolidate(): Collection<D, T, W> {
-    return new Collection(keysOf(this.arrangeBySelf()));
+    const { scope, weights } = this, index = this.#node.index<D>("self");
+    index.lazy = false;
+    const spec = { name: "consolidate", scope, weights, inputs: [index] };
+    return wrap(new FlowNode(spec, () => recordsOf(index.lowered)));
   }
 
   /** Each record whose total is not zero, once. */
   distinct(): Collection<D, T, number> {
-    return this.threshold(() => 1, { name: "distinct" });
+    return wrap(distinct(this.#node));
   }
 
   /** Gives each record whose total is not zero the weight `logic(record, total)`. */
   threshold<X = number>(
     logic: (record: Frozen<D>, total: W) => X,
-    { name, weights }: { readonly name?: string; readonly weights?: Algebra<X> } = {},
+    options: { readonly name?: string; readonly weights?: Algebra<X> } = {},
   ): Collection<D, T, Widened<X>> {
-    const algebra = weights ?? integers as Algebra<unknown> as Algebra<X>;
-    const weigh = logic as (record: D, total: W) => X;
-    return new Collection(threshold(this, weigh, algebra, name, () => this.#indexed())) as never;
+    const { name = "threshold", weights } = withWeights(options);
+    const node = threshold(this.#node, logic as (record: D, total: W) => X, { name, weights });
+    return wrap(node as FlowNode<D, T, unknown> as FlowNode<D, T, Widened<X>>);
   }
 
   /** `[record, total]` for each record whose total is not zero. */
   count(): Collection<[D, W], T, number> {
-    return new Collection(count(this, () => this.#indexed()));
+    return wrap(count(this.#node));
   }
 
   /** `[key, [a, b]]` for each `[key, a]` here and `[key, b]` in `other`. */
   join<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, [ValueOf<D>, ValueOf<E>]], T, W> {
-    return new Collection(outerJoin(this, other, "inner"));
+    return wrap(outerJoin(this.#node, this.#peer(other, "join"), "inner"));
   }
 
   /** `logic(key, a, b)` for each `[key, a]` here and `[key, b]` in `other`. */
@@ -229,38 +238,39 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     other: Collection<E, T, W>,
     logic: (key: Frozen<KeyOf<D>>, a: Frozen<ValueOf<D>>, b: Frozen<ValueOf<E>>) => R,
   ): Collection<R, T, W> {
-    const write = writeMapped(this.scope, logic) as never;
-    return new Collection(innerJoin("joinMap", this as never, other as never, "key", write));
+    const write = writeMapped<unknown, unknown, unknown, R, T, W>(
+      this.scope,
+      logic as (...pair: unknown[]) => R,
+    );
+    return wrap(innerJoin("joinMap", this.#node, this.#peer(other, "joinMap"), "key", write));
   }
 
   /** Like `join`, and `[key, [a, null]]` for each `[key, a]` that has no match. */
   leftJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "left">], T, W> {
-    return new Collection(outerJoin(this, other, "left"));
+    return wrap(outerJoin(this.#node, this.#peer(other, "leftJoin"), "left"));
   }
 
   /** Like `join`, and `[key, [null, b]]` for each `[key, b]` in `other` that has no match. */
   rightJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "right">], T, W> {
-    return new Collection(outerJoin(this, other, "right"));
+    return wrap(outerJoin(this.#node, this.#peer(other, "rightJoin"), "right"));
   }
 
   /** Like `join`, with the records of both sides that have no match. */
   fullJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "full">], T, W> {
-    return new Collection(outerJoin(this, other, "full"));
+    return wrap(outerJoin(this.#node, this.#peer(other, "fullJoin"), "full"));
   }
 
   /** `[key, row]` for each row. The same field or function gives the same collection and index. */
   keyBy<S extends Selector<Frozen<D>>>(key: S): Collection<[Selected<D, S>, D], T, W> {
-    const keyed = this.#keyed ??= new Map();
-    if (!keyed.has(key)) {
-      keyed.set(key, this.#outer?.keyBy(key).enter(this.scope) ?? new Collection(keyBy(this, key)));
-    }
-    return keyed.get(key);
+    const node = this.#node.keyBy(key) as FlowNode<[Selected<D, S>, D], T, W>;
+    node.implicit = false;
+    return node.shared(Collection, () => wrap(node));
   }
 
   /** `[key, [a, b]]` for each row here and row of `other` whose keys are equal, or both null. */
@@ -270,7 +280,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     otherKey: Selector<Frozen<E>>,
     kind: J = "inner" as J,
   ): Collection<[Selected<D, S>, Joined<D, E, J>], T, W> {
-    return new Collection(outerJoin(this.keyBy(key), other.keyBy(otherKey), kind));
+    const right = this.#peer(other, "joinOn").keyBy(otherKey);
+    return wrap(outerJoin(this.#node.keyBy(key), right, kind, "joinOn"));
   }
 
   /** Its rows, at their own weights, whose key some row of `other` has. */
@@ -279,7 +290,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     key: Selector<Frozen<D>>,
     otherKey: Selector<Frozen<E>>,
   ): Collection<D, T, W> {
-    return new Collection(whereExists(this.keyBy(key), other.keyBy(otherKey), true));
+    const right = this.#peer(other, "whereExists").keyBy(otherKey);
+    return wrap(whereExists(this.#node.keyBy(key), right, true));
   }
 
   /** Its rows, at their own weights, whose key no row of `other` has. */
@@ -288,24 +300,23 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     key: Selector<Frozen<D>>,
     otherKey: Selector<Frozen<E>>,
   ): Collection<D, T, W> {
-    return new Collection(whereExists(this.keyBy(key), other.keyBy(otherKey), false));
+    const right = this.#peer(other, "whereNotExists").keyBy(otherKey);
+    return wrap(whereExists(this.#node.keyBy(key), right, false));
   }
 
   /** Each record that is here or in `other`, once. */
   union<E extends Like<D>>(other: Collection<E, T, W>): Collection<D, T, number> {
-    return this.distinct().concat(other.distinct()).threshold(() => 1, { name: "union" });
+    return wrap(compareSets("union", this.#node, this.#peer(other, "union")));
   }
 
   /** Each record that is both here and in `other`, once. */
   intersection<E extends Like<D>>(other: Collection<E, T, W>): Collection<D, T, number> {
-    const both = this.distinct().concat(other.distinct());
-    return both.threshold((_, n) => Number(n === 2), { name: "intersection" });
+    return wrap(compareSets("intersection", this.#node, this.#peer(other, "intersection")));
   }
 
   /** Each record that is here and not in `other`, once. */
   difference<E extends Like<D>>(other: Collection<E, T, W>): Collection<D, T, number> {
-    const rest = this.distinct().concat(other.distinct().negate());
-    return rest.threshold((_, n) => Number(n === 1), { name: "difference" });
+    return wrap(compareSets("difference", this.#node, this.#peer(other, "difference")));
   }
 
   /** `[key, figures]` for each group of rows with one key; see `count`, `sum` and their kin. */
@@ -313,13 +324,14 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     key: S,
     aggregates: A,
   ): Collection<[Selected<D, S>, Figures<A>], T, number> {
-    return new Collection(groupBy(this as never, key, aggregates));
+    return wrap(groupBy(this.#counted("groupBy"), key, aggregates));
   }
 
   /** Keeps `limit` of each key's `[key, value]` records, in the order of their values. */
   topK(options: TopKOptions<Frozen<ValueOf<D>>>): Collection<D, T, number> {
-    const index = () => this.arrangeByKey().arrangement as never;
-    return new Collection(topK(this as never, options, index)) as never;
+    return wrap(
+      topK(this.#counted<[unknown, Frozen<ValueOf<D>>]>("topK"), options) as FlowNode<D, T, number>,
+    );
   }
 
   /** Its rows, each with an array of its `children`, in order, in a new field. */
@@ -327,19 +339,18 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     children: Collection<C, T, W>,
     options: NestOptions<Frozen<D>, Frozen<C>, F>,
   ): Collection<Nested<D, C, F>, T, number> {
-    return new Collection(
-      nest(this as never, children as never, options, Collection.arranged),
-    ) as never;
+    this.#peer(children, "nest");
+    return wrap(nest(this.#counted("nest"), children.#counted("nest"), options));
   }
 
   /** Its `[key, value]` records, each multiplied by the weight of its key in `keys`. */
   semijoin<K extends Like<KeyOf<D>>>(keys: Collection<K, T, W>): Collection<D, T, W> {
-    return new Collection(innerJoin("semijoin", this as never, keys as never, "self", writeLeft));
+    return wrap(innerJoin("semijoin", this.#node, this.#peer(keys, "semijoin"), "self", writeLeft));
   }
 
   /** Its `[key, value]` records, at their own weights, while their key's total in `keys` is zero. */
   antijoin<K extends Like<KeyOf<D>>, X>(keys: Collection<K, T, X>): Collection<D, T, W> {
-    return new Collection(antijoin(this, keys));
+    return wrap(antijoin(this.#node, this.#peer(keys, "antijoin")));
   }
 
   /** Itself minus its `semijoin` with `keys`: a key of weight 2 makes its records negative. */
@@ -358,13 +369,9 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     ) => Iterable<readonly [O, NoInfer<X>]>,
     options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    const name = options.name ?? "reduce";
-    const reduction = toWanted(this.scope, name, logic as never, outputWeights(options));
-    const { flow, index } = reduceInForm(this, reduction as never, { ...options, name });
-    if (flow === undefined) return Collection.arranged(index()).asCollection() as never;
-    const result = new Collection(flow);
-    result.#index = index;
-    return result as never;
+    const { name = "reduce", weights } = withWeights(options);
+    const reduction = toWanted(this.scope, name, logic as Reducer<O, X>, weights);
+    return wrap(reduce<KeyOf<D>, unknown, O, T, W, X>(this.#node, reduction, { ...options, name }));
   }
 
   /** Like `reduce`, but `logic` sees the present output and returns the change to make to it. */
@@ -374,9 +381,11 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
       values: Values<ValueOf<D>, W>,
       output: Values<O, NoInfer<X>>,
     ) => Iterable<readonly [O, NoInfer<X>]>,
-    options?: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X>,
+    options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    return this.arrangeByKey().reduceCore<O, X>(logic, options).asCollection();
+    const { name = "reduceCore", weights } = withWeights(options);
+    const reduction = byChanges(this.scope, name, logic as Reducer<O, X>, weights);
+    return wrap(reduce<KeyOf<D>, unknown, O, T, W, X>(this.#node, reduction, { ...options, name }));
   }
 
   /** Applies `body` again and again, starting from this collection, until nothing changes. */
@@ -387,29 +396,21 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     ) => Collection<E, LoopTime<T>, W>,
     { name = "iterate" }: { readonly name?: string } = {},
   ): Collection<D, T, W> {
-    requireWeights(this.weights, name, "negate");
-    const loop = this.scope.iterative(name);
-    const variable = new Recursion(loop, nextRound(loop), this.weights, this.enter(loop), name);
-    const result = body(new Collection(variable.flow), loop) as unknown as Collection<
-      D,
-      LoopTime<T>,
-      W
-    >;
+    const loop = this.scope.iterative(name), start = implicit(this.#node.enter(loop));
+    const variable = new Recursion(loop, nextRound(loop), this.weights, start, name);
+    const result: unknown = body(wrap(variable.node), loop);
     if (!(result instanceof Collection)) {
       throw new TypeError(
         `Cannot add operator "${name}": its body returned ${show(result)}, not a collection`,
       );
     }
-    variable.set(result);
+    variable.set(result.#node);
     return result.leave(this.scope);
   }
 
   /** The same collection in a scope nested in its own. The two share their indexes. */
   enter<U>(inner: Scope<U>): Collection<D, U, W> {
-    inner.refinementOf(this.scope, "enter");
-    const entered = lazily(inner, this.weights, this.settled, () => linear.enter(this, inner));
-    entered.#outer = this as unknown as Collection<D, unknown, W>;
-    return entered;
+    return wrap(this.#node.enter(inner));
   }
 
   /** The same collection in a loop, where each record appears at round `roundOf(record)`. */
@@ -417,69 +418,86 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     loop: Scope<LoopTime<T>>,
     roundOf: (record: Frozen<D>) => number,
   ): Collection<D, LoopTime<T>, W> {
-    return new Collection(linear.enterAt(this, loop, roundOf as (record: D) => number));
+    loop.refinementOf(this.scope, "enter");
+    const round = roundOf as (record: D) => number;
+    return this.#derive("enterAt", (flow) => linear.enterAt(flow, loop, round), { scope: loop });
   }
 
   /** The same collection in `outer`, the scope around its own, summed over all rounds. */
   leave<S>(outer: Scope<S>): Collection<D, S, W> {
-    return new Collection(linear.leave(this, outer));
+    return wrap(this.#node.leave(outer));
   }
 
   /** Its `[key, value]` records, indexed by key. With no options, every use shares one index. */
   arrangeByKey(
     options?: ArrangeOptions<KeyOf<D>, ValueOf<D>, T, W>,
   ): Arranged<KeyOf<D>, ValueOf<D>, T, W> {
-    const pairs = this as unknown as Flow<readonly [KeyOf<D>, ValueOf<D>], T, W>;
-    if (options) return Collection.arranged(arrangeByKey(pairs, options));
-    if (this.#index) this.#byKey ??= Collection.arranged(this.#index() as never);
-    this.#byKey ??=
-      (this.#outer?.arrangeByKey().enter(this.scope) ?? this.arrangeByKey({})) as never;
-    return this.#byKey as never;
+    return this.#arrange("key", options);
   }
 
   /** Its records, indexed by themselves. With no options, every use shares one index. */
   arrangeBySelf(options?: ArrangeOptions<D, undefined, T, W>): Arranged<D, undefined, T, W> {
-    if (options) return Collection.arranged(arrangeBySelf(this, options));
-    return this.#bySelf ??= this.#outer?.arrangeBySelf().enter(this.scope) ??
-      this.arrangeBySelf({});
+    return this.#arrange("self", options);
   }
 
   /** Its contents as of the last complete time, and their changes. */
   view(): View<D, W> {
-    return new View(this as unknown as Flow<D, never, W>);
+    return new View(this.#node as FlowNode<D, unknown, W>);
   }
 
   /** A window on its records in order, which can move, and which tells of changes by position. */
   orderedView(options: OrderedViewOptions<Frozen<D>>): OrderedView<Frozen<D>> {
-    return new OrderedView(this as never, options);
+    return new OrderedView(this.#counted<Frozen<D>>("orderedView"), options);
   }
 
-  /**
-   * Notes that an operator needs its records indexed. The result tells whether nothing else does.
-   *
-   * @internal
-   */
-  claim(keying: Keying): () => boolean {
-    const claims = this.#claims ??= { key: 0, self: 0 };
-    claims[keying]++;
-    return () =>
-      claims[keying] === 1 && !this.#outer && !(keying === "key" ? this.#byKey : this.#bySelf);
+  #derive<E, X = W, U = T>(
+    name: string,
+    lower: (flow: Flow<D, T, W>) => Flow<E, U, X>,
+    spec?: Partial<WeightedSpec<U, X>>,
+  ): Collection<E, U, X> {
+    return wrap(this.#node.derive(name, lower, spec));
   }
 
-  #indexed(): Arrangement<D, undefined, T, W> {
-    return this.arrangeBySelf().arrangement;
+  // The node of another input of the operator `name`.
+  #peer<E, X>(other: Collection<E, T, X>, name: string): FlowNode<unknown, T, X> {
+    return nodeOf(other, name, this.scope);
+  }
+
+  // Its node, for an operator that counts rows.
+  #counted<E = Frozen<D>>(name: string): FlowNode<E, T, number> {
+    linear.requireSameWeights<unknown>(name, integers, this.weights);
+    return this.#node as FlowNode<unknown, T, unknown> as FlowNode<E, T, number>;
+  }
+
+  #product<X, Y>(name: string): linear.WeightProduct<X, W, Y> {
+    return linear.ownProduct<unknown>(this.weights, name) as linear.WeightProduct<X, W, Y>;
+  }
+
+  #arrange<K, V>(keying: Keying, options?: ArrangeOptions<K, V, T, W>): Arranged<K, V, T, W> {
+    const index = options ? this.#node.arrange(keying, options) : this.#node.index<K, V>(keying);
+    index.lazy = index.implicit = false;
+    return this.#node.shared(index, () => new Arranged(index, wrap));
   }
 }
 
 /** `number` for any number literal, and likewise for `bigint`. */
 export type Widened<X> = X extends number ? number : X extends bigint ? bigint : X;
 
-/** A collection whose stream is only built if something reads it, and not just its indexes. */
-export function lazily<D, T, W>(
-  scope: Scope<T>,
-  weights: Algebra<W>,
-  settled: boolean,
-  build: () => Flow<D, T, W>,
-): Collection<D, T, W> {
-  return new Collection(new LazyFlow(weights, settled, build), scope);
+function wrap<D, T, W>(node: FlowNode<D, T, W>): Collection<D, T, W> {
+  return new Collection(node);
+}
+
+/** The plan's node for an input of the operator `name`, which must lie in `scope` if that is given. */
+export function nodeOf<D, T, W>(
+  collection: Collection<D, T, W>,
+  name = "operator",
+  scope?: Scope<T>,
+): FlowNode<D, T, W> {
+  if (!(collection instanceof Collection)) {
+    throw new TypeError(
+      `Cannot connect "${name}": it was given something that is not a collection (for an input, pass its \`collection\` or \`rows\`)`,
+    );
+  }
+  scope?.require(collection.scope, name);
+  return unwrap(collection);
 }

@@ -21,7 +21,7 @@ Deno.test("a collection in several joins on one key is indexed once, in loops to
     query.insert(range(1000).map((id) => ({ id: id % 2, n: id })), [{ id: 1, ref: 0 }]);
     const { nodes } = describeDataflow(query.worker.dataflows[0]);
     const large = nodes.filter(({ operator }) => operator?.rows >= 1000).map(({ name }) => name);
-    assert.deepEqual(large, ["arrange", "view"]);
+    assert.deepEqual(large, ["joinOn", "view"]);
   }
 });
 

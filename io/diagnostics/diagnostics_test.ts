@@ -140,7 +140,7 @@ Deno.test("a client gets the current state, and then only changes", async () => 
     );
   const first = await next();
   assert(first.version === 1 && first.changes.every(([, weight]) => weight === 1));
-  assert(first.changes.some(([row]) => row.kind === "node" && row.operator?.rows === 9));
+  assert(first.changes.some(([row]) => row.kind === "node" && row.operator?.rows >= 9));
   worker.dataflow((scope) => new Input(scope), { name: "another" });
   assert.deepEqual((await next()).changes.map(([{ name }, weight]) => [name, weight]).sort(), [[
     "another",

@@ -14,6 +14,7 @@ import { LogRegistry } from "../../timely/logging/registry.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import { Worker } from "../../timely/worker.ts";
 import { writersOf } from "./arrangements.ts";
+import { operatorsOf, stepsOf } from "../../operators/plan/steps.ts";
 
 /** An operator's description, and what logs and its traces add to it. */
 export interface OperatorStatistics extends Omit<OperatorDescription, "heldBy"> {
@@ -148,15 +149,16 @@ export class Monitor implements Disposable {
 
   #rowsOf(dataflow: Dataflow): MonitorRow[] {
     const { nodes, holders, ...summary } = describeDataflow(dataflow);
-    // A description lists the operators in their schedule order.
-    let index = 0;
-    const statistics = (description: OperatorDescription): OperatorStatistics => {
-      const operator = dataflow.operators[index++], writers = writersOf(operator);
+    const steps = stepsOf(dataflow);
+    const statistics = (description: OperatorDescription, id: number): OperatorStatistics => {
+      const operators = operatorsOf(steps[id]), writers = operators.flatMap(writersOf);
+      const traffic = operators.flatMap((operator) => this.#traffic.get(operator) ?? []);
       const total = (of: (writer: typeof writers[0]) => number) =>
         writers.reduce((n, w) => n + of(w), 0);
       return {
         ...description,
-        ...this.#traffic.get(operator) ?? { messages: 0, records: 0 },
+        messages: traffic.reduce((n, { messages }) => n + messages, 0),
+        records: traffic.reduce((n, { records }) => n + records, 0),
         heldBy: description.heldBy.map((at) => holders[at]),
         batches: total(({ trace }) => trace.storage.batches.length),
         unbatched: total(({ batcher }) => batcher.length),
@@ -169,7 +171,7 @@ export class Monitor implements Disposable {
         ...node,
         kind: "node",
         dataflow: dataflow.id,
-        operator: node.operator && statistics(node.operator),
+        operator: node.operator && statistics(node.operator, node.id),
       })),
     ];
   }

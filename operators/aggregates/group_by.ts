@@ -15,14 +15,15 @@ import { ownerOf } from "../../timely/operators/exchange.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { type Column, newColumn, touch } from "../../data/columns/column.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { arrangeByKey, pairsOf } from "../arranged/arrange.ts";
+import { arrange } from "../arranged/arrange.ts";
 import type { Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
-import { map, requireSameWeights } from "../linear/linear.ts";
+import { map } from "../linear/linear.ts";
 import { reduce } from "../arranged/reduce.ts";
 import type { Aggregate } from "./aggregates.ts";
 import { pick, requireOptions } from "../linear/selector.ts";
-import { tables } from "../views/table.ts";
+import type { FlowNode } from "../plan/flow_node.ts";
+import { keyedNode } from "../plan/keyed.ts";
 
 /** Aggregates over rows of type `D`, by name. */
 export type Aggregates<D> = Readonly<Record<string, Aggregate<D, unknown>>>;
@@ -43,7 +44,7 @@ interface Accumulator<D> {
 }
 
 // How a group is laid out, filled and read.
-class Plan<D> {
+class GroupLayout<D> {
   readonly accumulators: Accumulator<D>[] = [];
   readonly #figures: { name: string; at: number; result: Aggregate<D, unknown>["result"] }[] = [];
   // The cells of an empty group, from its weight on.
@@ -111,19 +112,19 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
   readonly stream: Stream<Updates<unknown, T, number>, T>;
   readonly #out: UpdatesBuilder<unknown, T, number>;
   readonly #keyOf: (row: D) => unknown;
-  readonly #plan: Plan<D>;
+  readonly #layout: GroupLayout<D>;
   readonly #keys = newColumn(0);
   #groups: KeyTable<unknown, number>;
 
-  constructor({ stream }: Flow<D, T, number>, keyOf: (row: D) => unknown, plan: Plan<D>) {
+  constructor({ stream }: Flow<D, T, number>, keyOf: (row: D) => unknown, layout: GroupLayout<D>) {
     super(stream.scope, "groupBy");
     this.read(stream, (updates, peers) => {
       const owner = (_: unknown, i: number) => ownerOf(keyOf(updates.record(i)), peers);
       return updates.partition(peers, Array.from({ length: updates.length }, owner));
     });
     this.#keyOf = keyOf;
-    this.#plan = plan;
-    this.#groups = new KeyTable(plan.empty);
+    this.#layout = layout;
+    this.#groups = new KeyTable(layout.empty);
     [this.stream, this.#out] = this.addRows<unknown, number>();
   }
 
@@ -134,7 +135,7 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
       for (let i = 0; i < count; i++) keys[i] = keyOf(rows[start + i] as D);
       this.#groups.locateAll(keys, null, 0, count);
       this.#weigh(weights, start, count);
-      for (let j = 0; j < this.#plan.accumulators.length; j++) {
+      for (let j = 0; j < this.#layout.accumulators.length; j++) {
         this.#accumulate(j, rows as Column<D>, weights, start, count);
       }
     }
@@ -150,12 +151,12 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
   }
 
   #accumulate(j: number, rows: Column<D>, weights: Column<number>, start: number, count: number) {
-    const groups = this.#groups, { found } = groups, plan = this.#plan;
-    const { of } = plan.accumulators[j], state = STATES + 2 * j + 1;
+    const groups = this.#groups, { found } = groups, layout = this.#layout;
+    const { of } = layout.accumulators[j], state = STATES + 2 * j + 1;
     for (let i = 0; i < count; i++) prefetch(groups.read(found[i], state));
     for (let i = 0; i < count; i++) {
       const cells = groups.cellsOf(found[i]), group = groups.placeOf(found[i]);
-      plan.add(cells, group, j, of(rows[start + i]), weights[start + i]);
+      layout.add(cells, group, j, of(rows[start + i]), weights[start + i]);
     }
   }
 
@@ -169,17 +170,17 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
   }
 
   #send(groups: KeyTable<unknown, number>, entry: number): void {
-    const plan = this.#plan, cells = groups.cellsOf(entry), group = groups.placeOf(entry);
-    const key = cells[group + KEY], before = cells[group + SENT], after = plan.read(cells, group);
+    const layout = this.#layout, cells = groups.cellsOf(entry), group = groups.placeOf(entry);
+    const key = cells[group + KEY], before = cells[group + SENT], after = layout.read(cells, group);
     cells[group + SENT] = after;
-    if (plan.isEmpty(cells, group)) groups.removeAt(entry);
+    if (layout.isEmpty(cells, group)) groups.removeAt(entry);
     if (before === after) return;
     if (before !== undefined) this.#out.pushPair(key, before, -1);
     if (after !== undefined) this.#out.pushPair(key, after, 1);
   }
 
   override release(): void {
-    this.#groups = new KeyTable(this.#plan?.empty);
+    this.#groups = new KeyTable(this.#layout?.empty);
   }
 
   override get rows(): number {
@@ -189,34 +190,34 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
 
 /** `[key, figures]` for each group of rows with one key, while their total weight is positive. */
 export function groupBy<D, R, T>(
-  flow: Flow<D, T, number>,
+  rows: FlowNode<D, T, number>,
   key: unknown,
   aggregates: Aggregates<never>,
-): Flow<R, T, number> {
-  const name = "groupBy", { lattice, dataflow } = flow.stream.scope;
-  requireSameWeights(name, integers, flow.weights);
+): FlowNode<R, T, number> {
+  const name = "groupBy", { scope } = rows, { dataflow } = scope, weights = integers;
+
   requireOptions(name, aggregates, "aggregates");
   const keyOf = pick<D>(dataflow, name, key),
-    plan = new Plan(dataflow, aggregates as Aggregates<D>);
-  if (lattice.total) {
-    const { stream } = new GroupBy(flow, keyOf, plan);
-    tables.add(stream);
-    return { stream, weights: integers, settled: true } as never;
-  }
-  const valuesOf = (row: D) => [keyOf(row), plan.accumulators.map(({ of }) => of(row))] as const;
-  const figures = reduce(
-    arrangeByKey(map(flow, valuesOf, name)),
-    (key, rows) => {
-      const group = [undefined, key, ...plan.empty];
-      for (const [values, weight] of rows) {
-        group[WEIGHT] = integers.plus(group[WEIGHT] as number, weight);
-        values.forEach((value, index) => plan.add(group, 0, index, value, weight));
-      }
-      const fields = plan.read(group, 0);
-      return fields === undefined ? [] : [[fields, 1] as const];
-    },
-    integers,
-    { name },
-  );
-  return pairsOf(figures) as never;
+    layout = new GroupLayout(dataflow, aggregates as Aggregates<D>);
+  const running = () => {
+    const { stream } = new GroupBy(rows.flow, keyOf, layout);
+    return { stream, weights, settled: true, unique: true } as Flow<R, T, number>;
+  };
+  const valuesOf = (row: D) => [keyOf(row), layout.accumulators.map(({ of }) => of(row))] as const;
+  const arranged = () =>
+    reduce(
+      arrange<unknown, unknown[], T, number>(map(rows.flow, valuesOf, name), "key"),
+      (key, entries) => {
+        const group = [undefined, key, ...layout.empty];
+        for (const [values, weight] of entries) {
+          group[WEIGHT] = integers.plus(group[WEIGHT] as number, weight);
+          values.forEach((value, index) => layout.add(group, 0, index, value, weight));
+        }
+        const fields = layout.read(group, 0);
+        return fields === undefined ? [] : [[fields, 1] as const];
+      },
+      integers,
+      { name },
+    );
+  return keyedNode({ name, scope, weights, inputs: [rows], signed: false }, { running, arranged });
 }

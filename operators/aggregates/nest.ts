@@ -2,17 +2,17 @@ import { kindOf, OBJECT } from "../../data/values/kind.ts";
 import { show } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import { isPair } from "../../trace/updates.ts";
-import { arrangeByKey } from "../arranged/arrange.ts";
-import type { Arranged } from "../arranged/arranged.ts";
-import type { Collection } from "../collection.ts";
-import type { Arrangement, Flow } from "../plan/flow.ts";
 import { map } from "../linear/linear.ts";
-import { reduce } from "../arranged/reduce.ts";
+import { toWanted } from "../arranged/reduce.ts";
 import { timesListed } from "../views/sorted_copy.ts";
 import { type OrderOptions, sorting } from "./order.ts";
 import { requireOptions, type Selector } from "../linear/selector.ts";
 import { topK, windowOf } from "./top_k.ts";
 import { Window, type WindowBounds } from "./window.ts";
+import type { FlowNode } from "../plan/flow_node.ts";
+import { outerJoin } from "../plan/joins.ts";
+import { implicit } from "../plan/node.ts";
+import { reduce } from "../plan/reductions.ts";
 
 /** How children of type `C` go into parents of type `P`. By default they sort by the whole row. */
 export interface NestOptions<P, C, F extends string>
@@ -28,26 +28,21 @@ export type Nested<P, C, F extends string> = Omit<P, F> & { [N in F]: C[] };
 
 // For each key of `children`, one array of those that are kept, in order.
 function childLists<C, T>(
-  children: Collection<[unknown, C], T>,
+  children: FlowNode<[unknown, C], T, number>,
   options: Partial<OrderOptions<C>> & WindowBounds,
-): Arrangement<unknown, C[], T, number> {
+): FlowNode<[unknown, C[]], T, number> {
   const { by = (child: C) => child ?? null, limit = Infinity, offset } = options;
-  const order = { ...options, by, limit }, index = () => children.arrangeByKey().arrangement;
-  const kept = limit === Infinity && offset === undefined
-    ? index()
-    : arrangeByKey<unknown, C, T, number>(topK(children, order, index, "nest") as never);
-  const all = new Window(sorting(children.scope.dataflow, "nest", order), 0, Infinity);
-  return reduce(
-    kept,
-    (_key, values) => {
-      const list = windowOf(all, values).flatMap(([child, n]) =>
-        Array<C>(timesListed("nest children", child, n)).fill(child)
-      );
-      return [[list, 1]];
-    },
-    integers,
-    { name: "nest" },
-  );
+  const order = { ...options, by, limit }, { scope } = children, name = "nest";
+  const keepsAll = limit === Infinity && offset === undefined;
+  const kept = keepsAll ? children : implicit(topK(children, order, name));
+  const all = new Window(sorting(scope.dataflow, name, order), 0, Infinity);
+  const listed = ([child, n]: [C, number]) =>
+    Array<C>(timesListed("nest children", child, n)).fill(child);
+  const list = (
+    _key: unknown,
+    values: [C, number][],
+  ) => [[windowOf(all, values).flatMap(listed), 1] as const];
+  return implicit(reduce(kept, toWanted(scope, name, list, integers), { name }));
 }
 
 function withChildren(parent: unknown, field: string, children: unknown): object {
@@ -55,13 +50,12 @@ function withChildren(parent: unknown, field: string, children: unknown): object
   throw new TypeError(`The parent ${show(parent)} is not a plain object, so it takes no children`);
 }
 
-/** Each parent with its children. `wrap` is `Collection.arranged`, whose module imports this one. */
-export function nest<P, C, T>(
-  parents: Collection<P, T>,
-  children: Collection<C, T>,
+/** Each parent with its children. */
+export function nest<P, C, R, T>(
+  parents: FlowNode<P, T, number>,
+  children: FlowNode<C, T, number>,
   options: NestOptions<P, C, string>,
-  wrap: (lists: Arrangement<unknown, C[], T, number>) => Arranged<unknown, C[], T>,
-): Flow<object, T, number> {
+): FlowNode<R, T, number> {
   requireOptions("nest", options);
   const { as, on } = options;
   if (typeof as !== "string" || !isPair(on)) {
@@ -71,8 +65,9 @@ export function nest<P, C, T>(
       } and ${show(on)}`,
     );
   }
-  const lists = wrap(childLists<C, T>(children.keyBy(on[1] as never) as never, options))
-    .asCollection();
-  const keyed = parents.keyBy(on[0] as never) as unknown as Collection<[unknown, unknown], T>;
-  return map(keyed.leftJoin(lists), ([, [parent, list]]) => withChildren(parent, as, list), "nest");
+  const lists = childLists(children.keyBy(on[1]), options);
+  type Joined = [key: unknown, [parent: unknown, list: unknown]];
+  const joined = outerJoin<Joined, T, number>(parents.keyBy(on[0]), lists, "left", "nest");
+  const filled = ([, [parent, list]]: Joined) => withChildren(parent, as, list) as R;
+  return implicit(joined).derive("nest", (flow) => map(flow, filled, "nest"));
 }

@@ -14,10 +14,10 @@ import { equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { arrangeByKey, pairsOf } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { byKey, type Flow, keyed } from "../plan/flow.ts";
-import { canRun } from "../plan/forms.ts";
+import type { FlowNode } from "../plan/flow_node.ts";
+import { keyedNode } from "../plan/keyed.ts";
 import { InOrder } from "../running/in_order.ts";
 import { Bag, Place } from "./bag.ts";
 import type { Sorting } from "./order.ts";
@@ -213,21 +213,20 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
  * state it is a reduction, which rereads a key that changes.
  */
 export function over<K, T>(
-  flow: Flow<Pair<K>, T, number>,
+  rows: FlowNode<Pair<K>, T, number>,
   sorting: Sorting<Row>,
   functions: readonly WindowFunction<Row>[],
   name = "window",
-): Flow<Pair<K>, T, number> {
-  const figures = new Figures(sorting, functions);
-  if (canRun(flow.stream.scope)) {
-    return { stream: new Over(flow, figures, name).stream, weights: integers, settled: true };
-  }
+): FlowNode<Pair<K>, T, number> {
+  const figures = new Figures(sorting, functions), weights = integers;
   const all = (_: K, rows: readonly (readonly [Row, number])[]) => {
     const partition = figures.newPartition();
     for (const [row, weight] of rows) figures.note(partition, row, weight);
     figures.update(partition);
     return Array.from({ length: figures.dirty.length }, () => [figures.nextDirty(), 1] as const);
   };
-  const pairs: unknown = pairsOf(reduce(arrangeByKey(flow), all, integers, { name }));
-  return pairs as Flow<Pair<K>, T, number>;
+  return keyedNode({ name, scope: rows.scope, weights, inputs: [rows], signed: false }, {
+    running: () => ({ stream: new Over(rows.flow, figures, name).stream, weights, settled: true }),
+    arranged: () => reduce(rows.index<K, Row>("key").lowered, all, weights, { name }),
+  });
 }

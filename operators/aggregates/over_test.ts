@@ -5,6 +5,7 @@ import { check, net } from "../_histories.ts";
 import { Order } from "./order.ts";
 import { over } from "./over.ts";
 import * as w from "./window_functions.ts";
+import { nodeOf } from "../collection.ts";
 
 // A row is [sort key, value].
 const sorting = { order: new Order([{}]), keyOf: (row) => row[0] };
@@ -64,7 +65,9 @@ function windowed(rows, logic) {
   const worker = new Worker();
   return worker.dataflow((scope) => {
     const input = new Input(scope, { signed: true });
-    const result = new Collection(over(input.collection.map((row) => [0, row]), sorting, logic));
+    const result = new Collection(
+      over(nodeOf(input.collection.map((row) => [0, row])), sorting, logic),
+    );
     for (const row of rows) input.insert(row);
     return { worker, input, view: result.map((pair) => pair[1]).view() };
   });
@@ -114,7 +117,11 @@ Deno.test("they do so in loops, in small steps and on several workers", () => {
     positive: true,
     build: (a) =>
       new Collection(
-        over(a.map(([k, v]) => [k % 2, [v, k]]), sorting, definitions.map(([logic]) => logic)),
+        over(
+          nodeOf(a.map(([k, v]) => [k % 2, [v, k]])),
+          sorting,
+          definitions.map(([logic]) => logic),
+        ),
       ),
     model: (a) =>
       [0, 1].flatMap((key) => {

@@ -2,14 +2,14 @@ import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { arrangeByKey, pairsOf } from "../arranged/arrange.ts";
-import { type Arrangement, byKey, type Flow, keyed } from "../plan/flow.ts";
+import { byKey, type Flow, keyed } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
-import { requireSameWeights } from "../linear/linear.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { type OrderOptions, sorting } from "./order.ts";
 import { requireOptions } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
+import type { FlowNode } from "../plan/flow_node.ts";
+import { keyedNode } from "../plan/keyed.ts";
 
 /** Which of each key's values to keep. */
 export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {
@@ -104,21 +104,21 @@ export function windowOf<V>(
 
 /**
  * Keeps a range of each key's values, in order. A value of weight n takes n places, and one of
- * negative weight none. `arranged` gives the input by key, which is needed inside loops.
+ * negative weight none.
  */
 export function topK<K, V, T>(
-  flow: Flow<[K, V], T, number>,
+  rows: FlowNode<[K, V], T, number>,
   options: TopKOptions<V>,
-  arranged: () => Arrangement<K, V, T, number> = () => arrangeByKey(flow as never),
   name = "topK",
-): Flow<[K, V], T, number> {
-  requireSameWeights(name, integers, flow.weights);
-  const { lattice, dataflow } = flow.stream.scope;
+): FlowNode<[K, V], T, number> {
+  const { scope } = rows, weights = integers;
+
   requireOptions(name, options);
   const bounds = edges(`add operator "${name}"`, options);
-  const window = new Window(sorting(dataflow, name, options), ...bounds);
-  if (lattice.total) {
-    return { stream: new TopK(flow, window, name).stream, weights: integers, settled: true };
-  }
-  return pairsOf(reduce(arranged(), (_, values) => windowOf(window, values), integers, { name }));
+  const window = new Window(sorting(scope.dataflow, name, options), ...bounds);
+  const kept = (_key: K, values: [V, number][]) => windowOf(window, values);
+  return keyedNode({ name, scope, weights, inputs: [rows], signed: false }, {
+    running: () => ({ stream: new TopK(rows.flow, window, name).stream, weights, settled: true }),
+    arranged: () => reduce(rows.index<K, V>("key").lowered, kept, weights, { name }),
+  });
 }

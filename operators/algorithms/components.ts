@@ -8,7 +8,7 @@
 
 import { equals, hash } from "../../data/values/mod.ts";
 import type { LoopTime } from "../../timely/graph/scope.ts";
-import { keysOf } from "../arranged/arrange.ts";
+import { recordsOf } from "../arranged/arrange.ts";
 import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
 import { requireWeights } from "../plan/flow.ts";
@@ -41,7 +41,7 @@ function peel<N, T, W>(edges: Collection<[N, N], T, W>): Collection<[N, N], T, W
       (out, _from, _, to, weight) => out.push(to, weight),
     ),
   );
-  const left = new Collection(keysOf(nodes)).leave(edges.scope).arrangeBySelf();
+  const left = new Collection(recordsOf(nodes)).leave(edges.scope).arrangeBySelf();
   return match(name, graph, left, (out, from, to, _, weight) => out.pushPair(to, from, weight));
 }
 

@@ -7,7 +7,7 @@ import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { EnteredView, type TraceView } from "../../trace/trace_view.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { NO_TIMES } from "../../lattice/minimal.ts";
-import { type Arrangement, byKey, type Flow, keyed, whole } from "../plan/flow.ts";
+import { type Arrangement, byKey, type Flow, inColumns, type Keying } from "../plan/flow.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 
 class Arrange<K, V, T, W> extends Operator<T> {
@@ -20,7 +20,7 @@ class Arrange<K, V, T, W> extends Operator<T> {
     weights: Algebra<W>,
     options: ArrangeOptions<K, V, T, W>,
   ) {
-    super(stream.scope, name);
+    super(stream.scope, name, true);
     this.passive = true;
     this.#input = this.addInput(stream, byKey, (updates) => updates.packed());
     this.writer = new TraceWriter(this, weights, options);
@@ -42,24 +42,14 @@ class Arrange<K, V, T, W> extends Operator<T> {
   }
 }
 
-/** Indexes `[key, value]` records by key. */
-export function arrangeByKey<K, V, T, W>(
-  { stream, weights }: Flow<readonly [K, V], T, W>,
+/** Indexes `[key, value]` records by key, or any records by themselves and with no values. */
+export function arrange<K, V, T, W>(
+  { stream, weights }: Flow<unknown, T, W>,
+  keying: Keying,
   options: ArrangeOptions<K, V, T, W> = {},
 ): Arrangement<K, V, T, W> {
-  const name = options.name ?? "arrange";
-  const pairs = keyed(stream, name) as Stream<Updates<unknown, T, W>, T>;
-  return new Arrange(pairs, name, weights, options).writer.arrangement;
-}
-
-/** Indexes records by themselves, with no values. */
-export function arrangeBySelf<D, T, W>(
-  { stream, weights }: Flow<D, T, W>,
-  options: ArrangeOptions<D, undefined, T, W> = {},
-): Arrangement<D, undefined, T, W> {
-  const name = options.name ?? "arrange";
-  const records = whole(stream, name) as Stream<Updates<unknown, T, W>, T>;
-  return new Arrange(records, name, weights, options).writer.arrangement;
+  const { name = "arrange" } = options, rows = inColumns(stream, keying, name);
+  return new Arrange(rows, name, weights, options).writer.arrangement;
 }
 
 /** Brings an arrangement into a nested scope, sharing its rows; by default at the first round. */
@@ -94,7 +84,7 @@ class Flatten<K, V, D, T, W> extends Operator<T> {
   #row = 0;
 
   constructor({ stream }: Arrangement<K, V, T, W>, name: string, write: RowWriter<K, V, D, T, W>) {
-    super(stream.scope, name);
+    super(stream.scope, name, true);
     this.passive = true;
     this.#write = write;
     const input = this.#input = this.addInput(stream);
@@ -154,6 +144,6 @@ export function pairsOf<K, V, T, W>(arrangement: Arrangement<K, V, T, W>): Flow<
 }
 
 /** The keys of an arrangement, as records. */
-export function keysOf<K, V, T, W>(arrangement: Arrangement<K, V, T, W>): Flow<K, T, W> {
+export function recordsOf<K, V, T, W>(arrangement: Arrangement<K, V, T, W>): Flow<K, T, W> {
   return flatten(arrangement, (out, key, _value, weight) => out.push(key, weight));
 }

@@ -6,16 +6,19 @@ import type { Batch } from "../../trace/batch.ts";
 import type { Layout } from "../../trace/layout.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { EnteredAtView } from "../../trace/trace_view.ts";
-import { enterArrangement, flatten } from "./arrange.ts";
+import { enterArrangement, flatten, type RowWriter } from "./arrange.ts";
 import type { Collection } from "../collection.ts";
-import type { Arrangement, Flow } from "../plan/flow.ts";
+import type { Arrangement } from "../plan/flow.ts";
 import { Import, type ImportOptions } from "./import.ts";
 import { joinTraces, type MatchWriter, writeBoth, writeLeft, writeMapped } from "./join.ts";
 import { guardMany, ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
-import { reduce, reduceCore } from "./reduce.ts";
+import { byChanges, reduceTraces, toWanted } from "./reduce.ts";
 import { type Imported, SharedArrangement } from "./shared.ts";
 import type { ArrangeOptions } from "./trace_writer.ts";
 import type { Values } from "../types.ts";
+import { FlowNode, IndexNode, type WeightedSpec } from "../plan/flow_node.ts";
+import { implicit } from "../plan/node.ts";
+import type { Reduction } from "./key_reducer.ts";
 
 /** Settings of a reduction. */
 export interface ReduceOptions<K, O, T, X> extends Omit<ArrangeOptions<K, O, T, X>, "layout"> {
@@ -23,36 +26,37 @@ export interface ReduceOptions<K, O, T, X> extends Omit<ArrangeOptions<K, O, T, 
   readonly weights?: Algebra<X>;
 }
 
-/** Makes collections, since this module cannot import the class that imports it. */
-export interface CollectionMaker {
-  /** A collection of a flow. */
-  of<D, T, W>(flow: Flow<D, T, W>): Collection<D, T, W>;
-  /** The pairs of an arrangement, which later operators on its key reuse. */
-  ofPairs<K, V, T, W>(arranged: Arranged<K, V, T, W>): Collection<[K, V], T, W>;
-}
+/** Makes the collection of a node, since this module cannot import the class that imports it. */
+export type CollectionMaker = <D, T, W>(node: FlowNode<D, T, W>) => Collection<D, T, W>;
 
 /** A collection indexed by key. Any number of operators, scopes and dataflows can share it. */
 export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V, T, W> {
-  /** The non-empty batches, in order. */
-  readonly stream: Stream<Batch<K, V, T, W>, T>;
+  /** The scope that it lies in. */
+  readonly scope: Scope<T>;
   /** How weights add up. */
   readonly weights: Algebra<W>;
-  /** The order of keys. */
-  readonly layout: Layout;
-  /** The bare arrangement, for operators of its own dataflow. */
-  readonly arrangement: Arrangement<K, V, T, W>;
+  readonly #node: IndexNode<K, V, T, W>;
   readonly #make: CollectionMaker;
 
   /** Made by `arrangeByKey` and its kin; `Collection.arranged` wraps any arrangement. */
-  constructor(arrangement: Arrangement<K, V, T, W>, make: CollectionMaker) {
-    ({ stream: this.stream, weights: this.weights, layout: this.layout } = arrangement);
-    this.arrangement = arrangement;
+  constructor(node: IndexNode<K, V, T, W>, make: CollectionMaker) {
+    ({ scope: this.scope, weights: this.weights } = this.#node = node);
     this.#make = make;
   }
 
-  /** The scope that it lies in. */
-  get scope(): Scope<T> {
-    return this.stream.scope;
+  /** The bare arrangement, for operators of its own dataflow. */
+  get arrangement(): Arrangement<K, V, T, W> {
+    return this.#node.lowered;
+  }
+
+  /** The non-empty batches, in order. */
+  get stream(): Stream<Batch<K, V, T, W>, T> {
+    return this.arrangement.stream;
+  }
+
+  /** The order of keys. */
+  get layout(): Layout {
+    return this.arrangement.layout;
   }
 
   /** A reader of the trace, which holds all history until it is advanced. Call it while building. */
@@ -76,7 +80,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** The same arrangement in a nested scope, with no copy. */
   enter<U>(inner: Scope<U>): Arranged<K, V, U, W> {
-    return new Arranged(enterArrangement(this.arrangement, inner), this.#make);
+    return new Arranged(this.#node.enter(inner), this.#make);
   }
 
   /**
@@ -95,12 +99,14 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
       requireLater(inner.lattice, refinement.toInner(time), result);
       return result;
     }, prior);
-    return new Arranged(enterArrangement(this.arrangement, inner, view), this.#make);
+    const spec = { ...this.#spec("enterAt"), scope: inner };
+    const lower = () => enterArrangement(this.arrangement, inner, view);
+    return new Arranged(new IndexNode(spec, lower), this.#make);
   }
 
   /** Its `[key, value]` records. */
   asCollection(): Collection<[K, V], T, W> {
-    return this.#make.ofPairs(this);
+    return this.#make(implicit(new FlowNode(this.#spec("asCollection"), () => this.arrangement)));
   }
 
   /** The records that `logic` gives for each key and value. */
@@ -108,9 +114,11 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     logic: (key: Frozen<K>, value: Frozen<V>) => Iterable<E>,
   ): Collection<E, T, W> {
     const apply = guardMany(this.scope, "flatMap", logic as (key: K, value: V) => Iterable<E>);
-    return this.#make.of(flatten<K, V, E, T, W>(this, (out, key, value, weight) => {
+    const write: RowWriter<K, V, E, T, W> = (out, key, value, weight) => {
       for (const record of apply(key, value)) out.push(record, weight);
-    }, "flatMap"));
+    };
+    const lower = () => flatten(this.arrangement, write, "flatMap");
+    return this.#make(new FlowNode(this.#spec("flatMap"), lower));
   }
 
   /** `[key, [a, b]]` for each pair of values with one key. */
@@ -147,13 +155,11 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     logic: (key: Frozen<K>, values: Values<V, W>) => Iterable<readonly [O, X]>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
-    const result = reduce<K, V, O, T, W, X>(
-      this.arrangement,
-      logic as never,
-      outputWeights(options),
-      options,
-    );
-    return new Arranged(result, this.#make);
+    const { name = "reduce", weights } = withWeights(options);
+    return this.#reduce(toWanted(this.scope, name, logic as Reducer<O, X>, weights), {
+      ...options,
+      name,
+    });
   }
 
   /** Like `reduce`, but `logic` sees the present output and returns the change: no negation needed. */
@@ -165,19 +171,34 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     ) => Iterable<readonly [O, X]>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
-    const result = reduceCore<K, V, O, T, W, X>(
-      this.arrangement,
-      logic as never,
-      outputWeights(options),
-      options,
-    );
-    return new Arranged(result, this.#make);
+    const { name = "reduceCore", weights } = withWeights(options);
+    return this.#reduce(byChanges(this.scope, name, logic as Reducer<O, X>, weights), {
+      ...options,
+      name,
+    });
+  }
+
+  #spec(name: string): WeightedSpec<T, W> {
+    return { name, scope: this.scope, weights: this.weights, inputs: [this.#node] };
+  }
+
+  #reduce<O, X>(
+    reduction: Reduction<K, V, O, W, X>,
+    options: ArrangeOptions<K, O, T, X> & { name: string },
+  ): Arranged<K, O, T, X> {
+    const spec = { ...this.#spec(options.name), weights: reduction.weights };
+    const lower = () => reduceTraces(this.arrangement, reduction, options);
+    return new Arranged(new IndexNode(spec, lower), this.#make);
   }
 
   #join<B, E>(other: Arranged<K, B, T, W>, name: string, write: MatchWriter<K, V, B, E, T, W>) {
+    this.scope.require(other.scope, name);
     requireSameWeights(name, this.weights, other.weights);
     const product = ownProduct(this.weights, name);
-    return this.#make.of(joinTraces(this.arrangement, other.arrangement, product, write, name));
+    const lower = () => joinTraces(this.arrangement, other.arrangement, product, write, name);
+    return this.#make(
+      new FlowNode({ ...this.#spec(name), inputs: [this.#node, other.#node] }, lower),
+    );
   }
 }
 
@@ -189,10 +210,17 @@ export function importWith<K, V, T, W>(
   options?: ImportOptions<T>,
 ): Imported<K, V, T, W> {
   const operator = new Import(scope, reader, options);
-  return Object.assign(new Arranged(operator.arrangement, make), { close: () => operator.close() });
+  return Object.assign(new Arranged(IndexNode.of(operator.arrangement), make), {
+    close: () => operator.close(),
+  });
 }
 
-/** The weights that the settings of a reduction ask for. */
-export function outputWeights<X>({ weights }: { readonly weights?: Algebra<X> }): Algebra<X> {
-  return weights ?? integers as Algebra<unknown> as Algebra<X>;
+/** A reduction's callback, without the types that keep its arguments read-only. */
+export type Reducer<O, X> = (key: unknown, ...lists: unknown[]) => Iterable<readonly [O, X]>;
+
+/** A copy of the settings of an operator, with its default weights filled in. */
+export function withWeights<S, X>(
+  options: S & { readonly weights?: Algebra<X> },
+): S & { weights: Algebra<X> } {
+  return { ...options, weights: options.weights ?? integers as Algebra<unknown> as Algebra<X> };
 }

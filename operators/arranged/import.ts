@@ -49,7 +49,7 @@ export class Import<K, V, T, W> extends Operator<T> {
       );
     }
     const view = viewOf(source, options), held = source.batchesThrough().map((b) => view.batch(b));
-    super(scope, name);
+    super(scope, name, true);
     this.#view = view;
     const reader = this.#reader = view.reader(source.clone(true));
     this.#upper = scope.start;

@@ -126,7 +126,7 @@ class Join<K, D, T, W> extends Operator<T> {
     name: string,
     readonly everywhere: unknown,
   ) {
-    super(left.stream.scope, name);
+    super(left.stream.scope, name, true);
     this.passive = true;
     this.#left = new Side(this, left);
     this.#right = new Side(this, right);

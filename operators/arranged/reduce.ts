@@ -57,7 +57,7 @@ class Reduce<K, V, O, T, W, X> extends Operator<T> {
     reduction: Reduction<K, V, O, W, X>,
     options: ArrangeOptions<K, O, T, X>,
   ) {
-    super(source.stream.scope, options.name ?? "reduce");
+    super(source.stream.scope, options.name ?? "reduce", true);
     this.passive = true;
     const { lattice, start } = this.scope, { layout } = source;
     this.#upper = start;
@@ -245,16 +245,16 @@ export function reduce<K, V, O, T, W, X>(
   return reduceTraces(source, reduction, options);
 }
 
-/** Like `reduce`, but `logic` also sees the present output and returns the change to make to it. */
-export function reduceCore<K, V, O, T, W, X>(
-  source: Arrangement<K, V, T, W>,
+/** The reduction whose `logic` also sees the present output, and returns the change to make to it. */
+export function byChanges<K, V, O, T, W, X>(
+  scope: Scope<T>,
+  name: string,
   logic: (key: K, input: Weighted<V, W>, output: Weighted<O, X>) => Iterable<readonly [O, X]>,
   weights: Algebra<X>,
-  options: ArrangeOptions<K, O, T, X> = {},
-): Arrangement<K, O, T, X> {
-  const name = options.name ?? "reduceCore", changes = guardMany(source.stream.scope, name, logic);
-  return reduceTraces<K, V, O, T, W, X>(source, {
+): Reduction<K, V, O, W, X> {
+  const changes = guardMany(scope, name, logic);
+  return {
     weights,
     change: (key, input, output, emit) => emitAll(changes(key, input, output), weights, emit),
-  }, { ...options, name });
+  };
 }

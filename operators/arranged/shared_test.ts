@@ -51,6 +51,7 @@ Deno.test("one index serves every operator and every depth of nesting", () => {
       const entered = a.arrangeByKey().enter(region).enter(loop).enter(deep);
       a.enter(region).enter(loop).arrangeByKey();
       const both = entered.joinMap(entered, (k) => k).concat(entered.flatMap((_, v) => [v]));
+      scope.dataflow.plan.lower();
       assert.equal(scope.dataflow.operators.filter(({ name }) => name === "arrange").length, 1);
       return both.leave(loop).leave(region).leave(scope);
     },

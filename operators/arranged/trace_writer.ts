@@ -20,7 +20,7 @@ export interface ArrangeOptions<K, V, T, W> {
   /** The order of keys; by default `hashed`. */
   readonly layout?: Layout;
   /** Makes the storage; by default a `Spine`. */
-  readonly storage?: (format: Format<T, W>) => Storage<K, V, T, W>;
+  storage?(format: Format<T, W>): Storage<K, V, T, W>;
 }
 
 /** The output side of an operator that builds a trace: it seals batches, stores and sends them. */

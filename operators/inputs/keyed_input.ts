@@ -1,8 +1,7 @@
 import { kindOf, OBJECT } from "../../data/values/kind.ts";
 import { copy, show } from "../../data/values/mod.ts";
-import { integers } from "../../data/weights/algebra.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
-import { Collection, lazily } from "../collection.ts";
+import { Collection, nodeOf } from "../collection.ts";
 import { InputHandle } from "./input_handle.ts";
 import { latest } from "./latest.ts";
 import { Source } from "./source.ts";
@@ -66,7 +65,9 @@ export class KeyedInput<K, V, T = number> extends InputHandle<T> {
     this.#source = source;
     const pairs = latest<K, V, T>(this.#source.output.stream, `table${suffix}`, resolve);
     this.collection = new Collection(pairs);
-    this.rows = lazily(scope, integers, true, () => valuesOf(pairs, "rows"));
+    this.rows = new Collection(
+      nodeOf(this.collection).derive("rows", (flow) => valuesOf(flow, "rows"), { lazy: true }),
+    );
   }
 
   /** Makes `row` the row of `key`. */

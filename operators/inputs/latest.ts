@@ -14,7 +14,6 @@ import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { byKey, type Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
-import { tables } from "../views/table.ts";
 
 /**
  * The value of a key after a `[key, written]` update of weight `weight`; `undefined` means none.
@@ -110,6 +109,6 @@ export function latest<K, V, T>(
   resolve: Resolver<K, V>,
 ): Flow<[K, V], T, number> {
   const { stream } = new Latest(writes as Stream<Updates<unknown, T, number>, T>, name, resolve);
-  tables.add(stream);
-  return { stream, weights: integers, settled: true };
+
+  return { stream, weights: integers, settled: true, unique: true, signed: false };
 }

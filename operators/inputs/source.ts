@@ -37,7 +37,7 @@ export class Source<D, T, W> extends Operator<T> implements Clocked {
         `Cannot add ${name} to ${scope.description}: it needs an outermost scope with totally ordered times`,
       );
     }
-    super(scope, name);
+    super(scope, name, true);
     this.passive = true;
     this.#clocked = lattice as unknown === natural;
     this.#time = this.#clocked ? worker.time as T : lattice.minimum;

@@ -7,7 +7,6 @@
 import { newColumn } from "../../data/columns/column.ts";
 import { Updates } from "../../trace/updates.ts";
 import { type Flow, keyed } from "../plan/flow.ts";
-import { pick } from "./selector.ts";
 
 function column<D, E, T, W>(flow: Flow<D, T, W>, name: string, side: "keys" | "vals") {
   const stream = keyed(flow.stream, name).stage<Updates<E, T, W>>(name, (pairs, time, output) => {
@@ -18,7 +17,7 @@ function column<D, E, T, W>(flow: Flow<D, T, W>, name: string, side: "keys" | "v
 }
 
 /** The key of each `[key, value]` record. */
-export function keysOf<K, V, T, W>(pairs: Flow<[K, V], T, W>, name: string): Flow<K, T, W> {
+export function keysOf<T, W>(pairs: Flow<unknown, T, W>, name: string): Flow<unknown, T, W> {
   return column(pairs, name, "keys");
 }
 
@@ -28,8 +27,10 @@ export function valuesOf<K, V, T, W>(pairs: Flow<[K, V], T, W>, name: string): F
 }
 
 /** `[key, row]` for each row. */
-export function keyBy<D, T, W>(flow: Flow<D, T, W>, key: unknown): Flow<[unknown, D], T, W> {
-  const keyOf = pick<D>(flow.stream.scope.dataflow, "keyBy", key);
+export function keyBy<D, T, W>(
+  flow: Flow<D, T, W>,
+  keyOf: (row: D) => unknown,
+): Flow<[unknown, D], T, W> {
   type Pairs = Updates<[unknown, D], T, W>;
   const stream = flow.stream.stage<Pairs>("keyBy", (updates, time, output) => {
     const { length, keys: rows, weights, times, timeOf } = updates.whole(),

@@ -4,8 +4,10 @@ import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Relay } from "../../timely/graph/relay.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
-import { arrangeBySelf, keysOf } from "../arranged/arrange.ts";
-import type { Flow } from "../plan/flow.ts";
+import { arrange, recordsOf } from "../arranged/arrange.ts";
+import { requireWeights } from "../plan/flow.ts";
+import { FlowNode } from "../plan/flow_node.ts";
+import { PlanNode } from "../plan/node.ts";
 import { concat, negate, requireSameWeights, resultsIn } from "../linear/linear.ts";
 
 /** How the feedback of a variable advances. */
@@ -59,39 +61,50 @@ export function checked<T>(step: LoopStep<T>): Summary<T> {
   };
 }
 
-/** A flow that is defined, later, in terms of itself one step earlier. */
+/** A node that is defined, later, in terms of itself one step earlier. */
 export class Recursion<D, T, W> {
   /** The variable: its `source` at first, if it has one, and then what `set` was given. */
-  readonly flow: Flow<D, T, W>;
-  readonly #relay: Relay<Updates<D, T, W>, T>;
+  readonly node: FlowNode<D, T, W>;
   readonly #step: LoopStep<T>;
-  readonly #source: Flow<D, T, W> | undefined;
+  readonly #source: FlowNode<D, T, W> | undefined;
+  #relay: Relay<Updates<D, T, W>, T> | undefined = undefined;
+  #isSet = false;
 
   /** Opens the loop. With a `source`, the weights must have negation. */
   constructor(
     scope: Scope<T>,
     step: LoopStep<T>,
     weights: Algebra<W>,
-    source?: Flow<D, T, W>,
+    source?: FlowNode<D, T, W>,
     name = "variable",
   ) {
-    this.#relay = scope.feedback(step, name);
+    if (source) requireWeights(weights, name, "negate");
     this.#step = step;
     this.#source = source;
-    const fedBack = { stream: this.#relay.stream, weights };
-    this.flow = source ? concat(fedBack, [source]) : fedBack;
+    this.node = new FlowNode({ name, scope, weights, inputs: source ? [source] : [] }, () => {
+      const start = source?.flow, { stream } = this.#relay = scope.feedback(step, name);
+      return start ? concat({ stream, weights }, [start]) : { stream, weights };
+    });
   }
 
   /** Closes the loop. Unless `result` is settled it is consolidated, so that a fixed point ends it. */
-  set(result: Flow<D, T, W>): void {
-    const relay = this.#relay, step = this.#step, source = this.#source;
-    relay.scope.require(result.stream.scope, relay.name);
-    requireSameWeights(relay.name, this.flow.weights, result.weights);
-    const settled = result.settled
-      ? result
-      : keysOf(arrangeBySelf(result, { name: "consolidate" }));
-    // The source enters at every round, so it is taken off what comes round.
-    const change = source ? concat(settled, [negate(source)]) : settled;
-    relay.connect(resultsIn(change, checked(step), relay.name).stream);
+  set(result: FlowNode<D, T, W>): void {
+    const { node } = this, { name, scope } = node, source = this.#source;
+    scope.require(result.scope, name);
+    requireSameWeights(name, node.weights, result.weights);
+    if (this.#isSet) throw new Error(`Cannot connect "${name}": it is already connected`);
+    this.#isSet = true;
+    const feedback = new PlanNode({ name, scope, inputs: [result], implicit: true }, () => {
+      const { flow } = result;
+      const settled = flow.settled
+        ? flow
+        : recordsOf(arrange<D, undefined, T, W>(flow, "self", { name: "consolidate" }));
+      // The source enters at every round, so it is taken off what comes round.
+      const change = source ? concat(settled, [negate(source.flow)]) : settled;
+      this.#relay!.connect(resultsIn(change, checked(this.#step), name).stream);
+    });
+    node.read(feedback);
+    // A loop is a range of the schedule, so one that has begun is ended before anything else is added.
+    if (node.isLowered) feedback.lower();
   }
 }

@@ -2,8 +2,7 @@ import { natural } from "../../lattice/natural.ts";
 import { product } from "../../lattice/product.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
-import { Collection } from "../collection.ts";
-import { requireWeights } from "../plan/flow.ts";
+import { Collection, nodeOf } from "../collection.ts";
 import type { Like } from "../types.ts";
 import { type LoopStep, nextRound, Recursion } from "./recursion.ts";
 
@@ -52,12 +51,9 @@ export class Variable<D, T = LoopTime<number>, W = number> {
     const { name = "variable", source, step = defaultStep(scope, name) } = options;
     const weights = options.weights ?? source?.weights ??
       integers as Algebra<unknown> as Algebra<W>;
-    if (source) {
-      scope.require(source.scope, name);
-      requireWeights(weights, name, "negate");
-    }
-    this.#recursion = new Recursion(scope, step, weights, source, name);
-    this.collection = new Collection(this.#recursion.flow);
+    const start = source && nodeOf(source, name, scope);
+    this.#recursion = new Recursion(scope, step, weights, start, name);
+    this.collection = new Collection(this.#recursion.node);
   }
 
   /** A variable that starts as `source`, in its scope. */
@@ -70,7 +66,7 @@ export class Variable<D, T = LoopTime<number>, W = number> {
 
   /** Defines it, once, and returns `result`. */
   set<E extends Like<D>>(result: Collection<E, T, W>): Collection<E, T, W> {
-    this.#recursion.set(result as unknown as Collection<D, T, W>);
+    this.#recursion.set(nodeOf(result as unknown as Collection<D, T, W>, "set"));
     return result;
   }
 }

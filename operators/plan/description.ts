@@ -8,7 +8,9 @@ import { natural } from "../../lattice/natural.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Dataflow, DataflowState } from "../../timely/graph/dataflow.ts";
 import { InputPort, type OutputPort, type Port } from "../../timely/progress/port.ts";
-import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import type { Operator } from "../../timely/graph/operator.ts";
+import { operatorsOf, type Step, stepsOf } from "./steps.ts";
 
 /** A scope of a dataflow. The outermost has id 0 and no parent. */
 export interface ScopeDescription {
@@ -36,7 +38,7 @@ export interface OperatorDescription {
   readonly heldBy: readonly number[];
 }
 
-/** An operator or a stateless stage. */
+/** One step of a query, as it was written. */
 export interface NodeDescription {
   /** Its position in `nodes`. */
   readonly id: number;
@@ -93,23 +95,13 @@ export function describeDataflow(dataflow: Dataflow): DataflowDescription {
   };
   idOf(dataflow.root);
   const held = state === "running" ? dataflow.ports.filter((port) => !port.counts.isEmpty) : [];
-  const readers = new Map(dataflow.nodes.map((node) => [node, [] as GraphNode[]]));
-  for (const node of dataflow.nodes) for (const from of node.inputs) readers.get(from)!.push(node);
-  const blockers = findBlockers(dataflow, held, readers);
-  // A stage that only puts rows in shape for the node after it has that node's name, and is left out.
-  const isPrelude = (node: GraphNode) => {
-    const [reader, another] = readers.get(node)!;
-    return !node.operator && !another && reader?.name === node.name &&
-      node.inputs.length === 1 && reader.operator !== undefined;
-  };
-  const shown = dataflow.nodes.filter((node) => !isPrelude(node));
-  const ids = new Map(shown.map((node, id) => [node, id]));
-  const sourceOf = (node: GraphNode): number => ids.get(node) ?? sourceOf(node.inputs[0]);
-  const nodes = shown.map((node, id) => ({
+  const steps = stepsOf(dataflow), blockers = findBlockers(dataflow, held, steps);
+  const ids = new Map(steps.map((step, id) => [step, id]));
+  const nodes = steps.map((node, id) => ({
     id,
     name: node.name,
     scope: idOf(node.scope),
-    operator: describeOperator(node, blockers.get(node) ?? []),
+    operator: describeOperator(operatorsOf(node), blockers.get(node) ?? []),
   }));
   return {
     id,
@@ -119,26 +111,31 @@ export function describeDataflow(dataflow: Dataflow): DataflowDescription {
     asleep,
     scopes: [...scopes.values()],
     nodes,
-    edges: shown.flatMap((to, id) => to.inputs.map((from) => [sourceOf(from), id] as const)),
+    edges: steps.flatMap((to, id) => to.inputs.map((from) => [ids.get(from)!, id] as const)),
     holders: held.map((port) => ({
-      node: ids.get(port.operator.node)!,
+      node: steps.findIndex(({ parts }) => parts.includes(port.operator.node)),
       kind: port instanceof InputPort ? "messages" : "capability",
       times: port.counts.frontier.map(show),
     })),
   };
 }
 
-function describeOperator({ operator }: GraphNode, heldBy: number[]): OperatorDescription | null {
-  if (operator === undefined) return null;
-  const { rows, elapsed, runs, inputs, outputs } = operator;
+function describeOperator(
+  operators: Operator<unknown>[],
+  heldBy: number[],
+): OperatorDescription | null {
+  if (operators.length === 0) return null;
+  const total = (of: (operator: Operator<unknown>) => number) =>
+    operators.reduce((sum, operator) => sum + of(operator), 0);
+  const { inputs, outputs } = operators.at(-1)!;
   const ports: (InputPort<unknown, unknown> | OutputPort<unknown, unknown>)[] = outputs.length > 0
     ? outputs
     : inputs;
   return {
-    rows,
-    milliseconds: elapsed,
-    runs,
-    queued: inputs.reduce((sum, input) => sum + input.queued, 0),
+    rows: total(({ rows }) => rows),
+    milliseconds: total(({ elapsed }) => elapsed),
+    runs: total(({ runs }) => runs),
+    queued: total(({ inputs }) => inputs.reduce((sum, input) => sum + input.queued, 0)),
     frontier: [...new Set(ports.flatMap((port) => port.frontier.map(show)))],
     heldBy,
   };
@@ -149,9 +146,11 @@ function describeOperator({ operator }: GraphNode, heldBy: number[]): OperatorDe
 function findBlockers(
   dataflow: Dataflow,
   held: Port<unknown>[],
-  readers: Map<GraphNode, GraphNode[]>,
-): Map<GraphNode, number[]> {
-  const blockers = new Map<GraphNode, number[]>(), { lattice } = dataflow.root;
+  steps: Step[],
+): Map<Step, number[]> {
+  const blockers = new Map<Step, number[]>(), { lattice } = dataflow.root;
+  const readers = new Map(steps.map((step) => [step, [] as Step[]]));
+  for (const step of steps) for (const from of step.inputs) readers.get(from)!.push(step);
   const times = held.map(({ counts, operator }) =>
     counts.frontier.map((time) => operator.scope.rootTime(time))
   );
@@ -161,7 +160,7 @@ function findBlockers(
   }
   held.forEach((port, position) => {
     if (times[position].every((time) => lattice.lessEqual(latest, time))) return;
-    const reached = new Set([port.operator.node]);
+    const reached = new Set(steps.filter(({ parts }) => parts.includes(port.operator.node)));
     for (const node of reached) {
       blockers.set(node, [...blockers.get(node) ?? [], position]);
       for (const reader of readers.get(node)!) reached.add(reader);

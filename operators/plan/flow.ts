@@ -17,27 +17,17 @@ export interface Flow<D, T, W> {
   readonly weights: Algebra<W>;
   /** Set if updates that cancel cannot come round a loop to here without being added up. */
   readonly settled?: boolean;
+  /**
+   * Set if its records are pairs with a unique key: each time has, for a key, at most the removal
+   * of its present value and then the insertion of a different one.
+   */
+  readonly unique?: boolean;
+  /** For `new Collection`: whether a total below zero is meant. By default it is. */
+  readonly signed?: boolean;
 }
 
-/**
- * A flow that is built when its stream is first asked for. It is a class because V8 keeps the getter
- * of an object literal, and so a whole disposed dataflow, until a full collection.
- */
-export class LazyFlow<D, T, W> implements Flow<D, T, W> {
-  #built: Flow<D, T, W> | undefined = undefined;
-
-  /** Stands for what `build` will give. */
-  constructor(
-    readonly weights: Algebra<W>,
-    readonly settled: boolean,
-    readonly build: () => Flow<D, T, W>,
-  ) {}
-
-  /** The updates. */
-  get stream(): Stream<Updates<D, T, W>, T> {
-    return (this.#built ??= this.build()).stream;
-  }
-}
+/** Whether a flow is indexed by the keys of its pairs, or by its whole records. */
+export type Keying = "key" | "self";
 
 /** A flow indexed by key: a stream of batches, and the trace that they build. */
 export interface Arrangement<K, V, T, W> {
@@ -114,6 +104,15 @@ export function whole<D, T, W>(
   name: string,
 ): Stream<Updates<D, T, W>, T> {
   return stream.stage(name, (updates, time, output) => output.emit(time, updates.whole()), true);
+}
+
+/** The same stream with what it is to be indexed by in the `keys` column. */
+export function inColumns<D, T, W>(
+  stream: Stream<Updates<D, T, W>, T>,
+  keying: Keying,
+  name: string,
+): Stream<Updates<D, T, W>, T> {
+  return (keying === "key" ? keyed : whole)(stream, name);
 }
 
 const scratch = /* @__PURE__ */ new Int32Array(2 * CHUNK);

@@ -1,19 +1,19 @@
 /**
- * The joins of collections, each in the form that suits it; see `forms.ts`.
+ * The joins, as nodes of the plan.
  *
  * @module
  */
 
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
-import { arrangeBySelf } from "../arranged/arrange.ts";
-import { type Arrangement, type Flow, keyed, requireWeights, whole } from "./flow.ts";
-import { canRun, type Indexable, indexOf, type Keying } from "./forms.ts";
-import { concat, ownProduct, requireSameWeights } from "../linear/linear.ts";
+import { joinTraces, type MatchWriter, writeBoth, writeLeft } from "../arranged/join.ts";
 import { keysOf } from "../linear/keying.ts";
+import { concat, ownProduct, requireSameWeights } from "../linear/linear.ts";
 import { RunningJoin } from "../running/join.ts";
 import type { JoinOutputs } from "../running/join_table.ts";
-import { threshold } from "../running/threshold.ts";
-import { joinTraces, type MatchWriter, writeBoth, writeLeft } from "../arranged/join.ts";
+import { type Flow, inColumns, keyed, type Keying, requireWeights } from "./flow.ts";
+import type { FlowNode, IndexNode } from "./flow_node.ts";
+import { keyedNode } from "./keyed.ts";
+import { threshold } from "./reductions.ts";
 
 /** Which rows with no match a join keeps. */
 export type JoinKind = "inner" | "left" | "right" | "full";
@@ -24,33 +24,32 @@ export type Joined<A, B, J extends JoinKind> = [
   J extends "left" | "full" ? B | null : B,
 ];
 
-type Side<T, W> = Indexable<T, W>;
-type Keys<T, W> = Arrangement<unknown, undefined, T, W>;
+type Side<T, W> = FlowNode<unknown, T, W>;
 type Writer<T, W> = MatchWriter<unknown, unknown, unknown, unknown, T, W>;
 
-// `arranged` builds the join of arrangements.
-function choose<R, T, W, X>(
+// `outputs` is for the running form, if there is one. It keeps the right rows only to pair them.
+function join<R, T, W, X>(
   name: string,
   left: Side<T, W>,
   right: Side<T, X>,
   keying: Keying,
-  outputs: JoinOutputs<T>,
+  outputs: JoinOutputs<T> | undefined,
   arranged: () => Flow<unknown, T, W>,
-): Flow<R, T, W> {
-  const { scope, weights } = left, { dataflow } = scope;
-  scope.require(right.scope, name);
-  const claims = outputs.pair ? [left.claim("key"), right.claim(keying)] : [left.claim("key")];
-  const isAlone = () => claims.every((isSole) => isSole());
+): FlowNode<R, T, W> {
+  const { scope, weights } = left, keepsRight = !outputs || outputs.pair;
+
   const counts = weights as unknown === integers && right.weights as unknown === integers;
-  if (!canRun(scope) || !counts || !isAlone()) return arranged() as never;
-  const join = new RunningJoin(scope, name, outputs);
-  const connect = () => {
-    if (!isAlone()) return join.standFor(arranged().stream);
-    const keys = (keying === "key" ? keyed : whole)(right.stream as never, name);
-    join.connect(keyed(left.stream as never, name) as never, keys as never);
+  const running = () => {
+    const [a, b] = [left.flow, right.flow] as Flow<unknown, T, unknown>[] as Flow<R, T, number>[];
+    const inputs = [keyed(a.stream, name), inColumns(b.stream, keying, name)];
+    const { stream } = new RunningJoin(inputs, name, outputs!);
+    return { stream, weights, settled: a.settled && b.settled } as Flow<R, T, W>;
   };
-  dataflow.postpone(connect);
-  return { stream: join.stream as never, weights, settled: left.settled && right.settled };
+  return keyedNode({ name, scope, weights, inputs: keepsRight ? [] : [right] }, {
+    copies: keepsRight ? [[left, "key"], [right, keying]] : [[left, "key"]],
+    running: counts && outputs ? running : undefined,
+    arranged: arranged as () => Flow<R, T, W>,
+  });
 }
 
 function pairs<T, W>(
@@ -61,12 +60,7 @@ function pairs<T, W>(
   write: Writer<T, W>,
 ): Flow<unknown, T, W> {
   const product = ownProduct(left.weights, name);
-  return joinTraces(indexOf(left, "key"), indexOf(right, keying), product, write, name);
-}
-
-function requireAlike<T, W>(name: string, left: Side<T, W>, right: Side<T, W>): void {
-  left.scope.require(right.scope, name);
-  requireSameWeights(name, left.weights, right.weights);
+  return joinTraces(left.index("key").lowered, right.index(keying).lowered, product, write, name);
 }
 
 /** What `write` gives for each `[key, a]` of `left` and each record of `right` with that key. */
@@ -76,83 +70,80 @@ export function innerJoin<R, T, W>(
   right: Side<T, W>,
   keying: Keying,
   write: Writer<T, W>,
-): Flow<R, T, W> {
-  requireAlike(name, left, right);
+): FlowNode<R, T, W> {
+  requireSameWeights(name, left.weights, right.weights);
   const arranged = () => pairs(name, left, right, keying, write);
-  return choose(name, left, right, keying, { pair: write as never }, arranged);
+  return join(name, left, right, keying, { pair: write as AnyWriter }, arranged);
 }
 
-const presence = new WeakMap<object, unknown>();
-
-// The records whose total is not zero, each with weight one.
-function present<K, T, W, X>(keys: Flow<K, T, X>, weights: Algebra<W>, name: string): Keys<T, W> {
-  const { one } = requireWeights(weights, name, "one");
-  return arrangeBySelf(threshold(keys, () => one, weights, "keys present")) as Keys<T, W>;
+// The keys whose total is not zero, each with weight one. All joins with `side` share them.
+function present<T, W, X>(
+  name: string,
+  side: Side<T, X>,
+  keying: Keying,
+  weights: Algebra<W>,
+): IndexNode<unknown, unknown, T, W> {
+  const { one } = requireWeights(weights, name, "one"), part = { lazy: true, implicit: true };
+  return side.shared(`present by ${keying} in ${weights.name}`, () => {
+    const keys = keying === "self" ? side : side.derive(name, (flow) => keysOf(flow, name), part);
+    return threshold(keys, () => one, { name, weights, ...part }).index("self");
+  });
 }
 
-// The rows of `own` whose key `other` has or lacks. All share one index of the keys of `other`.
-function matching<T, W>(
+// The rows of `own` whose key `other` has or lacks.
+function matching<T, W, X>(
   name: string,
   own: Side<T, W>,
-  other: Side<T, W>,
+  other: Side<T, X>,
+  keying: Keying,
   matched: boolean,
   write: Writer<T, W>,
 ): Flow<unknown, T, W> {
-  const rows = indexOf(own, "key");
-  if (!presence.has(other)) {
-    presence.set(other, present(keysOf(other as never, "keys"), own.weights, name));
-  }
-  const keys = presence.get(other) as Keys<T, W>;
+  const rows = own.index("key").lowered, keys = present(name, other, keying, own.weights).lowered;
   if (matched) return joinTraces(rows, keys, ownProduct(own.weights, name), write, name);
-  return unmatched(name, rows, keys, write);
-}
-
-// Every key is given a weight of -1 beside the 1 of those present, so matches cancel before any row
-// is written. What is left is negated.
-function unmatched<T, W>(
-  name: string,
-  rows: Arrangement<unknown, unknown, T, W>,
-  keys: Keys<T, W>,
-  write: Writer<T, W>,
-): Flow<unknown, T, W> {
+  // Every key is given a weight of -1 beside the 1 of those present, so matches cancel before any
+  // row is written. What is left is negated.
   const weights = requireWeights(rows.weights, name, "one", "negate", "multiply");
   const product = { weights, multiply: (a: W, b: W) => weights.negate(weights.multiply(a, b)) };
   return joinTraces(rows, keys, product, write, name, weights.negate(weights.one));
 }
 
 /** The `[key, value]` records of `rows` while their key's total in `keys` is zero. */
-export function antijoin<R, T, W, X>(rows: Side<T, W>, keys: Side<T, X>): Flow<R, T, W> {
-  const name = "antijoin";
-  const arranged = () =>
-    unmatched(name, indexOf(rows, "key"), present(keys as never, rows.weights, name), writeLeft);
-  return choose(name, rows, keys, "self", { lone: writeLeft }, arranged);
+export function antijoin<R, T, W, X>(rows: Side<T, W>, keys: Side<T, X>): FlowNode<R, T, W> {
+  const arranged = () => matching("antijoin", rows, keys, "self", false, writeLeft);
+  return join("antijoin", rows, keys, "self", { lone: writeLeft }, arranged);
 }
 
-const writeNoRight: Writer<never, never> = (out, key, a, _, w) => out.pushPair(key, [a, null], w);
-const writeNoLeft: Writer<never, never> = (out, key, b, _, w) => out.pushPair(key, [null, b], w);
-const writeSwapped: Writer<never, never> = (out, key, b, a, w) => out.pushPair(key, [a, b], w);
-const writeValue: Writer<never, never> = (out, _key, row, _, weight) => out.push(row, weight);
+type AnyWriter = <T, W>(...match: Parameters<Writer<T, W>>) => void;
+const writeNoRight: AnyWriter = (out, key, a, _, w) => out.pushPair(key, [a, null], w);
+const writeNoLeft: AnyWriter = (out, key, b, _, w) => out.pushPair(key, [null, b], w);
+const writeSwapped: AnyWriter = (out, key, b, a, w) => out.pushPair(key, [a, b], w);
+const writeValue: AnyWriter = (out, _key, row, _, weight) => out.push(row, weight);
 
 /** `[key, [a, b]]` for each match, and with null for the side that a kept row has no match on. */
-export function outerJoin<R, T, W>(a: Side<T, W>, b: Side<T, W>, kind: JoinKind): Flow<R, T, W> {
-  if (kind === "inner") return innerJoin("join", a, b, "key", writeBoth);
+export function outerJoin<R, T, W>(
+  a: Side<T, W>,
+  b: Side<T, W>,
+  kind: JoinKind,
+  name: string = kind === "inner" ? "join" : `${kind}Join`,
+): FlowNode<R, T, W> {
+  if (kind === "inner") return innerJoin(name, a, b, "key", writeBoth);
   if (kind !== "left" && kind !== "right" && kind !== "full") {
     throw new RangeError(
       `Cannot add a join of kind "${kind}": it is not inner, left, right or full`,
     );
   }
-  const name = `${kind}Join`;
-  requireAlike(name, a, b);
+  requireSameWeights(name, a.weights, b.weights);
   const arranged = () => {
     const lone = [];
-    if (kind !== "right") lone.push(matching(name, a, b, false, writeNoRight as never));
-    if (kind !== "left") lone.push(matching(name, b, a, false, writeNoLeft as never));
-    return concat(pairs("join", a, b, "key", writeBoth), lone);
+    if (kind !== "right") lone.push(matching(name, a, b, "key", false, writeNoRight));
+    if (kind !== "left") lone.push(matching(name, b, a, "key", false, writeNoLeft));
+    return concat(pairs(name, a, b, "key", writeBoth), lone);
   };
-  if (kind === "full") return arranged() as never;
+  if (kind === "full") return join(name, a, b, "key", undefined, arranged);
   return kind === "left"
-    ? choose(name, a, b, "key", { pair: writeBoth, lone: writeNoRight as never }, arranged)
-    : choose(name, b, a, "key", { pair: writeSwapped, lone: writeNoLeft } as never, arranged);
+    ? join(name, a, b, "key", { pair: writeBoth, lone: writeNoRight }, arranged)
+    : join(name, b, a, "key", { pair: writeSwapped, lone: writeNoLeft }, arranged);
 }
 
 /** The values of `rows`, at their own weights, whose key `other` has or, unless `wanted`, lacks. */
@@ -160,9 +151,9 @@ export function whereExists<R, T, W>(
   rows: Side<T, W>,
   other: Side<T, W>,
   wanted: boolean,
-): Flow<R, T, W> {
-  const name = wanted ? "whereExists" : "whereNotExists", lone = writeValue as never;
-  requireAlike(name, rows, other);
-  const arranged = () => matching(name, rows, other, wanted, lone);
-  return choose(name, rows, other, "key", { lone, present: wanted }, arranged);
+): FlowNode<R, T, W> {
+  const name = wanted ? "whereExists" : "whereNotExists";
+  requireSameWeights(name, rows.weights, other.weights);
+  const arranged = () => matching(name, rows, other, "key", wanted, writeValue);
+  return join(name, rows, other, "key", { lone: writeValue, present: wanted }, arranged);
 }

@@ -17,7 +17,7 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
         `Cannot add operator "${name}": the times of ${scope.description} are not totally ordered`,
       );
     }
-    super(scope, name);
+    super(scope, name, true);
     this.passive = true;
     this.schedule.body = this.order = new TimeOrder(
       this as unknown as Steps<D, T, W> & Operator<T>,
@@ -38,12 +38,6 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
   /** Adds the one output. Rows written to the builder come out at the open time. */
   protected addRows<E, X>(): [Stream<Updates<E, T, X>, T>, UpdatesBuilder<E, T, X>] {
     return this.order.write();
-  }
-
-  /** In place of an input: has it pass on the messages and the frontier of `result` as its own. */
-  standFor<C>(result: Stream<C, T>): void {
-    const name = this.node.name = `${this.name} result`, [{ stream }] = this.outputs;
-    this.addInput(result.stage(name, (message, time) => stream.emit(time, message)));
   }
 
   /** Whether it has updates at a time that is not complete. */

@@ -18,7 +18,6 @@ import { thresholds } from "../../data/thresholds.ts";
 import { AHEAD, KEY, KeyTable, pairHash, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { MaintenanceTask } from "../../timely/scheduler/maintenance.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
 import { repeatsItself } from "../../trace/early_consolidation.ts";
@@ -69,7 +68,7 @@ class Side {
   }
 }
 
-/** Joins two streams whose `keys` and `vals` columns are the keys and values; see `connect`. */
+/** Joins two streams whose `keys` and `vals` columns are the keys and values. */
 export class RunningJoin<T> extends InOrder<unknown, T, number> implements MaintenanceTask {
   /** The result. */
   readonly stream: Stream<Rows<T>, T>;
@@ -85,19 +84,16 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   #turnsLeft = 0;
   #burst = 0;
 
-  /** Adds a join with no inputs yet. */
-  constructor(scope: Scope<T>, name: string, outputs: JoinOutputs<T>) {
+  /** Adds a join of a left and a right input. */
+  constructor(inputs: readonly Stream<Rows<T>, T>[], name: string, outputs: JoinOutputs<T>) {
+    const { scope } = inputs[0];
     super(scope, name);
     const [stream, out] = this.addRows<unknown, number>();
     const table = this.#table = new JoinTable(out, outputs, scope.lattice.minimum);
     this.stream = stream;
     this.#rightFirst = outputs.lone !== undefined;
     this.#sides = [new Side(0, table.left), new Side(1, table.right)];
-  }
-
-  /** Gives it its inputs. */
-  connect(left: Stream<Rows<T>, T>, right: Stream<Rows<T>, T>): void {
-    [left, right].forEach((stream, index) => {
+    inputs.forEach((stream, index) => {
       this.order.read(stream, byKey, integers);
       this.#sides[index].isChained = stream.links.some(({ from }) => passesTwins(from.operator));
     });

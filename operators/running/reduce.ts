@@ -12,7 +12,6 @@
 import { natural } from "../../lattice/natural.ts";
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { type Column, newColumn, resized, touch } from "../../data/columns/column.ts";
 import { History } from "../../trace/history.ts";
@@ -77,7 +76,7 @@ function entriesOf<V, W>(list: unknown, length: unknown): Weighted<V, W> {
   return entries;
 }
 
-/** Keeps each key's output in line with its input; see `connect`. */
+/** Keeps each key's output in line with its input. */
 export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   /** The `[key, output]` records. */
   readonly stream: Stream<Updates<[K, O], T, X>, T>;
@@ -94,24 +93,20 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     if (!this.#changes.algebra.isZero(weight)) this.#changes.push(value, 0, weight);
   };
 
-  /** Adds a reduction with no input yet, for input whose weights add up by `weights`. */
+  /** Reads `input`, whose `keys` and `vals` columns are keys and values of these `weights`. */
   constructor(
-    scope: Scope<T>,
+    input: Stream<Updates<unknown, T, W>, T>,
     name: string,
     weights: Algebra<W>,
     reduction: Reduction<K, V, O, W, X>,
   ) {
-    super(scope, name);
+    super(input.scope, name);
     this.#reduction = reduction;
     this.#input = new Sums(weights);
     this.#output = new Sums(reduction.weights);
     this.#changes = new History(natural, reduction.weights);
     [this.stream, this.#out] = this.addRows<[K, O], X>();
-  }
-
-  /** Gives it its input, whose `keys` and `vals` columns are the keys and values. */
-  connect(input: Stream<Updates<unknown, T, W>, T>): void {
-    this.order.read(input, byKey, this.#input.rows.algebra);
+    this.order.read(input, byKey, weights);
   }
 
   protected absorb({ length, keys, vals, weights }: Updates<unknown, T, W>): void {

@@ -7,13 +7,11 @@
  */
 
 import { natural } from "../../lattice/natural.ts";
-import { integers } from "../../data/weights/algebra.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import { isPair, type Updates } from "../../trace/updates.ts";
 import { type Flow, toFirst } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
-import { requireSameWeights } from "../linear/linear.ts";
 import {
   failFor,
   Listeners,
@@ -27,6 +25,8 @@ import { Copies, listOf, timesListed } from "./sorted_copy.ts";
 import { type OrderOptions, sorting } from "../aggregates/order.ts";
 import { pick, requireOptions, type Selector } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "../aggregates/window.ts";
+import type { FlowNode } from "../plan/flow_node.ts";
+import { PlanNode } from "../plan/node.ts";
 
 /** Settings of an {@linkcode OrderedView}. */
 export interface OrderedViewOptions<D> extends OrderOptions<D>, WindowBounds {
@@ -88,24 +88,12 @@ class Ordered<D, T> extends InOrder<D, T, number> {
   // Why edits were lost. A dataflow that has finished cannot fail, but its window can still move.
   #broken: Error | undefined = undefined;
 
-  constructor(flow: Flow<D, T, number>, options: OrderedViewOptions<D>) {
-    const name = "orderedView", { dataflow } = flow.stream.scope;
-    requireSameWeights(name, integers, flow.weights);
-    requireOptions(name, options);
-    const window = new Window(
-      sorting(dataflow, name, options),
-      ...edges(`add operator "${name}"`, options),
-    );
-    const identify = pick<D>(
-      dataflow,
-      name,
-      options.key ?? ((row: D) => isPair(row) ? row[0] : undefined),
-    );
-    super(flow.stream.scope, name);
+  constructor(flow: Flow<D, T, number>, window: Window<D>, identify: (row: D) => unknown) {
+    super(flow.stream.scope, "orderedView");
     this.read(flow.stream, toFirst);
     this.window = window;
     this.#identify = identify;
-    dataflow.own(this);
+    this.dataflow.own(this);
   }
 
   settle(action: string): void {
@@ -318,11 +306,23 @@ class Ordered<D, T> extends InOrder<D, T, number> {
  * ```
  */
 export class OrderedView<D> implements Disposable {
-  readonly #ordered: Ordered<D, unknown>;
+  readonly #node: PlanNode<Ordered<D, unknown>, unknown>;
 
   /** Made by `collection.orderedView()`. */
-  constructor(flow: Flow<D, unknown, number>, options: OrderedViewOptions<D>) {
-    this.#ordered = new Ordered(flow, options);
+  constructor(rows: FlowNode<D, unknown, number>, options: OrderedViewOptions<D>) {
+    const name = "orderedView", { scope } = rows, { dataflow } = scope;
+
+    requireOptions(name, options);
+    const bounds = edges(`add operator "${name}"`, options);
+    const window = new Window(sorting(dataflow, name, options), ...bounds);
+    const { key = (row: D) => isPair(row) ? row[0] : undefined } = options;
+    const identify = pick<D>(dataflow, name, key),
+      lower = () => new Ordered(rows.flow, window, identify);
+    this.#node = new PlanNode({ name, scope, inputs: [rows] }, lower);
+  }
+
+  get #ordered(): Ordered<D, unknown> {
+    return this.#node.lowered;
   }
 
   /** How many rows there are, in the window or not. */

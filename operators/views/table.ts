@@ -1,27 +1,18 @@
-/**
- * Streams with at most one row for each key, whose views need neither hash a value nor add weights.
- *
- * Invariant: at each time such a stream has, for a key, at most the removal of its present value and
- * then the insertion of a different one.
- *
- * @module
- */
-
 import { young } from "../../data/table/arrays.ts";
 import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import type { Fuel } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { TallyListener } from "../running/tally.ts";
 
-/** The streams that keep the invariant. */
-export const tables: WeakSet<object> = /* @__PURE__ */ new WeakSet();
-
 // Stands for a removed value until the entries found with it are no longer needed.
 const GONE = {};
 
 type Rows = Updates<unknown, unknown, number>;
 
-/** The contents of such a stream, and the messages that have yet to be applied to them. */
+/**
+ * The contents of a `unique` flow, which need neither a hash of each value nor sums of weights, and
+ * the messages that have yet to be applied to them.
+ */
 export class Table<D> {
   readonly #values = new KeyTable<unknown, unknown>();
   #waiting: (Rows | undefined)[] = [];

@@ -10,11 +10,13 @@ import type { Operator } from "../../timely/graph/operator.ts";
 import { type Flow, toFirst } from "../plan/flow.ts";
 import { failFor, Listeners, streamOf, subscription, type Unsubscribe } from "./listeners.ts";
 import { handOut, SortedCopy } from "./sorted_copy.ts";
-import { Table, tables } from "./table.ts";
+import { Table } from "./table.ts";
 import { ChangeFeed, type Feed, type KeyEvent, KeyFeed, MergingFeed } from "./feeds.ts";
 import { Totals } from "../running/totals.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { KeyOf, Like, ValueOf } from "../types.ts";
+import type { FlowNode } from "../plan/flow_node.ts";
+import { PlanNode } from "../plan/node.ts";
 
 export type { Unsubscribe };
 
@@ -34,9 +36,9 @@ class Contents<D, T, W> extends Totals<D, T, W> {
   // Whether applying a time threw, as when a total overflows, so that only a part of it is there.
   #torn = false;
 
-  constructor({ stream, weights }: Flow<D, T, W>) {
+  constructor({ stream, weights, unique }: Flow<D, T, W>) {
     super(stream, weights, "view", toFirst);
-    this.#table = tables.has(stream) ? new Table() : undefined;
+    this.#table = unique ? new Table() : undefined;
     this.dataflow.own(this);
   }
 
@@ -148,11 +150,16 @@ class Contents<D, T, W> extends Totals<D, T, W> {
  * ```
  */
 export class View<D, W = number> implements Disposable {
-  readonly #contents: Contents<D, unknown, W>;
+  readonly #node: PlanNode<Contents<D, unknown, W>, unknown>;
 
   /** Made by `collection.view()`. */
-  constructor(flow: Flow<D, never, W>) {
-    this.#contents = new Contents(flow) as unknown as Contents<D, unknown, W>;
+  constructor(rows: FlowNode<D, unknown, W>) {
+    const spec = { name: "view", scope: rows.scope, inputs: [rows] };
+    this.#node = new PlanNode(spec, () => new Contents(rows.flow));
+  }
+
+  get #contents(): Contents<D, unknown, W> {
+    return this.#node.lowered;
   }
 
   /** Yields each `[record, weight]`, in no particular order. Weights may be negative. */

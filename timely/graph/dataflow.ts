@@ -52,6 +52,8 @@ export class Dataflow implements Disposable {
   readonly clocked: Clocked[] = [];
   /** Present in checking mode. */
   readonly checker: Checker | undefined;
+  /** What has been written and is not yet operators; the layer above makes it. */
+  plan: { lower(): void; added(part: GraphNode): void } | undefined = undefined;
   /** Its outermost scope; the worker sets it. */
   root!: Scope<unknown>;
   /** Its copies on other workers, if there are any. */
@@ -84,7 +86,6 @@ export class Dataflow implements Disposable {
   #live = 0;
   #ends: Port<unknown>[] = [];
   #owned = new Set<Disposable>();
-  #postponed: (() => void)[] = [];
 
   /** Made by `worker.dataflow`. */
   constructor(readonly worker: Worker, readonly id: number, readonly name: string) {
@@ -136,20 +137,9 @@ export class Dataflow implements Disposable {
     return index;
   }
 
-  /**
-   * Calls `connect` once the rest of the graph is known, latest first. It may add operators, and give them as
-   * inputs to older ones.
-   */
-  postpone(connect: () => void): void {
-    this.#postponed.push(connect);
-  }
-
   /** Freezes the graph. */
   install(): void {
-    if (this.#postponed.length > 0) {
-      for (const connect of this.#postponed.splice(0).reverse()) connect();
-      this.#reorder();
-    }
+    this.plan?.lower();
     for (const { inputs, index } of this.#entries) {
       for (const input of inputs) {
         for (const { from } of input.links) {
@@ -258,24 +248,6 @@ export class Dataflow implements Disposable {
   /** The same as `dispose`. */
   [Symbol.dispose](): void {
     this.dispose();
-  }
-
-  // Moves each operator before the first that it feeds. All are marked, so the marks stay right.
-  #reorder(): void {
-    const placed = new Set<ScheduleEntry>();
-    const place = (entry: ScheduleEntry) => {
-      if (placed.has(entry)) return;
-      for (const { closesLoop, links } of entry.inputs) {
-        if (!closesLoop) { for (const { from } of links) place(from.schedule); }
-      }
-      placed.add(entry);
-    };
-    this.#entries.forEach(place);
-    let index = 0;
-    for (const entry of placed) {
-      this.#entries[entry.index = index] = entry;
-      this.operators[index++] = entry.operator;
-    }
   }
 
   #pass(): void {

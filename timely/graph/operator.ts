@@ -36,8 +36,12 @@ export abstract class Operator<T> {
   /** Set where outside events release the times it holds, so that `commitAsync` waits for them. */
   external = false;
 
-  /** Adds an operator to a scope that is being built. */
-  constructor(readonly scope: Scope<T>, readonly name: string) {
+  /**
+   * Adds an operator to a scope that is being built. Unless it `hasStreams` already for all its
+   * inputs, the collections so far are lowered first, so that it may read any of them.
+   */
+  constructor(readonly scope: Scope<T>, readonly name: string, hasStreams = false) {
+    if (!hasStreams) scope.dataflow.plan?.lower();
     this.dataflow = scope.dataflow;
     this.node = scope.addNode(name, [], this);
     const schedule = this.schedule = new ScheduleEntry(this as Operator<unknown>, this.dataflow);

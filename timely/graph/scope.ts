@@ -102,6 +102,7 @@ export class Scope<T = number> {
     dataflow.requireBuilding(`add operator "${name}"`);
     const node = { id: dataflow.nodes.length, name, scope: this, inputs, operator } as GraphNode;
     dataflow.nodes.push(node);
+    dataflow.plan?.added(node);
     return node;
   }
 

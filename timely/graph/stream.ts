@@ -2,8 +2,11 @@ import type { Link, Path } from "../progress/port.ts";
 import { blame } from "../errors.ts";
 import type { GraphNode, Scope } from "./scope.ts";
 
-/** Handles one message of a stream. It must not change `data`, which other readers share. */
-export type Listener<C, T> = (time: T, data: C) => void;
+/**
+ * Handles one message of a stream. It must not change `data`, which other readers share. It is typed
+ * as a method, so that a stream of some type is also a stream of a wider one.
+ */
+export type Listener<C, T> = { listen(time: T, data: C): void }["listen"];
 
 // Stages call each other, so a longer run, or a wider fan-in, gets a queue in between.
 const MAX_DEPTH = 64;

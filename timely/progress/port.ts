@@ -25,10 +25,12 @@ import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
 import type { Stream } from "../graph/stream.ts";
 
 /** Splits a message between workers: the part for each peer, or `undefined` for none. */
-export type Exchange<C, T> = (data: C, peers: number, time: T) => readonly (C | undefined)[];
+export type Exchange<C, T> = {
+  split(data: C, peers: number, time: T): readonly (C | undefined)[];
+}["split"];
 
 /** Sees a message as it is sent, and returns what to queue in its place, if anything. */
-export type Receiver<C> = (data: C) => C | undefined;
+export type Receiver<C> = { receive(data: C): C | undefined }["receive"];
 
 /** A way from an input of an operator to one of its outputs. */
 export interface Connection<T> {

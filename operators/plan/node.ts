@@ -1,0 +1,164 @@
+/**
+ * The plan: a logical graph, which queries add to and which is lowered to operators once the whole
+ * of it is known. Only then can an operator tell whether another wants the same index.
+ *
+ * Invariant: a node is lowered once, after its inputs, and otherwise in the order written. So only
+ * feedback points backwards in the schedule. Asking for a node's result early lowers just what that
+ * needs, on what is known by then; this can change cost, never an answer.
+ *
+ * @module
+ */
+
+import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
+
+/** What the plan knows of a node before it is lowered. */
+export interface NodeSpec<T> {
+  /** What the user called. */
+  readonly name: string;
+  /** Where its result lies. */
+  readonly scope: Scope<T>;
+  /** The nodes that it reads. */
+  readonly inputs: readonly AnyNode[];
+  /** Set if it is lowered only when another node asks for it. */
+  readonly lazy?: boolean;
+  /** Set if the user did not write it, so that it is shown as a part of the node that reads it. */
+  readonly implicit?: boolean;
+  /** Whether its totals may be negative, if that does not follow from its inputs. */
+  readonly signed?: boolean;
+  /** The operator or stage that it stands for, if that was built outside the plan. */
+  readonly source?: GraphNode;
+}
+
+/** A node, whatever its result and times. */
+export type AnyNode = PlanNode<unknown, unknown>;
+
+/** The nodes of one dataflow. */
+export class Plan {
+  /** Its nodes, by id. */
+  readonly nodes: AnyNode[] = [];
+  /** The node that each operator or stage was lowered from. */
+  readonly origins: Map<GraphNode, AnyNode> = new Map();
+  /** The node that is being lowered. */
+  current: AnyNode | undefined = undefined;
+  #next = 0;
+
+  /** The plan of `dataflow`. */
+  static of(dataflow: Dataflow): Plan {
+    return (dataflow.plan ??= new Plan()) as Plan;
+  }
+
+  /** Lowers every node so far that is not lazy, unless it is in the middle of lowering one. */
+  lower(): void {
+    while (this.current === undefined && this.#next < this.nodes.length) {
+      const node = this.nodes[this.#next++];
+      if (!node.lazy) node.lower();
+    }
+  }
+
+  /** Notes a new operator or stage. */
+  added(part: GraphNode): void {
+    if (this.current) this.origins.set(part, this.current);
+  }
+}
+
+/** One step of a query, which lowers to an `R`. */
+export class PlanNode<R, T> {
+  /** Its place in the plan, the same on every worker and in every run. */
+  readonly id: number;
+  /** See {@linkcode NodeSpec}. */
+  readonly name: string;
+  /** See {@linkcode NodeSpec}. */
+  readonly scope: Scope<T>;
+  /** The nodes that it reads; a loop's variable gets its definition later. */
+  readonly inputs: AnyNode[] = [];
+  /** The nodes that read it. */
+  readonly consumers: AnyNode[] = [];
+  /** How many operators and stages its dataflow had when it was written. */
+  readonly position: number;
+  /** See {@linkcode NodeSpec}. */
+  readonly source: GraphNode | undefined;
+  /** See {@linkcode NodeSpec}. */
+  lazy: boolean;
+  /** See {@linkcode NodeSpec}. */
+  implicit: boolean;
+  #signed: boolean | undefined;
+  #lower: (() => R) | undefined;
+  #result: R | undefined = undefined;
+
+  /** Adds a node to a dataflow that is being built. */
+  constructor(spec: NodeSpec<T>, lower: () => R) {
+    const { name, scope, inputs, lazy, implicit, signed } = spec, { dataflow } = this.scope = scope;
+    dataflow.requireBuilding(`add operator "${name}"`);
+    this.name = name;
+    this.id = Plan.of(dataflow).nodes.push(this) - 1;
+    this.position = dataflow.nodes.length;
+    this.lazy = lazy ?? false;
+    this.implicit = implicit ?? false;
+    this.source = spec.source;
+    this.#signed = signed;
+    this.#lower = lower;
+    for (const input of inputs) this.read(input);
+  }
+
+  /** Whether it has been lowered. */
+  get isLowered(): boolean {
+    return this.#lower === undefined;
+  }
+
+  /** What it lowers to. */
+  get lowered(): R {
+    this.lower();
+    return this.#result!;
+  }
+
+  /** Whether a total below zero is meant. Ask once the dataflow is built, when loops are closed. */
+  get signed(): boolean {
+    const open = (node: AnyNode) => node.#signed !== false;
+    return this.#signed ??= upstream(this, open).some((node) => node.#signed);
+  }
+
+  /** Adds an input. */
+  read(input: AnyNode): void {
+    this.inputs.push(input);
+    input.consumers.push(this);
+  }
+
+  /** Lowers it, after what it needs, unless that is done. */
+  lower(): void {
+    if (this.isLowered) return;
+    // Not by recursion, which a long chain would overflow.
+    const needed = upstream(this, (node) => !node.isLowered).sort((a, b) => a.id - b.id);
+    for (const node of needed) if (!node.lazy || node === this) node.#run();
+  }
+
+  #run(): void {
+    if (this.#lower === undefined) return;
+    const plan = Plan.of(this.scope.dataflow), outer = plan.current;
+    plan.current = this;
+    try {
+      this.#result = this.#lower();
+      this.#lower = undefined;
+    } finally {
+      plan.current = outer;
+    }
+  }
+}
+
+/** Marks a node as one that the user did not write. */
+export function implicit<N extends AnyNode>(node: N): N {
+  node.implicit = true;
+  return node;
+}
+
+// `start`, and the nodes that lead to it by way of those that pass `test`.
+function upstream(
+  start: AnyNode,
+  test: (node: AnyNode) => boolean,
+): AnyNode[] {
+  const found = new Set([start]);
+  for (const { inputs } of found) {
+    for (const input of inputs) if (test(input)) found.add(input);
+  }
+  return [...found];
+}

@@ -1,0 +1,110 @@
+/**
+ * The operators on a key's values or a record's total, as nodes of the plan. A total of zero counts
+ * as absent.
+ *
+ * @module
+ */
+
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
+import { recordsOf } from "../arranged/arrange.ts";
+import type { Reduction, Weighted } from "../arranged/key_reducer.ts";
+import { reduce as reduceArranged, reduceTraces } from "../arranged/reduce.ts";
+import type { ArrangeOptions } from "../arranged/trace_writer.ts";
+import { RunningReduce } from "../running/reduce.ts";
+import { onTotals } from "../running/threshold.ts";
+import { keyed, requireWeights } from "./flow.ts";
+import type { FlowNode, WeightedSpec } from "./flow_node.ts";
+import { keyedNode } from "./keyed.ts";
+import { concat } from "../linear/linear.ts";
+
+/** Applies `reduction` to the `[key, value]` records of `rows`. */
+export function reduce<K, V, O, T, W, X>(
+  rows: FlowNode<unknown, T, W>,
+  reduction: Reduction<K, V, O, W, X>,
+  options: ArrangeOptions<K, O, T, X> & { readonly name: string },
+): FlowNode<[K, O], T, X> {
+  const { name } = options, { weights } = reduction;
+  const running = () => {
+    const input = keyed(rows.flow.stream, name);
+    const { stream } = new RunningReduce(input, name, rows.weights, reduction);
+    return { stream, weights, settled: true };
+  };
+  return keyedNode({ name, scope: rows.scope, weights, inputs: [] }, {
+    copies: [[rows, "key"]],
+    indexesResult: true,
+    running: options.storage ? undefined : running,
+    arranged: () => reduceTraces(rows.index<K, V>("key").lowered, reduction, options),
+  });
+}
+
+/** The records `[record, total]`. */
+export function count<D, T, W>(rows: FlowNode<D, T, W>): FlowNode<[D, W], T, number> {
+  const name = "count", weights = integers;
+  return keyedNode({ name, scope: rows.scope, weights, inputs: [rows], signed: false }, {
+    running: () => ({
+      ...onTotals<D, [D, W], T, W, number>(rows.flow, name, weights, (out, row, before, after) => {
+        if (before !== undefined) out.pushPair(row, before, -1);
+        if (after !== undefined) out.pushPair(row, after, 1);
+      }),
+      unique: true,
+    }),
+    arranged: () =>
+      reduceArranged(rows.index("self").lowered, (_, [[, n]]) => [[n, 1]], weights, { name }),
+  });
+}
+
+/** Gives each record the weight `logic(record, total)`. */
+export function threshold<D, T, W, X>(
+  rows: FlowNode<D, T, W>,
+  logic: (record: D, total: W) => X,
+  spec: Partial<WeightedSpec<T, X>> & { readonly name: string; readonly weights: Algebra<X> },
+): FlowNode<D, T, X> {
+  const { scope } = rows, { name } = spec, weights = requireWeights(spec.weights, name, "negate");
+  const guarded = scope.dataflow.guard(name, logic);
+  const weigh = (record: D, total: W) => {
+    const weight = guarded(record, total);
+    weights.validate?.(weight);
+    return weight;
+  };
+  const each = (
+    record: D,
+    [[, n]]: Weighted<unknown, W>,
+  ) => [[undefined, weigh(record, n)] as const];
+  return keyedNode({ scope, inputs: [rows], ...spec }, {
+    running: () =>
+      onTotals<D, D, T, W, X>(rows.flow, name, weights, (out, record, before, after) => {
+        let change = before === undefined
+          ? weigh(record, after!)
+          : weights.negate(weigh(record, before));
+        if (before !== undefined && after !== undefined) {
+          change = weights.plus(change, weigh(record, after));
+        }
+        if (!weights.isZero(change)) out.push(record, change);
+      }),
+    arranged: () =>
+      recordsOf(reduceArranged(rows.index<D>("self").lowered, each, weights, { name })),
+  });
+}
+
+/** Each record whose total is not zero, once. */
+export function distinct<D, T, W>(
+  rows: FlowNode<D, T, W>,
+  name = "distinct",
+): FlowNode<D, T, number> {
+  return threshold(rows, () => 1, { name, weights: integers, signed: false });
+}
+
+// Whether a set operation keeps a record that is in the left set (1), the right (2) or both (3).
+const KEEPS = { union: [1, 2, 3], intersection: [3], difference: [1] };
+
+/** A set operation on the distinct records of two collections. */
+export function compareSets<D, T, W>(
+  name: keyof typeof KEEPS,
+  left: FlowNode<D, T, W>,
+  right: FlowNode<unknown, T, W>,
+): FlowNode<D, T, number> {
+  const part = { name, weights: integers, signed: false, implicit: true };
+  const a = threshold(left, () => 1, part), b = threshold(right as typeof left, () => 2, part);
+  const both = a.derive(name, (flow) => concat(flow, [b.flow]), { ...part, inputs: [a, b] });
+  return threshold(both, (_, n) => Number(KEEPS[name].includes(n)), { ...part, implicit: false });
+}
