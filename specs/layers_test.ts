@@ -11,6 +11,7 @@ const MAY_IMPORT = {
   timely: ["data", "lattice"],
   operators: ["data", "lattice", "trace", "timely"],
   io: ["data", "lattice", "trace", "timely", "operators"],
+  sql: ["data", "lattice", "trace", "timely", "operators", "io"],
 };
 
 function sources(folder) {
@@ -40,7 +41,8 @@ Deno.test("each layer imports only the layers below it, by relative path", () =>
     const [layer] = path.split("/");
     for (const { from, target } of importsOf(path)) {
       const allowed = target === undefined
-        ? layer === "io" && from.startsWith("node:")
+        ? layer === "io" && from.startsWith("node:") ||
+          path.startsWith("sql/parse/") && from === "libpg-query"
         : [layer, ...MAY_IMPORT[layer]].includes(target.split("/")[0]);
       assert.ok(allowed, `${path} imports ${from}`);
     }
