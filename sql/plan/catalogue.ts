@@ -1,0 +1,45 @@
+/** What the planner asks of a schema. */
+
+import type { SelectStmt } from "../parse/tree.ts";
+import type { SqlType } from "../types/type.ts";
+
+export interface TableColumn {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly notNull?: boolean;
+  /** Can be named, but is left out of `*` and of `NATURAL` joins. */
+  readonly hidden?: boolean;
+}
+
+/** Anything that can be scanned. */
+export interface Table {
+  readonly kind: "table";
+  readonly name: string;
+  readonly columns: readonly TableColumn[];
+  readonly primaryKey?: readonly number[];
+  /** Sets of columns that are unique wherever none of them is NULL. */
+  readonly keys?: readonly (readonly number[])[];
+  /** How many rows it has now. */
+  readonly rows?: number;
+}
+
+/** A query that stands in for its name. */
+export interface View {
+  readonly kind: "view";
+  readonly name: string;
+  readonly query: SelectStmt;
+  /** Names for its first columns. */
+  readonly columns?: readonly string[];
+  /** The schema as it was when the view was made, so that its `*` does not grow. */
+  readonly catalogue?: Catalogue;
+}
+
+export interface Catalogue {
+  relation(name: string): Table | View | undefined;
+  /** The names of all tables and views, from which to suggest one. */
+  names(): Iterable<string>;
+  /** A type that the user made. */
+  type?(name: string): SqlType | undefined;
+  /** The collation of text that has none of its own. */
+  readonly collation?: string;
+}
