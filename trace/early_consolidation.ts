@@ -5,7 +5,7 @@ import { hash } from "../data/values/mod.ts";
 import { Batch } from "./batch.ts";
 import type { Format, Fuel } from "./layout.ts";
 import { Sorter } from "./sorter.ts";
-import type { PendingUpdates } from "./pending_updates.ts";
+import { PendingUpdates } from "./pending_updates.ts";
 import { type Updates, UpdatesBuilder } from "./updates.ts";
 
 /** Whether enough of the `length` rows of `messages` have twins to repay adding them up. */
@@ -25,9 +25,12 @@ export function repeatsItself<T, W>(
   return count - seen.size > thresholds.twins;
 }
 
-/** Adds up the rows of a pending when there are many and they repeat. They come back as pairs. */
+/**
+ * Adds up waiting rows when there are many and they repeat, for every operator that lets rows wait.
+ * They come back as pairs.
+ */
 export class EarlyConsolidation<T, W> {
-  /** The least times of the rows that it has out of the pending: none, unless it has paused. */
+  /** The least times of the rows that it has taken out: none, unless it has paused. */
   frontier: Minimal<T> = NO_TIMES;
   #limit = thresholds.flood;
   #sorter: Sorter<unknown, unknown, T, W> | undefined = undefined;
@@ -35,9 +38,12 @@ export class EarlyConsolidation<T, W> {
   #returned = -1;
 
   /** Watches `pending`, whose `keys` and `vals` columns are keys and values. */
-  constructor(readonly format: Format<T, W>, readonly pending: PendingUpdates<unknown, T, W>) {}
+  constructor(
+    readonly format: Format<T, W>,
+    readonly pending: PendingUpdates<unknown, T, W> = new PendingUpdates(format.lattice),
+  ) {}
 
-  /** Does what is due. Returns false if it paused; the pending then lacks rows until it is done. */
+  /** Does what is due. Returns false if it paused; `pending` then lacks rows until it is done. */
   stem(fuel: Fuel): boolean {
     const { pending } = this;
     if (this.#sorter === undefined) {

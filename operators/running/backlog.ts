@@ -1,32 +1,69 @@
 import { thresholds } from "../../data/thresholds.ts";
 import { partOf, tableHash } from "../../data/table/key_table.ts";
 import { CHUNK, type Column, touch } from "../../data/columns/column.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Lattice } from "../../lattice/lattice.ts";
+import { NO_TIMES } from "../../lattice/minimal.ts";
+import { EarlyConsolidation } from "../../trace/early_consolidation.ts";
+import { type Format, type Fuel, hashed } from "../../trace/layout.ts";
 import { groupRows, selectRows, type Updates } from "../../trace/updates.ts";
 
-type Rows = Updates<unknown, unknown, number>;
-type Range = readonly [rows: Rows, start: number, end: number];
+type Rows<T, W> = Updates<unknown, T, W>;
+type Range<T, W> = readonly [rows: Rows<T, W>, start: number, end: number];
 
-/** The rows that one side of a join has been sent at the open time, handed out a range at a time. */
-export class Backlog {
-  /** How many rows it has been given since it was last `reset`. */
+// The work of adding up that each row pays for as it comes. It is enough to keep ahead of them.
+const TOLL = 16;
+
+/** The keys and values that an operator has been sent at the open time, handed out a range at a time. */
+export class Backlog<T, W> {
+  /** How many rows it had when it was closed. */
   length = 0;
   /** The messages that have not been handed out in full. */
-  readonly messages: Rows[] = [];
+  messages: Rows<T, W>[] = [];
   /** The message of the current range. */
-  rows: Rows | undefined = undefined;
+  rows: Rows<T, W> | undefined = undefined;
   /** The first row of the range, which its reader moves on. */
   start = 0;
   /** The row after its last. */
   end = 0;
+  readonly #format: Format<T, W>;
+  // Has the messages while there are so many that they may need adding up.
+  #flood: EarlyConsolidation<T, W> | undefined = undefined;
   #next = 0;
-  #regrouped: Generator<Range, undefined> | undefined = undefined;
+  #regrouped: Generator<Range<T, W>, undefined> | undefined = undefined;
+
+  /** Starts empty. */
+  constructor(lattice: Lattice<T>, weights: Algebra<W>) {
+    this.#format = { lattice, weights, layout: hashed };
+  }
+
+  /** How many rows it holds. */
+  get size(): number {
+    return this.#flood?.pending.length ?? this.length;
+  }
 
   /** Adds a message. */
-  add(rows: Rows): void {
+  add(rows: Rows<T, W>): void {
     // The first is about to be used, where a load keeps the rest for long.
     this.messages.push(this.length > 0 ? rows.packed() : rows);
     this.length += rows.length;
     if (this.length >= CHUNK && typeof rows.keys[0] === "string") flatten(rows);
+    if (this.length <= thresholds.flood) return;
+    const flood = this.#flood ??= new EarlyConsolidation(this.#format);
+    for (const message of this.messages.splice(0)) flood.pending.push(message);
+    let left = TOLL * rows.length;
+    flood.stem({ spend: (work) => (left -= work) <= 0 });
+  }
+
+  /** Makes it ready to hand rows out. Returns false if `fuel` made it pause. */
+  close(fuel: Fuel): boolean {
+    const flood = this.#flood;
+    if (flood === undefined) return true;
+    if (!flood.stem(fuel)) return false;
+    this.length = flood.pending.length;
+    this.messages = flood.pending.take(NO_TIMES);
+    this.#flood = undefined;
+    return true;
   }
 
   /**
@@ -49,24 +86,29 @@ export class Backlog {
     return true;
   }
 
-  /** Forgets the rows, once all have been handed out. */
-  reset(): void {
-    for (; this.#next > 0; this.#next--) this.messages.pop();
-    this.rows = this.#regrouped = undefined;
-    this.length = 0;
+  /** Forgets the rows. */
+  clear(): void {
+    while (this.messages.length > 0) this.messages.pop();
+    this.rows = this.#regrouped = this.#flood = undefined;
+    this.length =
+      this.#next =
+      this.start =
+      this.end =
+        0;
   }
 }
 
 // V8 joins the parts of a concatenated string when it is first read. Read early in a load, they die
 // young, where the collector would otherwise copy them twice.
-function flatten({ length, keys }: Rows): void {
+function flatten<T, W>({ length, keys }: Rows<T, W>): void {
   for (let i = 0; i < length; i++) touch(keys[i]);
 }
 
 // Takes the rows out of `messages`, and yields them in an order that fills one part of a large table
 // after another, each within the cache.
-function* regroup(messages: Rows[], length: number): Generator<Range, undefined> {
-  const bits = Math.min(7, Math.max(5, 17 - Math.clz32(length))), dealt: [Rows, number[]][] = [];
+function* regroup<T, W>(messages: Rows<T, W>[], length: number): Generator<Range<T, W>, undefined> {
+  const bits = Math.min(7, Math.max(5, 17 - Math.clz32(length))),
+    dealt: [Rows<T, W>, number[]][] = [];
   messages.reverse();
   for (let rows; (rows = messages.pop());) {
     const { length, keys } = rows, parts = new Uint8Array(length);

@@ -37,9 +37,7 @@ const FEW = 4;
 const SOME = 64;
 const ZERO = [0];
 
-class Side {
-  readonly backlog = new Backlog();
-  flood = thresholds.flood;
+class Side<T> {
   // The weights of rows that have been added up, by the entry of their key and their value, and how
   // many of those have been joined.
   sums: KeyTable<number, number> | undefined = undefined;
@@ -48,7 +46,11 @@ class Side {
   isChained = false;
   most = 0;
 
-  constructor(readonly index: number, readonly lists: KeyLists) {}
+  constructor(
+    readonly index: number,
+    readonly lists: KeyLists,
+    readonly backlog: Backlog<T, number>,
+  ) {}
 
   addUp(entry: number, value: unknown, weight: number): void {
     const sums = this.sums ??= new KeyTable(ZERO, true);
@@ -63,8 +65,7 @@ class Side {
   }
 
   get rows(): number {
-    const held = this.lists.size + (this.sums?.size ?? 0);
-    return this.backlog.messages.reduce((sum, { length }) => sum + length, held);
+    return this.lists.size + (this.sums?.size ?? 0) + this.backlog.size;
   }
 }
 
@@ -78,7 +79,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   // The values of the rows whose keys were last found.
   readonly #values = newColumn<unknown>(0);
   #table: JoinTable<T> | undefined;
-  #sides: Side[];
+  #sides: Side<T>[];
   // The side whose turn it is, and how many turns are left.
   #turn = 0;
   #turnsLeft = 0;
@@ -92,7 +93,9 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     const table = this.#table = new JoinTable(out, outputs, scope.lattice.minimum);
     this.stream = stream;
     this.#rightFirst = outputs.lone !== undefined;
-    this.#sides = [new Side(0, table.left), new Side(1, table.right)];
+    this.#sides = [table.left, table.right].map((lists, index) =>
+      new Side(index, lists, new Backlog(scope.lattice, integers))
+    );
     inputs.forEach((stream, index) => {
       this.order.read(stream, byKey, integers);
       this.#sides[index].isChained = stream.links.some(({ from }) => passesTwins(from.operator));
@@ -100,14 +103,15 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   }
 
   protected absorb(updates: Rows<T>, input: number): void {
-    const side = this.#sides[input];
-    side.backlog.add(updates as Rows<unknown>);
-    if (side.backlog.length > side.flood) this.#stem(side);
+    this.#sides[input].backlog.add(updates);
   }
 
   protected finish(time: T): boolean {
     const sides = this.#sides, table = this.#table!;
     if (this.#turnsLeft === 0) {
+      if (!sides[0].backlog.close(this.budget) || !sides[1].backlog.close(this.budget)) {
+        return false;
+      }
       // The shorter side first, so that a load mostly finds one match for each row.
       this.#turn = this.#rightFirst || sides[1].backlog.length <= sides[0].backlog.length ? 1 : 0;
       this.#turnsLeft = 2;
@@ -130,8 +134,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
 
   /** Gives memory back. That renumbers the keys, so it waits while their numbers are in use. */
   tidy(fuel: number): number {
-    const inUse = this.#turnsLeft > 0 || this.#sides.some(({ sums }) => sums !== undefined);
-    return !inUse && this.#table?.needsTidying() ? this.#table.tidy(fuel) : 0;
+    return this.#turnsLeft === 0 && this.#table?.needsTidying() ? this.#table.tidy(fuel) : 0;
   }
 
   /** None of its chores is due before later input. */
@@ -148,44 +151,24 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     return this.#sides.reduce((sum, { rows }) => sum + rows, this.order.rows);
   }
 
-  // So that a flood of updates takes bounded memory, its messages are added up if they repeat.
-  #stem(side: Side): void {
-    const { messages, length } = side.backlog, table = this.#table!.keys;
-    if (side.sums === undefined && !repeatsItself(messages, length)) {
-      side.flood *= 2;
-      return;
-    }
-    for (const { length, keys, vals, weights } of messages.splice(-2)) {
-      for (let start = 0; start < length; start += AHEAD) {
-        const count = Math.min(AHEAD, length - start);
-        table.locateAll(keys, null, start, count);
-        for (let i = 0; i < count; i++) {
-          side.addUp(table.found[i], vals?.[start + i], weights[start + i]);
-        }
-      }
-    }
-  }
-
   // Returns false if it paused.
-  #takeTurn(table: JoinTable<T>, own: Side, other: Side): boolean {
+  #takeTurn(table: JoinTable<T>, own: Side<T>, other: Side<T>): boolean {
     const { backlog } = own;
     if (other.backlog.length === 0 && this.order.hasEnded(other.index)) own.lists.keeps = false;
     while (backlog.start < backlog.end || backlog.advance(table.keys.size)) {
       if (this.#spend(this.#joinSome(table, own, other) || CHUNK / 4)) return false;
     }
     for (let work = 1; work > 0;) {
-      // The keys that the other side's rows were added up under must keep their numbers.
       if (table.isBusy) work = table.resume();
-      else work = own.sums ? this.#joinSum(table, own, other) : table.settleNext(!other.sums);
+      else work = own.sums ? this.#joinSum(table, own, other) : table.settleNext();
       if (this.#spend(work)) return false;
     }
-    backlog.reset();
-    own.flood = thresholds.flood;
+    backlog.clear();
     return true;
   }
 
   // Takes the next few rows of the backlog, and returns the work done.
-  #joinSome(table: JoinTable<T>, own: Side, other: Side): number {
+  #joinSome(table: JoinTable<T>, own: Side<T>, other: Side<T>): number {
     const { backlog } = own, { start } = backlog, count = Math.min(AHEAD, backlog.end - start);
     const { keys, vals, weights } = backlog.rows!, values = this.#values;
     backlog.start += count;
@@ -199,8 +182,8 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   // Returns how many pairs it wrote.
   #joinFound(
     table: JoinTable<T>,
-    own: Side,
-    other: Side,
+    own: Side<T>,
+    other: Side<T>,
     weights: Column<number>,
     start: number,
     count: number,
@@ -224,7 +207,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   }
 
   // Takes the next of the rows that were added up, and returns the work done.
-  #joinSum(table: JoinTable<T>, own: Side, other: Side): number {
+  #joinSum(table: JoinTable<T>, own: Side<T>, other: Side<T>): number {
     const sums = own.sums!, cells = sums.cellsOf(own.joined), at = sums.placeOf(own.joined++);
     const entry = cells[at + KEY] as number, matches = table.matches(other.lists, entry);
     if (own.joined === sums.size) [own.sums, own.joined] = [undefined, 0];

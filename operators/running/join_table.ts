@@ -102,10 +102,10 @@ export class JoinTable<T> {
   }
 
   /**
-   * Shows or hides the lone rows of a marked key and, if it may `renumber` the keys, removes it if
-   * it has nothing left. Returns the work done: 0 if no key is marked. It may leave the table busy.
+   * Shows or hides the lone rows of a marked key, and removes it if it has nothing left. Returns the
+   * work done: 0 if no key is marked. It may leave the table busy.
    */
-  settleNext(renumber: boolean): number {
+  settleNext(): number {
     const { keys, left } = this, lone = this.#lone, entry = keys.nextMarked();
     if (entry < 0) return 0;
     const cells = keys.cellsOf(entry), at = keys.placeOf(entry);
@@ -115,10 +115,7 @@ export class JoinTable<T> {
       this.#match(lone, left, cells, at, undefined, shown ? 1 : -1, false);
       work += Math.min(left.lengthAt(cells, at), AHEAD);
     }
-    if (this.#isUnused(cells, at)) {
-      if (renumber) keys.removeAt(entry);
-      else this.#untidy = keys.size;
-    }
+    if (this.#isUnused(cells, at)) keys.removeAt(entry);
     return work;
   }
 

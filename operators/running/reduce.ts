@@ -13,18 +13,19 @@ import { natural } from "../../lattice/natural.ts";
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
-import { type Column, newColumn, resized, touch } from "../../data/columns/column.ts";
+import { CHUNK, type Column, newColumn, resized, touch } from "../../data/columns/column.ts";
 import { History } from "../../trace/history.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { byKey } from "../plan/flow.ts";
+import { Backlog } from "./backlog.ts";
 import { InOrder } from "./in_order.ts";
 import type { Reduction, Weighted } from "../arranged/key_reducer.ts";
 
 const INPUT = VALUE, LENGTH = VALUE + 1, SORTED = VALUE + 2, OUTPUT = VALUE + 3, SENT = VALUE + 4;
 const NO_LIST: unknown[] = /* @__PURE__ */ newColumn(0);
 const BLANK = [NO_LIST, 0, 0, NO_LIST, 0];
-// The cells that a list starts with, and from which it is added up before it may grow.
-const SMALL = 12, LARGE = 256;
+// The cells that a list starts with.
+const SMALL = 12;
 // From this many cells for each that came, it pays to see first whether those cancel.
 const LOPSIDED = 8;
 
@@ -87,8 +88,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   readonly #changes: History<O, number, X>;
   #keys = new KeyTable<K, unknown>(BLANK);
   #cells = 0;
-  // Whether the sorted part of some list has taken in changes of the open time.
-  #flooded = false;
+  readonly #backlog: Backlog<T, W>;
   readonly #emit = (value: O, weight: X): void => {
     if (!this.#changes.algebra.isZero(weight)) this.#changes.push(value, 0, weight);
   };
@@ -102,6 +102,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   ) {
     super(input.scope, name);
     this.#reduction = reduction;
+    this.#backlog = new Backlog(this.scope.lattice, weights);
     this.#input = new Sums(weights);
     this.#output = new Sums(reduction.weights);
     this.#changes = new History(natural, reduction.weights);
@@ -109,20 +110,24 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     this.order.read(input, byKey, weights);
   }
 
-  protected absorb({ length, keys, vals, weights }: Updates<unknown, T, W>): void {
-    for (let start = 0; start < length; start += AHEAD) {
-      const count = Math.min(AHEAD, length - start);
-      this.#keys.locateAll(keys, null, start, count);
-      this.#append(vals!, weights, start, count);
-    }
+  protected absorb(updates: Updates<unknown, T, W>): void {
+    this.#backlog.add(updates);
   }
 
   protected finish(): boolean {
-    const keys = this.#keys, { budget } = this;
+    const keys = this.#keys, backlog = this.#backlog, { budget } = this;
+    if (!backlog.close(budget)) return false;
+    while (backlog.start < backlog.end || backlog.advance(keys.size)) {
+      const { start } = backlog, rows = backlog.rows!, count = Math.min(AHEAD, backlog.end - start);
+      backlog.start += count;
+      keys.locateAll(rows.keys, null, start, count);
+      this.#append(rows.vals!, rows.weights, start, count);
+      if (budget.spend(count || CHUNK / 4)) return false;
+    }
+    backlog.clear();
     for (let entry; (entry = keys.nextMarked()) >= 0;) {
       if (budget.spend(this.#reduce(keys, entry))) return false;
     }
-    this.#flooded = false;
     this.#input.rows.shrink();
     this.#output.rows.shrink();
     this.#changes.shrink();
@@ -132,10 +137,11 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   override release(): void {
     this.#keys = new KeyTable(BLANK);
     this.#cells = 0;
+    this.#backlog?.clear();
   }
 
   override get rows(): number {
-    return this.#cells / 2;
+    return this.#cells / 2 + this.#backlog.size;
   }
 
   #append(vals: Column, weights: Column<W>, start: number, count: number): void {
@@ -148,29 +154,16 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
       const cells = keys.cellsOf(found[i]), at = keys.placeOf(found[i]);
       keys.mark(found[i]);
       if (algebra.isZero(weights[row])) continue;
-      if (cells[at + LENGTH] as number + 2 > (cells[at + INPUT] as unknown[]).length) {
-        this.#makeRoom(cells, at);
+      const length = cells[at + LENGTH] as number;
+      let list = cells[at + INPUT] as unknown[];
+      if (length + 2 > list.length) {
+        list = cells[at + INPUT] = resized(list, length, Math.max(2 * length, SMALL));
       }
-      const list = cells[at + INPUT] as unknown[], length = cells[at + LENGTH] as number;
       list[length] = vals[row];
       list[length + 1] = weights[row];
       cells[at + LENGTH] = length + 2;
       this.#cells += 2;
     }
-  }
-
-  // So that a flood of updates takes bounded memory, a list that has grown much is first added up.
-  #makeRoom(cells: unknown[], at: number): void {
-    if (cells[at + LENGTH] as number > 4 * (cells[at + SORTED] as number) + LARGE) {
-      this.#settle(cells, at);
-      this.#flooded = true;
-    }
-    const length = cells[at + LENGTH] as number;
-    cells[at + INPUT] = resized(
-      cells[at + INPUT] as unknown[],
-      length,
-      Math.max(2 * length, SMALL),
-    );
   }
 
   #settle(cells: unknown[], at: number): void {
@@ -183,7 +176,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   // Drops the changes to a long list if they cancel, as when a row changes in a field that is not read.
   #dropsChanges(cells: unknown[], at: number): boolean {
     const sorted = cells[at + SORTED] as number, length = cells[at + LENGTH] as number;
-    if (this.#flooded || sorted <= LOPSIDED * (length - sorted)) return false;
+    if (sorted <= LOPSIDED * (length - sorted)) return false;
     const list = cells[at + INPUT] as unknown[];
     if (!this.#input.cancel(list, sorted, length)) return false;
     list.fill(undefined, sorted, length);
