@@ -39,5 +39,4 @@ export type { Selected, Selector } from "./linear/selector.ts";
 export type { KeyEvent } from "./views/feeds.ts";
 export type { TopKOptions } from "./aggregates/top_k.ts";
 export type { WindowBounds } from "./aggregates/window.ts";
-export type { InputControl, InputHandle } from "./inputs/input_handle.ts";
 export type { ChangeListener, Changes } from "./views/view.ts";

@@ -62,7 +62,7 @@ export { accumulate, aggregate, count, type Pair, stateMachine } from "./operato
 export { delay, delayBatch, reclock } from "./operators/delay.ts";
 export { broadcast, byHash, byIndex, distribute, exchange, toAll } from "./operators/exchange.ts";
 export { loopVariable } from "./operators/feedback.ts";
-export { InputHandle, type InputHandleOptions, UnorderedInput } from "./operators/input.ts";
+export { InputHandle, type InputHandleOptions, UnorderedInput } from "./inputs/records.ts";
 export { inspect, inspectBatch, inspectFrontier } from "./operators/inspect.ts";
 export { branch, branchWhen, concat, filter, flatMap, map, partition } from "./operators/linear.ts";
 export { Probe, probe } from "./operators/probe.ts";

@@ -325,18 +325,19 @@ export class Worker implements Disposable {
   /** Moves the worker and its open inputs to `time`, which is past any that they have reached. */
   advanceInputs(time: number): number {
     if (time > natural.maximum) throw new RangeError(`Cannot commit: ${time - 1} is the last time`);
-    const awake = this.#awake;
+    const awake = this.#awake, last = this.#time;
+    this.#time = this.#latest = time;
     let kept = 0;
     for (let i = 0; i < awake.length; i++) {
       const dataflow = awake[i];
-      if (!isRunning(dataflow) || (dataflow.asleep = dataflow.canSleep(this.#time))) continue;
+      if (!isRunning(dataflow) || (dataflow.asleep = dataflow.canSleep(last))) continue;
       awake[kept++] = dataflow;
       const { clocked } = dataflow;
       for (let j = 0; j < clocked.length; j++) clocked[j].catchUp(time);
       dataflow.touched = false;
     }
     if (kept < awake.length) awake.length = kept;
-    return this.#time = this.#latest = time;
+    return time;
   }
 
   /** Whether every dataflow has completed all times before `time`. */

@@ -1,11 +1,11 @@
 import { copy, type Frozen } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
+import { TimedInput } from "../../timely/inputs/clock.ts";
 import { isPair, type UpdatesBuilder } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
 import { requireWeights } from "../plan/flow.ts";
-import { InputHandle } from "./input_handle.ts";
-import { Source } from "./source.ts";
+import { UpdatesSource } from "./source.ts";
 
 /** Settings of an {@linkcode Input}. */
 export interface InputOptions<W> {
@@ -34,16 +34,16 @@ export interface InputOptions<W> {
  * assert.deepEqual([...view.entries()], [["red", 2]]);
  * ```
  */
-export class Input<D, T = number, W = number> extends InputHandle<T> {
+export class Input<D, T = number, W = number> extends TimedInput<T> {
   /** The records that have been put in. */
   readonly collection: Collection<D, T, W>;
-  readonly #source: Source<D, T, W>;
+  readonly #source: UpdatesSource<D, T, W>;
   readonly #weights: Algebra<W>;
 
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, { name, weights }: InputOptions<W> = {}) {
-    const source = new Source<D, T, W>(scope, name === undefined ? "input" : `input "${name}"`);
-    super(source);
+    const source = new UpdatesSource<D, T, W>(scope, name);
+    super(source.clock);
     this.#source = source;
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
     const { stream } = this.#source.output;
@@ -74,7 +74,7 @@ export class Input<D, T = number, W = number> extends InputHandle<T> {
   /** Adds `weight` to a record's total from `time` on, which must not be in the past. */
   updateAt(record: D | Frozen<D>, time: T, weight: W): void {
     this.#weights.validate?.(weight);
-    write(this.#source.builderAt(copy(time)), record as D, copy(weight));
+    write(this.#source.builderAt(time), record as D, copy(weight));
   }
 }
 

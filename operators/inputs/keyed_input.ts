@@ -1,10 +1,10 @@
 import { kindOf, OBJECT } from "../../data/values/kind.ts";
 import { copy, show } from "../../data/values/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
+import { TimedInput } from "../../timely/inputs/clock.ts";
 import { Collection, nodeOf } from "../collection.ts";
-import { InputHandle } from "./input_handle.ts";
 import { latest } from "./latest.ts";
-import { Source } from "./source.ts";
+import { UpdatesSource } from "./source.ts";
 import type { Like } from "../types.ts";
 import { valuesOf } from "../linear/keying.ts";
 
@@ -50,18 +50,18 @@ export interface KeyedInputOptions {
  * assert.deepEqual(view.snapshot(), [[1, { title: "Write", done: true }]]);
  * ```
  */
-export class KeyedInput<K, V, T = number> extends InputHandle<T> {
+export class KeyedInput<K, V, T = number> extends TimedInput<T> {
   /** Its `[key, row]` records. */
   readonly collection: Collection<[K, V], T>;
   /** Its rows, without their keys. */
   readonly rows: Collection<V, T>;
-  readonly #source: Source<[K, unknown], T, number>;
+  readonly #source: UpdatesSource<[K, unknown], T, number>;
 
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, { name }: KeyedInputOptions = {}) {
     const suffix = name === undefined ? "" : ` "${name}"`;
-    const source = new Source<[K, unknown], T, number>(scope, `input${suffix}`);
-    super(source);
+    const source = new UpdatesSource<[K, unknown], T, number>(scope, name);
+    super(source.clock);
     this.#source = source;
     const pairs = latest<K, V, T>(this.#source.output.stream, `table${suffix}`, resolve);
     this.collection = new Collection(pairs);

@@ -1,7 +1,7 @@
 import type { Frozen } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Capability } from "../../timely/builders/capability.ts";
-import { UnorderedInput } from "../../timely/operators/input.ts";
+import { UnorderedInput } from "../../timely/inputs/records.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";

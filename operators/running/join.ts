@@ -24,7 +24,7 @@ import { repeatsItself } from "../../trace/early_consolidation.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { byKey } from "../plan/flow.ts";
 import { InOrder } from "./in_order.ts";
-import { Source } from "../inputs/source.ts";
+import { Source } from "../../timely/inputs/source.ts";
 import { Backlog } from "./backlog.ts";
 import type { KeyLists } from "./key_lists.ts";
 import { type JoinOutputs, JoinTable } from "./join_table.ts";

@@ -2,21 +2,21 @@ import type { Column } from "../../data/columns/column.ts";
 import { tupleAt } from "../../data/columns/tuples.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
+import { TimedInput } from "../../timely/inputs/clock.ts";
 import { Collection } from "../collection.ts";
-import { InputHandle } from "../inputs/input_handle.ts";
-import { Source } from "../inputs/source.ts";
+import { UpdatesSource } from "../inputs/source.ts";
 import { Rows } from "./rows.ts";
 
 /** Feeds whole columns to a dataflow, with no copy and no check. */
-export class RowInput<T = number> extends InputHandle<T> {
+export class RowInput<T = number> extends TimedInput<T> {
   /** The rows that have been sent. */
   readonly rows: Rows<T>;
-  readonly #source: Source<unknown[], T, number>;
+  readonly #source: UpdatesSource<unknown[], T, number>;
 
   /** Adds an input of `width` fields to a dataflow that is being built. */
   constructor(scope: Scope<T>, width: number, name?: string) {
-    const source = new Source<unknown[], T, number>(scope, name ? `input "${name}"` : "input");
-    super(source);
+    const source = new UpdatesSource<unknown[], T, number>(scope, name);
+    super(source.clock);
     this.#source = source;
     const flow = { stream: source.output.stream, weights: integers, settled: true };
     this.rows = Rows.of(new Collection(flow), width);

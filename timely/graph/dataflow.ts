@@ -10,7 +10,6 @@ import { natural } from "../../lattice/natural.ts";
 import { show } from "../../data/values/mod.ts";
 import { Checker } from "./checker.ts";
 import { blame } from "../errors.ts";
-import type { HeadStart } from "../scheduler/head_start.ts";
 import { Loop } from "../progress/loop.ts";
 import type { Operator } from "./operator.ts";
 import type { DataflowPeers } from "../progress/peers.ts";
@@ -64,8 +63,8 @@ export class Dataflow implements Disposable {
   failure: Error | undefined = undefined;
   /** The schedule entry of the operator that is running now. */
   running: ScheduleEntry | undefined = undefined;
-  /** Set while an input sends outside a step. */
-  headStart: HeadStart | undefined = undefined;
+  /** Set while an input sends outside a step. Whatever must wait for the step goes in `calls`. */
+  headStart: { readonly calls: { push(call: () => void): void } } | undefined = undefined;
   /** How many runs the timing of that run stands for, or 0 if it is not timed. */
   scale = 0;
   /** Whether it waits in the worker's queue. */

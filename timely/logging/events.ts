@@ -11,7 +11,7 @@ export type WorkerEvent =
   | { readonly kind: "remove"; readonly dataflow: Dataflow }
   /** An operator is about to run, has run, or was released. */
   | { readonly kind: "start" | "stop" | "shutdown"; readonly operator: Operator<unknown> }
-  /** A message was queued at an input, or read from it. */
+  /** A message came to an input, or was read from it. */
   | {
     readonly kind: "message" | "read";
     readonly port: Port<unknown>;

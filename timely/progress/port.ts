@@ -151,7 +151,7 @@ export class InputPort<C, T> extends Port<T> {
     operator.node.inputs.push(stream.node);
     this.links = stream.links;
     this.stale = true;
-    const peers = operator.dataflow.peers;
+    const { peers, worker } = operator.dataflow;
     if (peers && exchange) {
       stream.listen(
         (time, data) => peers.route(this, time, exchange(data, peers.count, time)),
@@ -161,7 +161,9 @@ export class InputPort<C, T> extends Port<T> {
     else {
       stream.listen((time, data) => {
         const rest = receiver(data);
-        if (rest !== undefined) this.push(time, rest);
+        if (rest !== undefined) return this.push(time, rest);
+        worker.log?.({ kind: "message", port: this as Port<unknown>, time, data });
+        worker.log?.({ kind: "read", port: this as Port<unknown>, time, data });
       }, true);
     }
   }

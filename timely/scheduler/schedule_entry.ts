@@ -74,14 +74,11 @@ export class ScheduleEntry {
     this.dataflow.mark(this.index);
   }
 
-  /**
-   * Whether it may take a message inside the sender's run, with no count. A loop is solved from the
-   * counts, and a log should show every message.
-   */
+  /** Whether it may take a message inside the sender's run, uncounted. Loops are solved from counts. */
   get takesCalls(): boolean {
     const { running, worker } = this.dataflow;
     return running !== undefined && this.loop === undefined && !this.retired &&
-      worker.log === undefined && !worker.budget.exhausted;
+      !worker.budget.exhausted;
   }
 
   /** Starts such a call, on `rows` rows. Returns what `endCall` needs. */

@@ -1,13 +1,15 @@
 import type { Lattice } from "../../lattice/lattice.ts";
+import type { Minimal } from "../../lattice/minimal.ts";
 import { natural } from "../../lattice/natural.ts";
-import { adopt } from "../../lattice/shape.ts";
-import { copy, show } from "../../data/values/mod.ts";
+import { copy } from "../../data/values/mod.ts";
 import { OperatorBuilder } from "../builders/builder.ts";
 import type { Capability } from "../builders/capability.ts";
-import type { OperatorOutput, RecordStream } from "../builders/ports.ts";
+import { MESSAGE_LENGTH, type OperatorOutput, type RecordStream } from "../builders/ports.ts";
 import type { Port } from "../progress/port.ts";
 import type { Scope } from "../graph/scope.ts";
 import type { Stream } from "../graph/stream.ts";
+import { InputClock, TimedInput } from "./clock.ts";
+import { Boundary, Source } from "./source.ts";
 
 /** Settings of an {@linkcode InputHandle}. */
 export interface InputHandleOptions<T> {
@@ -15,10 +17,6 @@ export interface InputHandleOptions<T> {
   readonly name?: string;
   /** The order of its times; by default that of the first scope it feeds, and `natural` until then. */
   readonly lattice?: Lattice<T>;
-}
-
-function inputName(name: string | undefined): string {
-  return name === undefined ? "input" : `input ${name}`;
 }
 
 /**
@@ -42,132 +40,79 @@ function inputName(name: string | undefined): string {
  * assert.deepEqual(seen, ["ebb@0", "flood@5"]);
  * ```
  */
-export class InputHandle<D, T = number> implements Disposable {
-  readonly #name: string;
-  #feeds: UnorderedInput<readonly D[], T>[] = [];
-  #lattice: Lattice<T> | undefined;
-  #time: T | undefined;
-  #state: "open" | "is closed" | "has been disposed of" = "open";
+export class InputHandle<D, T = number> extends TimedInput<T> {
+  readonly #clock: InputClock<T>;
+  #isOrdered: boolean;
 
   /** Makes a handle that feeds nothing yet. */
   constructor({ name, lattice }: InputHandleOptions<T> = {}) {
-    this.#name = inputName(name);
-    this.#lattice = lattice;
-  }
-
-  /** The time of the records that follow. */
-  get time(): T {
-    return this.#time ?? this.#order.minimum;
+    const order = lattice ?? natural as unknown as Lattice<T>;
+    const clock = new InputClock(name ? `input "${name}"` : "input", order, order.minimum);
+    super(clock);
+    this.#clock = clock;
+    this.#isOrdered = lattice !== undefined;
   }
 
   /** The records sent from now on, as a stream of an outermost scope that is being built. */
   toStream(scope: Scope<T>): RecordStream<D, T> {
-    this.#requireOpen("attach");
-    const { lattice, worker, dataflow } = scope;
-    if (this.#time !== undefined) this.#lattice = this.#order;
-    if (scope.parent || (this.#lattice ??= lattice).name !== lattice.name) {
+    const clock = this.#clock, { lattice } = scope;
+    clock.requireOpen("attach");
+    if (!this.#isOrdered && clock.time === 0) {
+      [clock.lattice, clock.time] = [lattice, lattice.minimum];
+    }
+    if (scope.parent || clock.lattice.name !== lattice.name) {
       throw new TypeError(
-        `Cannot attach "${this.#name}" to ${scope.description}: it needs an outermost scope whose times are ${this.#order.name}`,
+        `Cannot attach ${clock.name} to ${scope.description}: it needs an outermost scope whose times are ${clock.lattice.name}`,
       );
     }
-    const feed = new UnorderedInput<readonly D[], T>(scope, { name: this.#name });
-    feed.capability.downgrade(this.time);
-    this.#feeds.push(feed);
-    if (lattice as unknown === natural) {
-      const catchUp = (time: number) => {
-        if (this.#state === "open" && (this.time as number) < time) this.#move(time as T);
-      };
-      catchUp(worker.time);
-      worker.reached(this.time as number);
-      dataflow.clocked.push({ port: feed.capability.port as unknown as Port<number>, catchUp });
-    }
-    return feed.stream;
+    this.#isOrdered = true;
+    return new RecordSource<D, T>(scope, clock).output.stream;
   }
 
   /** Sends a record at the handle's time. */
   send(record: D): void {
-    const feeds = this.#live("send on"), own = copy(record);
-    for (let i = 0; i < feeds.length; i++) feeds[i].output.give(feeds[i].capability, own);
+    this.#give(copy(record));
   }
 
   /** Sends records at the handle's time: all of them or, if one is not data, none. */
   sendBatch(records: Iterable<D>): void {
-    const feeds = this.#live("send on"), own = Array.from(records, (record) => copy(record));
-    for (const { output, capability } of feeds) {
-      for (const record of own) output.give(capability, record);
+    for (const record of Array.from(records, (record) => copy(record))) this.#give(record);
+  }
+
+  #give(record: D): void {
+    const { name, outlets } = this.#clock;
+    if (outlets.length === 0) {
+      throw new Error(`Cannot send on ${name}: it feeds no dataflow (call toStream)`);
     }
-  }
-
-  /** Promises that no later record comes before `time`. */
-  advanceTo(time: T): void {
-    if (this.#feeds.length > 0) this.#live("advance");
-    else this.#requireOpen("advance");
-    const next = adopt(this.#order, time);
-    if (!this.#order.lessEqual(this.time, next)) {
-      throw new RangeError(
-        `Cannot advance "${this.#name}" to ${show(time)}: it is already at ${show(this.time)}`,
-      );
-    }
-    this.#move(next);
-  }
-
-  /** Promises that no more records come. */
-  close(): void {
-    if (this.#state === "is closed") return;
-    this.#requireOpen("close");
-    this.#state = "is closed";
-    for (const feed of this.#feeds.splice(0)) feed.capability.release();
-  }
-
-  /** Unless it is closed: drops its unsent records and leaves its dataflows incomplete for good. */
-  dispose(): void {
-    if (this.#state !== "open") return;
-    this.#state = "has been disposed of";
-    for (const feed of this.#feeds.splice(0)) feed.dispose();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
-  }
-
-  get #order(): Lattice<T> {
-    return this.#lattice ?? natural as unknown as Lattice<T>;
-  }
-
-  #move(time: T): void {
-    this.#time = time;
-    for (const { capability } of this.#feeds) {
-      const { retired, scope } = capability.port.operator;
-      if (retired) continue;
-      capability.downgrade(time);
-      if (scope.lattice as unknown === natural) scope.worker.reached(time as number);
-    }
-  }
-
-  #requireOpen(action: string): void {
-    if (this.#state !== "open") {
-      throw new Error(`Cannot ${action} "${this.#name}": it ${this.#state}`);
-    }
-  }
-
-  // The feeds of the dataflows that still run. Records must never vanish, so there must be one.
-  #live(action: string): UnorderedInput<readonly D[], T>[] {
-    this.#requireOpen(action);
-    const feeds = this.#feeds;
-    if (feeds.length === 0) {
-      throw new Error(`Cannot ${action} "${this.#name}": it feeds no dataflow (call toStream)`);
-    }
-    if (feeds.every(isLive)) return feeds;
-    if (!feeds.some(isLive)) {
-      feeds[0].stream.scope.dataflow.requireUsable(`${action} "${this.#name}"`);
-    }
-    return this.#feeds = feeds.filter(isLive);
+    if (!(outlets as RecordSource<D, T>[]).every(isPrimed)) this.#clock.use("send on");
+    for (const source of this.#clock.outlets as RecordSource<D, T>[]) source.give(record);
   }
 }
 
-function isLive<C, T>(feed: UnorderedInput<C, T>): boolean {
-  return !feed.capability.port.operator.retired;
+class RecordSource<D, T> extends Source<readonly D[], T> {
+  #records: D[] = [];
+
+  give(record: D): void {
+    if (this.#records.push(record) === MESSAGE_LENGTH) this.flush();
+  }
+
+  // A message has no time but the one that it is sent at.
+  override move(frontier: Minimal<T>): void {
+    this.flush();
+    this.queue.push(new Boundary(frontier));
+    super.move(frontier);
+  }
+
+  protected flush(): void {
+    const records = this.#records;
+    if (records.length === 0) return;
+    this.queue.push(this.dataflow.checker ? Object.freeze(records) : records);
+    this.#records = [];
+  }
+}
+
+function isPrimed({ primed }: { primed: boolean }): boolean {
+  return primed;
 }
 
 /**

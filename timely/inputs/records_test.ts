@@ -16,7 +16,7 @@ import {
 Deno.test("a handle feeds every dataflow attached so far, and cannot go back", () => {
   using worker = new Worker();
   const input = new InputHandle<{ n: number }>({ name: "rows" }), row = { n: 1 };
-  assert.throws(() => input.send(row), /"input rows": it feeds no dataflow/);
+  assert.throws(() => input.send(row), /input "rows": it feeds no dataflow/);
   const first = worker.dataflow((scope) => gather(input.toStream(scope)));
   input.send(row);
   input.advanceTo(4);
@@ -24,7 +24,7 @@ Deno.test("a handle feeds every dataflow attached so far, and cannot go back", (
   row.n = 2;
   input.sendBatch([row]);
   assert.throws(() => input.sendBatch([row, (() => {}) as never]), TypeError);
-  assert.throws(() => input.advanceTo(3), /advance "input rows" to 3: it is already at 4/);
+  assert.throws(() => input.advanceTo(3), /advance input "rows" to 3: it is already at 4/);
   assert.throws(() => input.advanceTo(4.5), /4\.5/);
   worker.commit();
   assert.deepEqual([first, second], [[[0, { n: 1 }], [4, { n: 2 }]], [[4, { n: 2 }]]]);
