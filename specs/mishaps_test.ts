@@ -3,6 +3,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { lexicographic, natural } from "../lattice/mod.ts";
 import { Input, KeyedInput, Worker } from "../mod.ts";
+import { schedulerOf } from "../timely/scheduler/scheduler.ts";
 
 function viewed(worker, show = (rows) => rows.view(), options = {}) {
   return worker.dataflow((scope) => {
@@ -79,7 +80,7 @@ Deno.test("a window moved from a callback tells its listeners after the step", (
   for (const n of [1, 2]) page.input.insert(n);
   worker.commit();
   const heard = [];
-  page.view.subscribe(() => heard.push([worker.stepping, page.view.snapshot()]));
+  page.view.subscribe(() => heard.push([schedulerOf(worker).stepping, page.view.snapshot()]));
   turns.input.insert(1);
   worker.commit();
   assert.deepEqual(heard, [[false, [2]]]);

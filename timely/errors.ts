@@ -1,5 +1,3 @@
-import type { GraphNode } from "./graph/scope.ts";
-
 /** The failure of a dataflow: it names the operator, and its `cause` is what was thrown there. */
 export class DataflowError extends Error {
   /** Always "DataflowError". */
@@ -17,7 +15,10 @@ export class DataflowError extends Error {
 }
 
 /** Attributes an error to a node, unless a stage further downstream has claimed it. */
-export function blame(node: GraphNode, error: unknown): DataflowError {
+export function blame(
+  node: { name: string; scope: { description: string } },
+  error: unknown,
+): DataflowError {
   return error instanceof DataflowError
     ? error
     : new DataflowError(node.name, node.scope.description, error);

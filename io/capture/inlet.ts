@@ -2,6 +2,7 @@ import { type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { OutputPort, Port } from "../../timely/progress/port.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 /** The controls of a replay. */
 export interface Replaying<T> extends Disposable {
@@ -140,7 +141,7 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
     // A stream that has failed rejects its cancellation, and nobody is left to tell.
     for (const reader of this.#readers) reader.cancel(reason).catch(() => {});
     this.activate();
-    this.dataflow.worker.unpark();
+    schedulerOf(this.dataflow.worker).unpark();
   }
 
   override release(): void {

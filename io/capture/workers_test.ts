@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { compare } from "../../lattice/mod.ts";
 import { Input } from "../../mod.ts";
 import { Group } from "../../timely/group/mod.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { decoded, encoded, settle, stated, updatesOf } from "./_testing.ts";
 import * as io from "./mod.ts";
 
@@ -107,7 +108,7 @@ Deno.test("each worker's drain ends at the frontier where all the sources were c
     for (let steps = 0; ends.length < size; steps++) {
       assert(steps < 1000, "a drain never ended");
       group.step();
-      for (const worker of group.workers) worker.unpark();
+      for (const worker of group.workers) schedulerOf(worker).unpark();
       await (steps < 500 ? null : settle());
     }
     assert.deepEqual(ends, Array(size).fill([2]));

@@ -4,6 +4,7 @@ import { natural } from "../../lattice/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import { Input, Worker } from "../../mod.ts";
 import { Logger, LogRegistry } from "../../timely/mod.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { Batcher } from "../../trace/batcher.ts";
 import { hashed } from "../../trace/layout.ts";
 import { Trace } from "../../trace/trace.ts";
@@ -126,7 +127,7 @@ Deno.test("a monitor's collection follows the worker, a second at a time, and th
     frontier: ["1"],
   }, 1]]);
   monitor.dispose();
-  assert.deepEqual([alarms.size, worker.log, worker.pollers], [0, undefined, []]);
+  assert.deepEqual([alarms.size, worker.log, schedulerOf(worker).pollers], [0, undefined, []]);
 });
 
 Deno.test("a client gets the current state, and then only changes", async () => {

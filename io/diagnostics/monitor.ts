@@ -7,7 +7,7 @@ import {
   type NodeDescription,
   type OperatorDescription,
 } from "../../operators/plan/description.ts";
-import { clockOf } from "../../timely/builders/clock.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { lengthOf } from "../../timely/builders/ports.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { LogRegistry } from "../../timely/logging/registry.ts";
@@ -126,7 +126,10 @@ export class Monitor implements Disposable {
     this.#cancel?.();
     this.#queries = this.#queries.filter(({ dataflow }) => dataflow.state === "running");
     if (this.#queries.length === 0) return;
-    this.#cancel = clockOf(this.#watched).after(this.#interval, () => this.sample());
+    this.#cancel = schedulerOf(this.#watched).timers.clock.after(
+      this.#interval,
+      () => this.sample(),
+    );
     const rows = [...this.#failed, ...this.#watched.dataflows.map((d) => this.#rowsOf(d))].flat();
     for (const query of this.#queries) {
       for (const row of query.rows) query.input.remove(row);

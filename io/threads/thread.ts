@@ -3,6 +3,7 @@ import type * as Threads from "node:worker_threads";
 import { finish } from "../../timely/group/finish.ts";
 import { messageOf, PeerError } from "../../timely/group/transport.ts";
 import { Worker, type WorkerOptions } from "../../timely/worker.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { releaseFiles } from "../journal/file.ts";
 import { host } from "../journal/platform.ts";
 import type { Fault } from "./alarm.ts";
@@ -74,7 +75,7 @@ async function run(
     await transport.drained();
     return value;
   } catch (error) {
-    worker.router?.abort(error);
+    schedulerOf(worker).router?.abort(error);
     throw error;
   }
 }

@@ -3,6 +3,7 @@ import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import type { OutputPort } from "../../timely/progress/port.ts";
 import type { Worker, WorkerStore } from "../../timely/worker.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { Pager } from "../../trace/paging/pager.ts";
 import type { PageStore, SpillStats } from "../../trace/paging/store.ts";
 import { Import } from "./import.ts";
@@ -48,10 +49,10 @@ export class Spill {
     const { memory, store } = this.#options;
     return new Pager(memory, store(), this.#stats, {
       get stepping() {
-        return worker.stepping;
+        return schedulerOf(worker).stepping;
       },
       grace: () => grace(worker),
-      report: (error) => worker.report(error),
+      report: (error) => schedulerOf(worker).report(error),
     });
   }
 }

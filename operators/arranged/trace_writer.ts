@@ -4,6 +4,7 @@ import type { MaintenanceTask } from "../../timely/scheduler/maintenance.ts";
 import { blame } from "../../timely/errors.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import type { OutputPort } from "../../timely/progress/port.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import type { Batch } from "../../trace/batch.ts";
 import { Batcher } from "../../trace/batcher.ts";
 import { type Format, hashed, type Layout } from "../../trace/layout.ts";
@@ -33,25 +34,26 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
   readonly output: OutputPort<Batch<K, V, T, W>, T>;
   /** The operator's result. */
   readonly arrangement: Arrangement<K, V, T, W>;
-  /** Whether it waits among the worker's chores. */
+  /** Whether it waits among the worker's maintenance tasks. */
   queued = false;
   readonly #operator: Operator<T>;
   // Under a memory budget, it holds the batcher's pages.
   readonly #draft: Draft<T, W> | undefined;
-  // Whether a batch has come since its last chore.
+  // Whether a batch has come since its last maintenance.
   #busy = false;
 
   /** Adds an output to `operator`. */
   constructor(operator: Operator<T>, weights: Algebra<W>, options: ArrangeOptions<K, V, T, W>) {
     const { dataflow, scope: { lattice } } = this.#operator = operator, { worker } = dataflow;
     const layout = options.layout ?? hashed, format = { lattice, weights, layout, worker };
-    const pager = worker.store instanceof Pager ? worker.store : undefined;
+    const { store, maintenance } = schedulerOf(worker);
+    const pager = store instanceof Pager ? store : undefined;
     operator.parts.push(this);
     const trace = this.trace = pager
       ? new PagedTrace(pager, format, options.storage)
       : new Trace(format, options.storage?.(format));
     // V8 would keep a function written straight into a field, and the graph with it, as long-lived.
-    const queue = () => worker.maintenance.add(this);
+    const queue = () => maintenance.add(this);
     trace.onChange = queue;
     this.#draft = pager && new Draft(pager, format);
     this.batcher = new Batcher(this.#draft?.format ?? format);
@@ -97,7 +99,7 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
     if (work === 0 && this.#busy) {
       // If no batch comes before the next visit, the trace counts as idle.
       this.#busy = false;
-      this.#operator.dataflow.worker.maintenance.add(this);
+      schedulerOf(this.#operator.dataflow.worker).maintenance.add(this);
     }
     return work;
   }
@@ -125,7 +127,7 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
     } catch (cause) {
       const error = blame(node, cause);
       dataflow.fail(error);
-      dataflow.worker.report(error);
+      schedulerOf(dataflow.worker).report(error);
       if (!trace.failure) trace.fail(error);
       return 0;
     }

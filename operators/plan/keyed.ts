@@ -11,6 +11,7 @@
 import type { Flow, Keying } from "./flow.ts";
 import { FlowNode, type Lowered, type WeightedSpec } from "./flow_node.ts";
 import type { AnyNode } from "./node.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 interface Indexable {
   index(keying: Keying): AnyNode;
@@ -42,7 +43,9 @@ export function keyedNode<D, T, W>(
   const node: FlowNode<D, T, W> = new FlowNode({ ...spec, inputs }, () => {
     const shares = copies.some(([input, keying]) => input.isIndexed(keying, 1)) ||
       (indexesResult && node.isIndexed("key", 1));
-    return running && lattice.total && !worker.store && !shares ? running() : arranged();
+    return running && lattice.total && !schedulerOf(worker).store && !shares
+      ? running()
+      : arranged();
   });
   return node;
 }

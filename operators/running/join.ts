@@ -25,6 +25,7 @@ import type { Updates } from "../../trace/updates.ts";
 import { byKey } from "../plan/flow.ts";
 import { InOrder } from "./in_order.ts";
 import { Source } from "../../timely/inputs/source.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { Backlog } from "./backlog.ts";
 import type { KeyLists } from "./key_lists.ts";
 import { type JoinOutputs, JoinTable } from "./join_table.ts";
@@ -73,7 +74,7 @@ class Side<T> {
 export class RunningJoin<T> extends InOrder<unknown, T, number> implements MaintenanceTask {
   /** The result. */
   readonly stream: Stream<Rows<T>, T>;
-  /** Whether it waits among the worker's chores. */
+  /** Whether it waits among the worker's maintenance tasks. */
   queued = false;
   readonly #rightFirst: boolean;
   // The values of the rows whose keys were last found.
@@ -122,14 +123,14 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
       const own = sides[this.#turn], other = sides[this.#turn ^ 1];
       if (own.backlog.length > 0 && !this.#takeTurn(table, own, other)) return false;
     }
-    if (table.needsTidying()) this.scope.worker.maintenance.add(this);
+    if (table.needsTidying()) schedulerOf(this.scope.worker).maintenance.add(this);
     return true;
   }
 
   /** Lets go of the rows of a side once the other has ended. */
   inputEnded(): void {
     for (const { lists, index } of this.#sides) lists.keeps &&= !this.order.hasEnded(index ^ 1);
-    if (this.#table?.needsTidying()) this.scope.worker.maintenance.add(this);
+    if (this.#table?.needsTidying()) schedulerOf(this.scope.worker).maintenance.add(this);
   }
 
   /** Gives memory back. That renumbers the keys, so it waits while their numbers are in use. */
@@ -137,7 +138,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     return this.#turnsLeft === 0 && this.#table?.needsTidying() ? this.#table.tidy(fuel) : 0;
   }
 
-  /** None of its chores is due before later input. */
+  /** None of its maintenance is due before later input. */
   tidyDue(): number {
     return 0;
   }

@@ -10,6 +10,7 @@
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { blame } from "../../timely/errors.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 /** Ends a subscription, when called or disposed of. */
 export interface Unsubscribe extends Disposable {
@@ -60,7 +61,7 @@ export class Listeners implements Disposable {
     this.#deferred = false;
     // Thrown later, since an error reported now would break into a commit that a listener makes.
     this.deliver((error) =>
-      this.#dataflow.worker.defer(() => {
+      schedulerOf(this.#dataflow.worker).defer(() => {
         throw error;
       })
     );
@@ -86,7 +87,7 @@ export class Listeners implements Disposable {
   /** Queues an event, to be delivered once the current step or commit is over. */
   post<E>(to: Subscription<E>, event: E): void {
     this.#outbox.push(to, event);
-    if (!this.#deferred) this.#dataflow.worker.defer(this.#deliverLater);
+    if (!this.#deferred) schedulerOf(this.#dataflow.worker).defer(this.#deliverLater);
     this.#deferred = true;
   }
 

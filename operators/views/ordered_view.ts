@@ -9,6 +9,7 @@
 import { natural } from "../../lattice/natural.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { isPair, type Updates } from "../../trace/updates.ts";
 import { type Flow, toFirst } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
@@ -129,7 +130,7 @@ class Ordered<D, T> extends InOrder<D, T, number> {
     if (this.#open) return;
     this.#applying = this.#apply(direct ? left : undefined);
     this.settle(action);
-    if (this.scope.worker.stepping) return;
+    if (schedulerOf(this.scope.worker).stepping) return;
     const errors: unknown[] = [];
     this.listeners.deliver((error) => errors.push(error));
     if (errors.length === 1) throw errors[0];

@@ -7,6 +7,7 @@
 
 import { copy, type Frozen, show } from "../../data/values/mod.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { type Flow, toFirst } from "../plan/flow.ts";
 import { failFor, Listeners, streamOf, subscription, type Unsubscribe } from "./listeners.ts";
 import { handOut, SortedCopy } from "./sorted_copy.ts";
@@ -193,7 +194,8 @@ export class View<D, W = number> implements Disposable {
   subscribeByKey(
     listener: (events: KeyEvent<Frozen<KeyOf<D>>, Frozen<ValueOf<D>>>[]) => void,
   ): Unsubscribe {
-    const contents = this.#contents, report = (error: Error) => contents.scope.worker.report(error);
+    const contents = this.#contents,
+      report = (error: Error) => schedulerOf(contents.scope.worker).report(error);
     contents.requireCounts("subscribe to");
     return subscription(
       listener,

@@ -1,5 +1,5 @@
 import type { Operator } from "../graph/operator.ts";
-import { Timers } from "./clock.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 /**
  * Asks for an operator to run, from anywhere: its own logic, a promise, a message from another
@@ -23,7 +23,7 @@ export class Activator {
   activateAfter(milliseconds: number): void {
     const operator = this.#operator;
     if (operator.retired) return;
-    const timers = Timers.of(operator.scope.worker);
+    const { timers } = schedulerOf(operator.scope.worker);
     const cancel = timers.add(`activate "${operator.name}" after`, milliseconds, () => {
       this.#timers.delete(cancel);
       operator.activate();

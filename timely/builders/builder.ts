@@ -8,6 +8,7 @@ import { Activator } from "./activator.ts";
 import type { HasPort } from "./capability.ts";
 import { Notificator } from "./notificator.ts";
 import { type FrontierInterest, OperatorInput, OperatorOutput } from "./ports.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 /** Settings of an operator's input. */
 export interface OperatorInputOptions<C, T> {
@@ -73,7 +74,7 @@ class Built<T> extends Operator<T> {
       try {
         cleanup();
       } catch (error) {
-        this.scope.worker.report(error);
+        schedulerOf(this.scope.worker).report(error);
       }
     }
   }

@@ -1,5 +1,3 @@
-import type { Worker } from "../worker.ts";
-
 /** A monotonic source of time for a worker's timers and logs. */
 export interface Clock {
   /** Milliseconds since some fixed moment; it never goes back. */
@@ -17,11 +15,6 @@ export const systemClock: Clock = {
   },
 };
 
-/** The clock of a worker. */
-export function clockOf(worker: Worker): Clock {
-  return worker.options.clock ?? systemClock;
-}
-
 // Hosts fire a longer timer at once.
 const MAX_DELAY = 2 ** 31 - 1;
 
@@ -35,21 +28,10 @@ interface Timer {
  * whichever comes first, so they also work in a loop of steps that never yields.
  */
 export class Timers {
-  static readonly #all = new WeakMap<Worker, Timers>();
-  readonly #clock: Clock;
   readonly #pending = new Set<Timer>();
   #earliest = Infinity;
 
-  private constructor(worker: Worker) {
-    this.#clock = clockOf(worker);
-    worker.pollers.push(this);
-  }
-
-  /** The timers of `worker`. */
-  static of(worker: Worker): Timers {
-    if (!Timers.#all.has(worker)) Timers.#all.set(worker, new Timers(worker));
-    return Timers.#all.get(worker)!;
-  }
+  constructor(readonly clock: Clock = systemClock) {}
 
   /** Calls `callback` after `milliseconds`, unless the returned function is called first. */
   add(action: string, milliseconds: number, callback: () => void): () => void {
@@ -59,8 +41,8 @@ export class Timers {
       );
     }
     const cancel = () => this.#pending.delete(timer) && (stop(), true);
-    const timer = { due: this.#clock.now() + milliseconds, fire: () => cancel() && callback() };
-    const stop = this.#clock.after(milliseconds, timer.fire);
+    const timer = { due: this.clock.now() + milliseconds, fire: () => cancel() && callback() };
+    const stop = this.clock.after(milliseconds, timer.fire);
     this.#pending.add(timer);
     this.#earliest = Math.min(this.#earliest, timer.due);
     return cancel;
@@ -69,7 +51,7 @@ export class Timers {
   /** Fires those that are due. */
   poll(): void {
     if (this.#pending.size === 0) return;
-    const now = this.#clock.now();
+    const now = this.clock.now();
     if (now < this.#earliest) return;
     this.#earliest = Infinity;
     for (const timer of this.#pending) {

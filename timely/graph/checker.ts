@@ -3,11 +3,7 @@ import { copy, equals, show } from "../../data/values/mod.ts";
 // How many unfreezable results are watched.
 const WATCHED = 256;
 
-/**
- * Checking mode: catches callbacks that change their arguments or what they have returned.
- *
- * @internal
- */
+/** Checking mode: catches callbacks that change their arguments or what they have returned. */
 export class Checker {
   #watched: { name: string; value: unknown; original: unknown }[] = [];
 

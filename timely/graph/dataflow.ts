@@ -17,13 +17,10 @@ import { InputPort, type OutputPort, type Port } from "../progress/port.ts";
 import type { Relay } from "./relay.ts";
 import type { GraphNode, Scope } from "./scope.ts";
 import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
+import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import type { Worker } from "../worker.ts";
 
-/**
- * An input that `worker.commit` advances.
- *
- * @internal
- */
+/** An input that `worker.commit` advances. */
 export interface Clocked {
   /** The port where it holds its time. */
   readonly port: Port<number>;
@@ -76,6 +73,7 @@ export class Dataflow implements Disposable {
   /** Set where something outside reads its progress, so that it never sleeps. */
   watched = false;
 
+  readonly #scheduler: Scheduler;
   readonly #entries: ScheduleEntry[] = [];
   // One bit an operator, and how many are set.
   #marks: number[] = [];
@@ -88,6 +86,7 @@ export class Dataflow implements Disposable {
 
   /** Made by `worker.dataflow`. */
   constructor(readonly worker: Worker, readonly id: number, readonly name: string) {
+    this.#scheduler = schedulerOf(worker);
     this.checker = worker.options.check ? new Checker() : undefined;
   }
 
@@ -156,7 +155,7 @@ export class Dataflow implements Disposable {
     }
     this.peers?.install();
     this.state = "running";
-    this.worker.schedule(this);
+    this.#scheduler.schedule(this);
   }
 
   /** Has the operator at `index` visited. */
@@ -165,7 +164,7 @@ export class Dataflow implements Disposable {
     if ((this.#marks[word] & bit) !== 0) return;
     this.#marks[word] |= bit;
     this.#marked++;
-    if (!this.scheduled && this.state === "running") this.worker.schedule(this);
+    if (!this.scheduled && this.state === "running") this.#scheduler.schedule(this);
   }
 
   /** Whether any operator waits for a visit. */
@@ -176,7 +175,7 @@ export class Dataflow implements Disposable {
   /** Notes that an input is in use, and brings a sleeping dataflow up to the worker's time. */
   wake(): void {
     this.touched = true;
-    if (this.asleep) this.worker.wake(this);
+    if (this.asleep) this.#scheduler.wake(this);
   }
 
   /** Whether only new input could make it act, so that advancing it would show nothing. */
@@ -235,7 +234,7 @@ export class Dataflow implements Disposable {
   fail(error: Error): void {
     if (this.state !== "running") return;
     this.failure = error;
-    this.worker.report(error);
+    this.#scheduler.report(error);
     this.#stop("failed");
   }
 
@@ -324,7 +323,7 @@ export class Dataflow implements Disposable {
       try {
         action();
       } catch (error) {
-        this.worker.report(error);
+        this.#scheduler.report(error);
       }
     };
     // Last first, so that readers are gone before what they read.
@@ -334,6 +333,6 @@ export class Dataflow implements Disposable {
       for (const resource of this.#owned) attempt(() => resource[Symbol.dispose]());
       this.#owned.clear();
     }
-    this.worker.remove(this);
+    this.#scheduler.remove(this);
   }
 }

@@ -4,6 +4,7 @@ import { Operator } from "../graph/operator.ts";
 import type { OutputPort } from "../progress/port.ts";
 import type { Worker } from "../worker.ts";
 import { PeerError } from "./transport.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 /** Whole numbers that are not `natural`, so that commits neither advance nor wait for them. */
 export const rounds: Lattice<number> = /* @__PURE__ */ new NumberLattice("rounds", 0, 2 ** 53 - 1);
@@ -35,7 +36,7 @@ export class Barrier implements Disposable {
     const { output, dataflow } = this.#gate;
     if (output.frontier.every((round) => round >= this.#round)) return true;
     dataflow.requireUsable("wait at a barrier");
-    const peer = dataflow.worker.router?.leftBehind(dataflow, this.#round);
+    const peer = schedulerOf(dataflow.worker).router?.leftBehind(dataflow, this.#round);
     if (peer === undefined) return false;
     throw new PeerError("wait at a barrier", peer, "has returned without arriving");
   }

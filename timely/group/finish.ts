@@ -1,4 +1,5 @@
 import type { Worker } from "../worker.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 // How long a worker that only serves its peers blocks before it lets its event loop turn.
 const BLOCK_MS = 5;
@@ -8,7 +9,7 @@ const BLOCK_MS = 5;
  * of all its peers have ended too. Dataflows with open inputs stay incomplete.
  */
 export async function finish(worker: Worker): Promise<void> {
-  const { router } = worker;
+  const { router } = schedulerOf(worker);
   while (true) {
     worker.step();
     if (!worker.busy && !router?.transport.congested) {

@@ -3,6 +3,7 @@ import { mix } from "../../data/values/mix.ts";
 import type { Scope } from "../graph/scope.ts";
 import { type DataflowOptions, Worker, type WorkerOptions } from "../worker.ts";
 import type { Letter, Transport } from "./transport.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 /** Settings of a {@linkcode Group}, and of each of its workers. */
 export interface GroupOptions extends Omit<WorkerOptions, "transport"> {
@@ -119,11 +120,11 @@ export class Group implements Disposable {
     const behind = (worker: Worker) => !worker.hasReached(time);
     do {
       const late = this.busy ? undefined : workers.find(behind);
-      if (late) throw late.heldBack(time);
+      if (late) throw schedulerOf(late).heldBack(time);
       this.step();
     } while (workers.some(behind));
     // A worker whose inputs are all closed may not have heard of the time yet.
-    for (const worker of workers) if (worker.time < time) worker.advanceInputs(time);
+    for (const worker of workers) if (worker.time < time) schedulerOf(worker).advanceInputs(time);
   }
 
   /** Delays every letter from one worker to another, until the result is disposed of. */

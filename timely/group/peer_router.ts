@@ -14,7 +14,7 @@ import { equals } from "../../data/values/mod.ts";
 import type { Dataflow } from "../graph/dataflow.ts";
 import type { DataflowPeers } from "../progress/peers.ts";
 import type { InputPort } from "../progress/port.ts";
-import type { Worker } from "../worker.ts";
+import type { Scheduler } from "../scheduler/scheduler.ts";
 import {
   type DataflowLetter,
   type Letter,
@@ -40,7 +40,7 @@ export class PeerRouter {
   /** The ports that may have unread messages from peers. */
   readonly fed: Set<InputPort<unknown, unknown>> = new Set();
 
-  readonly #worker: Worker;
+  readonly #scheduler: Scheduler;
   readonly #dataflows = new Map<number, DataflowPeers>();
   readonly #early = new Map<number, [from: number, letter: DataflowLetter][]>();
   #built = 0;
@@ -56,12 +56,12 @@ export class PeerRouter {
   #farewell: Of<"returned"> | undefined = undefined;
   #closed = false;
 
-  /** Serves `worker`. */
-  constructor(worker: Worker, readonly transport: Transport) {
-    this.#worker = worker;
+  /** Serves `scheduler`. */
+  constructor(scheduler: Scheduler, readonly transport: Transport) {
+    this.#scheduler = scheduler;
     this.#sent = new Array(transport.peers).fill(0);
     this.#received = new Array(transport.peers).fill(0);
-    transport.onChange(() => worker.unpark());
+    transport.onChange(() => scheduler.unpark());
   }
 
   /** Whether `poll` has something to do. */
@@ -79,9 +79,9 @@ export class PeerRouter {
       this.broadcast(jump);
     }
     this.transport.send(peer, letter);
-    this.#worker.log?.({ kind: "send", peer, letter });
+    this.#scheduler.worker.log?.({ kind: "send", peer, letter });
     if (letter.kind !== "idle") this.#sent[peer]++;
-    if (this.transport.congested) this.#worker.budget.interrupt();
+    if (this.transport.congested) this.#scheduler.worker.budget.interrupt();
   }
 
   /** Sends a letter to every peer. */
@@ -115,19 +115,19 @@ export class PeerRouter {
     }
     if (this.#returned.size > 0) this.#failUnbuilt();
     if (!this.failure) return;
-    this.#worker.report(this.failure);
+    this.#scheduler.report(this.failure);
     for (const { dataflow } of this.#dataflows.values()) dataflow.fail(this.failure);
   }
 
   /** Notes that an input here has been advanced to `time`, further than any before. */
   reached(time: number): void {
-    this.#jump = { kind: "reached", since: this.#worker.time, time };
+    this.#jump = { kind: "reached", since: this.#scheduler.time, time };
   }
 
   /** Starts a commit, and returns the latest time that a peer is known to have jumped to. */
   beginCommit(): number {
     this.committing = true;
-    const since = this.#since = this.#worker.time;
+    const since = this.#since = this.#scheduler.time;
     if (this.#jumps.length === 0) return 0;
     const due = this.#jumps.filter((jump) => jump.since <= since);
     this.#jumps = this.#jumps.filter((jump) => jump.since > since);
@@ -149,7 +149,7 @@ export class PeerRouter {
       if (dataflow.root.lattice !== natural) continue;
       const peer = this.leftBehind(dataflow, time);
       if (peer !== undefined) return new PeerError(action, peer, "has returned with an input open");
-      if (inputTimes.some((held) => held < time)) return this.#worker.heldBack(time);
+      if (inputTimes.some((held) => held < time)) return this.#scheduler.heldBack(time);
     }
   }
 
@@ -187,13 +187,15 @@ export class PeerRouter {
 
   readonly #accept = (from: number, letter: Letter): void => {
     if (this.failure) return;
-    this.#worker.log?.({ kind: "receive", peer: from, letter });
+    this.#scheduler.worker.log?.({ kind: "receive", peer: from, letter });
     if (letter.kind === "idle") return void this.#idle.set(from, letter);
     this.#received[from]++;
     switch (letter.kind) {
       case "reached":
         if (letter.since > this.#since) this.#jumps.push(letter);
-        else if (letter.time >= this.#worker.time) this.#worker.advanceInputs(letter.time + 1);
+        else if (letter.time >= this.#scheduler.time) {
+          this.#scheduler.advanceInputs(letter.time + 1);
+        }
         return;
       case "returned":
         return void this.#returned.set(from, letter);
@@ -213,7 +215,7 @@ export class PeerRouter {
     this.transport.flush();
     this.failure = failure;
     this.#closed = true;
-    this.#worker.unpark();
+    this.#scheduler.unpark();
   }
 
   #deliverEarly(): void {

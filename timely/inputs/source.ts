@@ -16,6 +16,7 @@ import type { Clocked } from "../graph/dataflow.ts";
 import { Operator } from "../graph/operator.ts";
 import type { Scope } from "../graph/scope.ts";
 import type { OutputPort, Port } from "../progress/port.ts";
+import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import type { InputClock, Outlet } from "./clock.ts";
 
 /** A place in the queue after which nothing comes before `frontier`. */
@@ -32,6 +33,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   protected readonly queue: (C | Boundary<T> | (() => void) | undefined)[] = [];
   /** Whether a write needs no call of `clock.use`, having had one since the last run or move. */
   primed = false;
+  protected readonly scheduler: Scheduler = schedulerOf(this.scope.worker);
   #sent = 0;
   #frontier: Minimal<T>;
 
@@ -42,7 +44,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
     if (clock.isNatural) {
       this.dataflow.clocked.push(this);
       this.catchUp(scope.worker.time);
-      scope.worker.reached(clock.time as number);
+      this.scheduler.reached(clock.time as number);
     }
     this.output.hold(this.#frontier = [clock.time]);
     clock.outlets.push(this);
@@ -78,7 +80,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
     this.primed = false;
     this.dataflow.mark(this.index);
     if (frontier.length > 0 && this.clock.isNatural) {
-      this.scope.worker.reached(frontier[0] as number);
+      this.scheduler.reached(frontier[0] as number);
     }
   }
 
@@ -123,21 +125,24 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
 
   /** Gives the last message in the queue a head start, if the worker is free. */
   protected startEarly(): void {
-    const { dataflow, output, queue } = this, { worker } = dataflow;
+    const { dataflow, output, queue, scheduler } = this, { worker } = dataflow;
     if (dataflow.state !== "running" || dataflow.peers) return;
-    if (worker.stepping || worker.options.budget) return;
+    if (scheduler.stepping || worker.options.budget) return;
     // Something stays in its place, to show that the time has rows which a run has not sent.
     const [message] = queue.splice(-1, 1, () => {}) as C[];
     dataflow.running = this.schedule;
     dataflow.headStart = { calls: queue };
     dataflow.scale = 0;
+    scheduler.stepping = true;
+    worker.budget.reset(Infinity);
     try {
-      worker.aside(() => output.send(output.held[0], message));
+      output.send(output.held[0], message);
     } catch (error) {
       queue.push(() => {
         throw error;
       });
     }
+    scheduler.stepping = false;
     dataflow.running = dataflow.headStart = undefined;
   }
 }

@@ -16,6 +16,7 @@ import {
   toStream,
   Worker,
 } from "../mod.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 function record<E>(worker: Worker, stream: LogStream<E>) {
   const events: E[] = [];
@@ -153,9 +154,12 @@ Deno.test("a log that throws fails no dataflow, and the last to go leaves the wo
   assert.throws(() => worker.step(), /disk full/);
   assert.equal(scope.dataflow.state, "finished");
   logger.dispose();
-  assert.deepEqual([worker.log, worker.pollers, LogRegistry.of(worker).get(timelyLog)], [
-    mine,
-    [],
-    undefined,
-  ]);
+  assert.deepEqual(
+    [worker.log, schedulerOf(worker).pollers, LogRegistry.of(worker).get(timelyLog)],
+    [
+      mine,
+      [],
+      undefined,
+    ],
+  );
 });

@@ -1,7 +1,7 @@
-import { clockOf } from "../builders/clock.ts";
 import type { WorkerEvent } from "./events.ts";
 import type { Worker } from "../worker.ts";
 import { type LogAction, Logger } from "./logger.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 /** Names a log, and gives the type of its events. */
 export interface LogStream<E> {
@@ -60,7 +60,7 @@ export class LogRegistry {
 
   private constructor(worker: Worker) {
     this.#worker = worker;
-    this.#began = clockOf(worker).now();
+    this.#began = schedulerOf(worker).timers.clock.now();
   }
 
   /** The registry of `worker`. Its times are milliseconds from the first such call. */
@@ -74,12 +74,12 @@ export class LogRegistry {
    * it throws, the step throws when it ends, and no dataflow fails.
    */
   insert<E>(stream: LogStream<E>, action: LogAction<E>, { existing }: LogOptions = {}): Logger<E> {
-    const worker = this.#worker, clock = clockOf(worker);
+    const worker = this.#worker, clock = schedulerOf(worker).timers.clock;
     const logger = new Logger<E>((events, now) => {
       try {
         action(events, now);
       } catch (error) {
-        worker.report(error);
+        schedulerOf(worker).report(error);
       }
     }, () => clock.now() - this.#began);
     const entry = { stream, logger, bound: new Set() } as Entry;
@@ -133,12 +133,12 @@ export class LogRegistry {
       if (connected) { for (const entry of this.#entries) this.#tell(entry, event); }
     };
     const flush = () => (due = false, this.flush());
-    const poller = { poll: () => void (due ||= (worker.defer(flush), true)) };
-    worker.pollers.push(poller);
+    const poller = { poll: () => void (due ||= (schedulerOf(worker).defer(flush), true)) };
+    schedulerOf(worker).pollers.push(poller);
     return () => {
       connected = false;
       if (worker.log === hook) worker.log = earlier;
-      worker.pollers.splice(worker.pollers.indexOf(poller), 1);
+      schedulerOf(worker).pollers.splice(schedulerOf(worker).pollers.indexOf(poller), 1);
     };
   }
 }

@@ -21,6 +21,7 @@ import type { Dataflow } from "../graph/dataflow.ts";
 import type { PeerRouter } from "../group/peer_router.ts";
 import { type DataflowLetter, PeerError } from "../group/transport.ts";
 import { InputPort, OutputPort, type Port } from "./port.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 // Letters to a peer that has not built the dataflow, beyond which its operators pause.
 const MAX_EARLY = 256;
@@ -181,7 +182,7 @@ export class DataflowPeers {
         this.#early.delete(from);
         if (this.paused && [...this.#early.values()].every((sent) => sent < MAX_EARLY)) {
           this.paused = false;
-          if (!dataflow.scheduled) dataflow.worker.schedule(dataflow);
+          if (!dataflow.scheduled) schedulerOf(dataflow.worker).schedule(dataflow);
         }
         return;
       case "failed":

@@ -52,11 +52,7 @@ function image<T>(lattice: Lattice<T>, frontier: Minimal<unknown>, path: Path): 
   return result;
 }
 
-/**
- * A path from an output, through stateless stages only, to a stream.
- *
- * @internal
- */
+/** A path from an output, through stateless stages only, to a stream. */
 export class Link {
   #source: Minimal<unknown> = NO_TIMES;
   #image: Minimal<unknown> = NO_TIMES;

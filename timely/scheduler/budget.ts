@@ -15,14 +15,20 @@ export class Budget {
   exhausted = false;
   /** All the work reported since the worker was made. */
   spent = 0;
+  #began = 0;
   #checkAt = Infinity;
   #stopAt = Infinity;
   #deadline = Infinity;
 
+  /** The work reported since the step began. */
+  get spentInStep(): number {
+    return this.spent - this.#began;
+  }
+
   /** Starts a step. */
-  reset(milliseconds: number, work: number): void {
+  reset(milliseconds: number, work = Infinity): void {
     this.exhausted = false;
-    this.#stopAt = this.spent + work;
+    this.#stopAt = (this.#began = this.spent) + work;
     this.#deadline = milliseconds === Infinity ? Infinity : performance.now() + milliseconds;
     this.#schedule();
   }

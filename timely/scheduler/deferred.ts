@@ -4,12 +4,12 @@ export class Deferred {
   #errors: unknown[] = [];
   #acting = false;
 
-  /** Adds an action. */
+  /** Runs `action` once the current step or commit is over, when it may use inputs and commit. */
   defer(action: () => void): void {
     this.#actions.push(action);
   }
 
-  /** Adds an error, unless it is there already. */
+  /** Throws `error`, once, at the end of the current step or commit, or of the next. */
   report(error: unknown): void {
     if (!this.#errors.includes(error)) this.#errors.push(error);
   }

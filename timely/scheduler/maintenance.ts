@@ -1,8 +1,4 @@
-/**
- * Work that no result waits for, such as merging batches.
- *
- * @internal
- */
+/** Work that no result waits for, such as merging batches. */
 export interface MaintenanceTask {
   /** Whether it is waiting in a queue; only `Maintenance` sets it. */
   queued: boolean;
@@ -17,11 +13,7 @@ const SLICE = 8192;
 // What looking at a task costs.
 const VISIT = 16;
 
-/**
- * A worker's queue of tasks, paid for in proportion to its other work.
- *
- * @internal
- */
+/** A worker's queue of tasks, paid for in proportion to its other work. */
 export class Maintenance {
   #queue: MaintenanceTask[] = [];
   #next: MaintenanceTask[] = [];

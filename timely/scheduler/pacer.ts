@@ -3,11 +3,7 @@ const SLICE_MS = 6;
 
 const host = globalThis as { setImmediate?: (callback: () => void) => unknown };
 
-/**
- * Shares a thread with its event loop. Time counts across calls, so many short ones yield too.
- *
- * @internal
- */
+/** Shares a thread with its event loop. Time counts across calls, so many short ones yield too. */
 export class Pacer {
   #yieldedAt = -Infinity;
 

@@ -6,14 +6,12 @@ import type { InputPort, OutputPort } from "../progress/port.ts";
 // Short runs are timed once in this many.
 const SAMPLE = 31;
 
-/** Work, in rows, beyond which it is always timed. */
-export const BULK = 256;
+// Work, in rows, beyond which it is always timed.
+const BULK = 256;
 
 /**
  * The scheduler's record of an operator. Operators are of many classes, which makes their fields
  * slow to read in shared code; entries are all of one.
- *
- * @internal
  */
 export class ScheduleEntry {
   /** Its place in the schedule. */
@@ -101,7 +99,7 @@ export class ScheduleEntry {
   run(): void {
     const { operator, activated, dataflow } = this, { worker } = dataflow, { log } = worker;
     const due = activated || this.#fed || this.inputs.length === 0;
-    const exact = this.runs++ < SAMPLE || (due && worker.bulk);
+    const exact = this.runs++ < SAMPLE || (due && worker.budget.spentInStep > BULK);
     const scale = dataflow.scale = exact ? 1 : this.runs % SAMPLE === 0 ? SAMPLE : 0;
     this.activated = this.#fed = false;
     log?.({ kind: "start", operator });

@@ -4,8 +4,8 @@
  * @module
  */
 
-import { Timers } from "../builders/clock.ts";
 import type { Worker } from "../worker.ts";
+import { schedulerOf } from "./scheduler.ts";
 
 /** Limits on a wait. */
 export interface ParkOptions {
@@ -42,12 +42,13 @@ export async function stepOrPark(
   worker: Worker,
   { milliseconds, signal }: ParkOptions = {},
 ): Promise<boolean> {
-  if (worker.pacer.left <= 0) await worker.pacer.yield();
+  const scheduler = schedulerOf(worker), { pacer, timers, dataflows } = scheduler;
+  if (pacer.left <= 0) await pacer.yield();
   signal?.throwIfAborted();
-  if (stepped(worker) || worker.dataflows.length === 0) return worker.dataflows.length > 0;
+  if (stepped(worker) || dataflows.size === 0) return dataflows.size > 0;
   const cancel = milliseconds === undefined || milliseconds === Infinity
     ? undefined
-    : Timers.of(worker).add("wait for", milliseconds, () => worker.unpark());
+    : timers.add("wait for", milliseconds, () => scheduler.unpark());
   await worker.park(signal);
   cancel?.();
   signal?.throwIfAborted();
