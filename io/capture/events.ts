@@ -111,9 +111,14 @@ export async function extract<D, T>(
   lattice: Pick<Lattice<T>, "compare"> = { compare },
 ): Promise<[time: T, records: D[]][]> {
   const pairs: [T, D][] = [];
-  for await (const event of events) {
-    if (event.kind === "messages") { for (const x of event.data) pairs.push([event.time, x]); }
-  }
+  // Safari before 27 cannot iterate a stream.
+  await events.pipeTo(
+    new WritableStream({
+      write(event) {
+        if (event.kind === "messages") { for (const x of event.data) pairs.push([event.time, x]); }
+      },
+    }),
+  );
   pairs.sort((a, b) => lattice.compare(a[0], b[0]) || compare(a[1], b[1]));
   const groups: [T, D[]][] = [];
   for (const [time, record] of pairs) {

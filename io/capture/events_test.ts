@@ -42,3 +42,9 @@ Deno.test("a stream may use only the times that it holds itself", async () => {
   await assert.rejects(relay([ahead, move([4, 1])]), /time 4: stream 0 has already reached/);
   await assert.rejects(relay([move([0, -2])], []), /leaves time 0 a count of -1/);
 });
+
+Deno.test("extract reads a stream that cannot be iterated, as in Safari before 27", async () => {
+  const events = ReadableStream.from([send(1, "b", "a")]);
+  Object.assign(events, { [Symbol.asyncIterator]: undefined, values: undefined });
+  assert.deepEqual(await extract(events), [[1, ["a", "b"]]]);
+});

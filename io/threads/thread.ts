@@ -59,16 +59,21 @@ export function serve(): void {
       .catch(threw));
 }
 
-async function run(
-  { module, wiring, options, input, port }: Start,
-  report: (fault: Fault) => void,
-) {
-  using transport = new RingTransport(wiring, report);
+async function run(start: Start, report: (fault: Fault) => void) {
+  const transport = new RingTransport(start.wiring, report);
+  try {
+    return await runProgram(start, transport);
+  } finally {
+    transport[Symbol.dispose]();
+  }
+}
+
+async function runProgram({ module, options, input, port }: Start, transport: RingTransport) {
   const { default: program, workerOptions } = await import(module);
   if (typeof program !== "function") {
     throw new TypeError(`Cannot run ${module}: its default export is not a function`);
   }
-  using worker = new Worker({ ...options, ...workerOptions, transport });
+  const worker = new Worker({ ...options, ...workerOptions, transport });
   try {
     const value = await program(worker, input, port);
     await finish(worker);
@@ -77,5 +82,7 @@ async function run(
   } catch (error) {
     schedulerOf(worker).router?.abort(error);
     throw error;
+  } finally {
+    worker.dispose();
   }
 }
