@@ -30,12 +30,13 @@ export const clusterOptions = {
     help: "Be only this process; number 0 reads and prints",
   },
   hostfile: { type: "path", short: "h", help: "With --process: the host:port of each, one a line" },
+  listen: { type: "string", value: "HOST[:PORT]", help: "With --process: listen here instead" },
 } as const;
 type Flags = Arguments<typeof clusterOptions>["options"];
 
-function byHand({ threads, processes, process, hostfile }: Flags): ExecuteOptions {
+function byHand({ threads, processes, process, hostfile, listen }: Flags): ExecuteOptions {
   const addresses = clusterAddresses(processes, hostfile);
-  return { threads, process, addresses, secret: Deno.env.get("TIDELINE_SECRET") };
+  return { threads, process, addresses, listen, secret: Deno.env.get("TIDELINE_SECRET") };
 }
 
 /** The options of process 0 of a cluster on this machine, whose other processes run `script`. */
@@ -81,6 +82,9 @@ export async function clusterEngine(flags: Flags): Promise<Engine> {
   const { threads, processes, process, hostfile } = flags;
   if (process === undefined && hostfile !== undefined) {
     throw new Error("Cannot use --hostfile: --process must say which of its lines this is");
+  }
+  if (process === undefined && flags.listen !== undefined) {
+    throw new Error("Cannot use --listen: --process must say which process this is");
   }
   const { options, others } = process === undefined && processes > 1
     ? startLocally(import.meta.url, processes, { threads })

@@ -9,12 +9,14 @@ const FLAGS = {
   processes: { type: "string", short: "n" },
   process: { type: "string", short: "p" },
   hostfile: { type: "string", short: "h" },
+  listen: { type: "string" },
 } as const;
 
 /**
  * The options for `execute` that Timely's flags ask for: `-w` threads in each of `-n` processes, of
- * which this is number `-p`, at the addresses in the file `-h`. With several processes, the secret
- * is the variable `TIDELINE_SECRET`. The other arguments, and all after `--`, become `input`.
+ * which this is number `-p`, at the addresses in the file `-h`; `--listen` is the option `listen`.
+ * With several processes, the secret is the variable `TIDELINE_SECRET`. The other arguments, and
+ * all after `--`, become `input`.
  */
 export function optionsFromArguments(args: readonly string[]): ExecuteOptions {
   const { parseArgs } = host("read arguments").getBuiltinModule("node:util") as typeof Util;
@@ -35,6 +37,7 @@ export function optionsFromArguments(args: readonly string[]): ExecuteOptions {
     threads: count("threads", 1),
     process: count("process", 0),
     addresses: clusterAddresses(processes, values.hostfile),
+    ...(values.listen !== undefined && { listen: values.listen }),
     secret: processes > 1 ? host().env.TIDELINE_SECRET : undefined,
     input: positionals,
   };

@@ -18,6 +18,7 @@ Deno.test("Timely's flags give options, and the other arguments the input", () =
   const addresses = ["127.0.0.1:2101", "127.0.0.1:2102"];
   assert.deepEqual(options, { threads: 4, process: 1, addresses, input: ["a", "-b"] });
   assert.equal(optionsFromArguments([]).threads, 1);
+  assert.equal(optionsFromArguments(["--listen", "127.0.0.2"]).listen, "127.0.0.2");
   assert.throws(() => optionsFromArguments(["-w", "two"]), /--threads: "two" is not a number/);
   assert.throws(() => optionsFromArguments(["-n", "0"]), /--processes: "0"/);
   assert.throws(() => optionsFromArguments(["-x"]), /Unknown option '-x'/);

@@ -18,23 +18,19 @@ import {
   VERSION,
 } from "./handshake.ts";
 import { Link } from "./link.ts";
+import { listenAt, outwardAddresses, pause, type TlsOptions } from "./listener.ts";
 
-/** Certificates and key, as PEM text. */
-export interface TlsOptions {
-  /** This process's certificate, for the host name in its address. */
-  readonly cert: string;
-  /** Its private key. */
-  readonly key: string;
-  /** Authorities to trust, beside the usual ones. */
-  readonly caCerts?: readonly string[];
-}
-
-/** How a process finds and admits the others. All but `process` and `tls` must agree among them. */
+/** How a process finds and admits the others. All but `process`, `listen` and `tls` must agree. */
 export interface ClusterOptions {
   /** The `host:port` of every process; by default there is only this one. */
   readonly addresses?: readonly string[];
   /** Which of them this is; by default 0. */
   readonly process?: number;
+  /**
+   * Where this process listens, as `host` or `host:port`, if that is not its own address: behind a
+   * forwarded port, say. `0.0.0.0` is every IPv4 interface.
+   */
+  readonly listen?: string;
   /** What peers must prove they know. Unless every address is loopback, 16 characters or more. */
   readonly secret?: string;
   /** Encrypts the links. */
@@ -46,7 +42,7 @@ export interface ClusterOptions {
 }
 
 const MIN_SECRET = 16;
-const RETRY_MS = 50;
+const UNHEARD = "; if it is running and its calls are refused, say where to listen with `listen`";
 // Callers who have not proved themselves yet; one more than this pushes out the oldest.
 const MAX_UNPROVED = 128;
 
@@ -54,6 +50,7 @@ export class Mesh {
   readonly #pool: Pool;
   readonly #options: ClusterOptions;
   readonly #addresses: Address[];
+  readonly #listenAt: Address | undefined;
   readonly #own: Greeting;
   readonly #links = new Map<number, Link>();
   readonly #unproved = new Set<Socket>();
@@ -63,15 +60,20 @@ export class Mesh {
 
   /** Checks the options, and opens nothing yet. */
   constructor(pool: Pool, options: ClusterOptions & { readonly addresses: readonly string[] }) {
-    const { addresses, process = 0, secret = "", timeout = 10_000 } = options;
+    const { addresses, process = 0, listen, secret = "", timeout = 10_000 } = options;
     const refuse = (cause: string) => new RangeError(`Cannot join a cluster: ${cause}`);
-    this.#addresses = addresses.map((text, i) => {
-      const address = parseAddress(text);
+    const checked = (text: string, address = parseAddress(text)) => {
       if (!address) throw refuse(`the address ${show(text)} is not host:port`);
-      if (addresses.indexOf(text) < i) throw refuse(`the address ${text} is given twice`);
       if (isLoopback(address) || secret.length >= MIN_SECRET) return address;
       throw refuse(`${text} is not loopback, so it needs a secret of ${MIN_SECRET} characters`);
+    };
+    this.#addresses = addresses.map((text, i) => {
+      if (addresses.indexOf(text) < i) throw refuse(`the address ${text} is given twice`);
+      return checked(text);
     });
+    this.#listenAt = listen === undefined
+      ? undefined
+      : checked(listen, parseAddress(`${listen}:${this.#addresses[process].port}`));
     this.#pool = pool;
     this.#options = options;
     const { threads } = pool;
@@ -85,7 +87,9 @@ export class Mesh {
     if (this.#joining.signal.aborted) return;
     const timer = setTimeout(() => {
       const late = this.#addresses.findIndex((_, i) => i !== process && !this.#links.has(i));
-      this.#fail(late, `did not join within ${startTimeout} ms${this.#lastRefusal}`);
+      const isUnheard = late > process && !isLoopback(this.#addresses[late]);
+      const cause = this.#lastRefusal || (isUnheard ? UNHEARD : "");
+      this.#fail(late, `did not join within ${startTimeout} ms${cause}`);
     }, startTimeout);
     this.#joining.signal.addEventListener("abort", () => {
       clearTimeout(timer);
@@ -135,25 +139,28 @@ export class Mesh {
 
   async #listen(): Promise<void> {
     const { signal } = this.#joining, { tls } = this.#options, { process } = this.#own;
-    const admitting = new Set<Promise<unknown>>();
-    try {
-      const address = this.#addresses[process];
-      const listener = tls
-        ? Deno.listenTls({ ...address, cert: tls.cert, key: tls.key })
-        : Deno.listen(address);
-      signal.addEventListener("abort", () => listener.close());
-      while (!signal.aborted) {
-        // A caller that has already gone can make this fail, and that is no fault of ours.
-        const socket = await listener.accept().catch(() => signal.aborted ? undefined : pause());
-        if (!socket) continue;
-        const done: Promise<unknown> = this.#admit(socket).catch((error) => {
-          if (!signal.aborted) this.#lastRefusal = `; a caller was refused: ${messageOf(error)}`;
-        }).finally(() => admitting.delete(done));
-        admitting.add(done);
-      }
-    } catch (error) {
-      this.#fail(process, `could not listen: ${messageOf(error)}`);
+    const admitting = new Set<Promise<unknown>>(), listening: Promise<void>[] = [];
+    const accept = (socket: Socket) => {
+      const done: Promise<unknown> = this.#admit(socket).catch((error) => {
+        if (!signal.aborted) this.#lastRefusal = `; a caller was refused: ${messageOf(error)}`;
+      }).finally(() => admitting.delete(done));
+      admitting.add(done);
+    };
+    const open = (address: Address) =>
+      listening.push(
+        listenAt(address, tls, signal, accept)
+          .catch((error) => this.#fail(process, `could not listen: ${messageOf(error)}`)),
+      );
+    const [own, ...callers] = this.#addresses.slice(process);
+    open(this.#listenAt ?? own);
+    // Not awaited: a slow lookup must not hold up a cluster that has joined without it.
+    if (!this.#listenAt) {
+      outwardAddresses(own, callers).then(
+        (more) => more.forEach(open),
+        (error) => this.#lastRefusal = `; the interfaces could not be listed: ${messageOf(error)}`,
+      );
     }
+    for (const listener of listening) await listener;
     await Promise.all(admitting);
   }
 
@@ -165,7 +172,6 @@ export class Mesh {
     let silent = false, peer: Greeting;
     const timer = setTimeout(() => (silent = true, this.#drop(socket)), own.timeout);
     try {
-      (socket as Partial<Deno.TcpConn>).setNoDelay?.();
       const role = called === undefined ? "listener" : "caller";
       peer = await shakeHands(socket, role, own, this.#options.secret);
     } catch (error) {
@@ -205,8 +211,4 @@ export class Mesh {
     this.#joining.abort();
     for (const link of this.#links.values()) link.end(fault);
   }
-}
-
-function pause(): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 }

@@ -73,6 +73,15 @@ const cases = {
     return [...view.entries()];
   },
 
+  /** Commits 200 times, with a row for each worker to send. */
+  async smallCommits(worker: Worker) {
+    const { input } = counting(worker);
+    for (let i = 0; i < 200; i++) {
+      input.insert(i);
+      await worker.commitAsync();
+    }
+  },
+
   /** Only worker 0 feeds and commits; the others return at once. */
   async oneFeeder(worker: Worker) {
     const { input, view } = counting(worker);

@@ -9,6 +9,7 @@ const outcomes = await execute(module, {
   ...options,
   input,
   timeout: Number(timeout),
+  tls: JSON.parse(Deno.env.get("TEST_TLS") ?? "null") ?? undefined,
   onPort: (port) => port.onmessage = ({ data }) => console.log(data),
 });
 console.log(

@@ -54,3 +54,15 @@ export function freeAddresses(count: number): string[] {
   for (const listener of listeners) listener.close();
   return addresses;
 }
+
+/** A self-signed certificate for `names`, such as "IP:127.0.0.1". Needs `openssl`. */
+export async function certificate(names: string): Promise<{ key: string; cert: string }> {
+  const args = [
+    ..."req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=test"
+      .split(" "),
+    ...["-addext", `subjectAltName=${names}`, "-addext", "basicConstraints=CA:FALSE"],
+  ];
+  const { stdout } = await new Deno.Command("openssl", { args }).output();
+  const [key, cert] = new TextDecoder().decode(stdout).split(/(?=-----BEGIN)/);
+  return { key, cert };
+}

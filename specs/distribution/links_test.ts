@@ -146,6 +146,21 @@ Deno.test("an address beyond loopback needs a secret, before any socket opens", 
   await assert.rejects(execute(CASES, { addresses: ["127.0.0.1:1"], process: 1 }), /process is 1/);
 });
 
+Deno.test("a process can listen apart from the address that its peers call", async () => {
+  const [called, inner, other] = freeAddresses(3), options = { input: "count", secret };
+  const moved = `127.0.0.2:${parseAddress(called)!.port}`;
+  for (const [own, listen, actual] of [[called, inner, inner], [moved, "127.0.0.1", called]]) {
+    const outcomes = await Promise.all([
+      execute(CASES, { ...options, addresses: [own, other], listen }),
+      execute(CASES, { ...options, addresses: [actual, other], process: 1 }),
+    ]);
+    assert.deepEqual(valuesOf(outcomes.flat()), COUNTED);
+  }
+  const addresses = [called, other];
+  await assert.rejects(execute(CASES, { addresses, listen: "0.0.0.0" }), /needs a secret of 16/);
+  await assert.rejects(execute(CASES, { addresses, listen: "a b" }), /"a b" is not host:port/);
+});
+
 Deno.test("a process that never starts, or cannot listen, is named", async () => {
   const addresses = freeAddresses(2), options = { addresses, startTimeout: 100 };
   assertAllFail(await execute(CASES, options), /process 1 at .* did not join within 100 ms/);

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { execute } from "../../io/cluster/mod.ts";
-import { assertAllFail, CASES, freeAddresses, valuesOf } from "./_support.ts";
+import { assertAllFail, CASES, certificate, freeAddresses, valuesOf } from "./_support.ts";
 import { threadTests } from "./_threads.ts";
 
 async function output(command: string, ...args: string[]): Promise<string> {
@@ -17,13 +17,7 @@ Deno.test("threads pass the same tests in Bun", async () => {
 });
 
 Deno.test("links over TLS work, and a certificate that is not trusted is refused", async () => {
-  const pems = await output(
-    "openssl",
-    ..."req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout - -subj /CN=test"
-      .split(" "),
-    ...["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"],
-  );
-  const [key, cert] = pems.split(/(?=-----BEGIN)/);
+  const { key, cert } = await certificate("IP:127.0.0.1");
   const run = async (input: string, caCerts: string[], startTimeout?: number) => {
     const options = {
       addresses: freeAddresses(2),
