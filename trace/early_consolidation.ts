@@ -1,6 +1,6 @@
 import { thresholds } from "../data/thresholds.ts";
 import { type Minimal, NO_TIMES } from "../lattice/minimal.ts";
-import { pairHash } from "../data/table/key_table.ts";
+import { valueAt } from "../data/columns/tuples.ts";
 import { hash } from "../data/values/mod.ts";
 import { Batch } from "./batch.ts";
 import type { Format, Fuel } from "./layout.ts";
@@ -18,7 +18,7 @@ export function repeatsItself<T, W>(
   let row = 0, count = 0;
   for (const { length, keys, vals } of messages) {
     for (; row < length; row += 1 + (hash(count++) >>> 1) % stride) {
-      seen.add(pairHash(keys[row], vals?.[row]));
+      seen.add(hash([valueAt(keys, row), vals && valueAt(vals, row)]));
     }
     row -= length;
   }
@@ -52,7 +52,7 @@ export class EarlyConsolidation<T, W> {
       this.#limit = 2 * pending.length;
       if (!repeatsItself(pending.messages, pending.length)) return true;
       this.frontier = pending.frontier;
-      this.#sorter = new Sorter(this.format, pending.take(NO_TIMES));
+      this.#sorter = new Sorter(this.format, pending.take(NO_TIMES).map((rows) => rows.boxed()));
       this.#returned = -1;
     }
     if (!this.#resume(this.#sorter, fuel)) return false;

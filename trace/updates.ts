@@ -1,3 +1,4 @@
+import { box, packAny, resizeAny, selectAny, Tuples } from "../data/columns/tuples.ts";
 import { thresholds } from "../data/thresholds.ts";
 import type { Lattice } from "../lattice/lattice.ts";
 import { young } from "../data/table/arrays.ts";
@@ -14,7 +15,7 @@ import {
 
 /**
  * A message of `[record, time, weight]` updates, as immutable columns. Records that are all pairs
- * are kept as two columns, so that no array need be stored for each.
+ * are kept as two columns, so that no array need be stored for each. Typed rows are `Tuples`.
  */
 export class Updates<D, T, W> {
   /**
@@ -49,7 +50,7 @@ export class Updates<D, T, W> {
   map<E>(logic: (record: D) => E): Updates<E, T, W> {
     const { length, weights, times, timeOf } = this;
     const mapped = new Updates<E, T, W>(length, newColumn(length), null, weights, times, timeOf);
-    for (let i = 0; i < length; i++) putRecord(mapped as never, i, logic(this.record(i)));
+    for (let i = 0; i < length; i++) putRecord(mapped, i, logic(this.record(i)));
     return mapped;
   }
 
@@ -68,8 +69,8 @@ export class Updates<D, T, W> {
     if (length < thresholds.typed) return this;
     return new Updates(
       length,
-      pack(keys, length),
-      vals && pack(vals, length),
+      packAny(keys, length),
+      vals && packAny(vals, length),
       areOnes(weights, length) ? ONES as Column<W> : pack(weights, length),
       times,
       timeOf && pack(timeOf, length),
@@ -91,6 +92,20 @@ export class Updates<D, T, W> {
     return new Updates(this.length, keys, null, this.weights, this.times, this.timeOf);
   }
 
+  /** The same rows with an array for each of its `Tuples`, as every method that reads a record needs. */
+  boxed(): Updates<D, T, W> {
+    const { length, keys, vals, weights, times, timeOf } = this;
+    if (!(keys instanceof Tuples || vals instanceof Tuples)) return this;
+    return new Updates(
+      length,
+      box(keys, length),
+      vals && box(vals, length),
+      weights,
+      times,
+      timeOf,
+    );
+  }
+
   /** The rows whose `partOf` is 0, 1, … as separate messages; `undefined` where there are none. */
   partition(parts: number, partOf: Column<number>): (Updates<D, T, W> | undefined)[] {
     const { length } = this;
@@ -104,34 +119,16 @@ export class Updates<D, T, W> {
 
   /** The rows as messages of one time each, in no particular order. */
   byTime(): Updates<D, T, W>[] {
-    const { times, timeOf } = this;
+    const { length, keys, vals, weights, times, timeOf } = this;
     if (timeOf === null) return [this];
-    const { length, keys, vals, weights } = this, left = new Array<number>(times.length).fill(0);
-    for (let i = 0; i < length; i++) left[timeOf[i]]++;
-    const parts = newColumn<Updates<D, T, W> | undefined>(times.length),
-      result: Updates<D, T, W>[] = [];
-    const ones = weights === ONES as Column;
-    for (let i = 0; i < length; i++) {
-      const time = timeOf[i], rows = left[time]--;
-      let part = parts[time];
-      if (part === undefined) {
-        const own = ones ? weights : newColumn<W>(rows);
-        part = new Updates(
-          rows,
-          newColumn(rows),
-          vals && newColumn(rows),
-          own,
-          young(times[time]),
-          null,
-        );
-        result.push(parts[time] = part);
-      }
-      const row = part.length - rows;
-      part.keys[row] = keys[i];
-      if (vals !== null) part.vals![row] = vals[i];
-      if (!ones) part.weights[row] = weights[i];
+    const ends = new Array<number>(times.length).fill(0), rows = groupRows(timeOf, length, ends);
+    const parts: Updates<D, T, W>[] = [];
+    for (let index = 0, start = 0; index < times.length; start = ends[index++]) {
+      if (start === ends[index]) continue;
+      const all = new Updates<D, T, W>(length, keys, vals, weights, young(times[index]), null);
+      parts.push(selectRows(all, rows, start, ends[index] - start));
     }
-    return result;
+    return parts;
   }
 
   /** Yields each `[record, time, weight]`. */
@@ -167,8 +164,8 @@ export function selectRows<D, T, W>(
 ): Updates<D, T, W> {
   return new Updates(
     count,
-    select(keys, rows, start, count),
-    vals && select(vals, rows, start, count),
+    selectAny(keys, rows, start, count),
+    vals && selectAny(vals, rows, start, count),
     weights === ONES as Column ? weights : select(weights, rows, start, count),
     times,
     timeOf && select(timeOf, rows, start, count),
@@ -182,11 +179,11 @@ function areOnes(weights: Column, length: number): boolean {
 /** A message that is still being written. */
 interface Draft<T, W> {
   length: number;
-  keys: unknown[];
-  vals: unknown[] | null;
-  weights: W[];
-  times: T[];
-  timeOf: number[] | null;
+  keys: Column;
+  vals: Column | null;
+  weights: Column<W>;
+  times: readonly T[];
+  timeOf: Column<number> | null;
 }
 
 /** Writes the record of the row after those written so far. */
@@ -246,10 +243,7 @@ export function isPair(record: unknown): record is readonly [unknown, unknown] {
 
 const NONE: never[] = /* @__PURE__ */ newColumn(0);
 // Stands for no message, and is never written to.
-const NO_DRAFT = /* @__PURE__ */ new Updates(0, NONE, null, NONE, NONE, null) as unknown as Draft<
-  never,
-  never
->;
+const NO_DRAFT: Draft<never, never> = /* @__PURE__ */ new Updates(0, NONE, null, NONE, NONE, null);
 
 /** Gathers updates into messages of at most `CHUNK` rows, none of them empty. */
 export class UpdatesBuilder<D, T, W> {
@@ -275,6 +269,11 @@ export class UpdatesBuilder<D, T, W> {
   /** How many rows have not gone to the sink yet. */
   get length(): number {
     return this.#draft.length;
+  }
+
+  /** The time of the rows that follow. */
+  get time(): T {
+    return this.#time;
   }
 
   /** Sets the time of the rows that follow. */
@@ -303,13 +302,27 @@ export class UpdatesBuilder<D, T, W> {
     putPair(draft, draft.length++, key, value);
   }
 
+  /**
+   * Adds an update whose record has `width` fields, as all must then have. The caller writes its
+   * cells to row `length - 1` of the columns returned.
+   */
+  pushFields(width: number, weight: W): readonly Column[] {
+    const draft = this.#addRow(weight);
+    if (draft.length++ === 0) {
+      const { keys } = draft, columns = newColumn<Column>(width);
+      for (let i = 0; i < width; i++) columns[i] = i === 0 ? keys : newColumn(keys.length);
+      draft.keys = new Tuples(keys.length, width === 0 ? [] : columns);
+    }
+    return (draft.keys as Tuples).columns;
+  }
+
   /** Gives the rows so far to the sink. */
   flush(): void {
     const draft = this.#draft;
     if (draft.length === 0) return;
     this.clear();
     this.expect(draft.length + (draft.length >> 1));
-    this.#sink(draft as unknown as Updates<D, T, W>);
+    this.#sink(draft as Updates<D, T, W>);
   }
 
   /** Drops the rows so far. */
@@ -332,22 +345,16 @@ export class UpdatesBuilder<D, T, W> {
     const draft = this.#draft;
     if (draft.length > 0) return this.#extend(draft);
     const room = this.#limit = this.#expected;
-    this.#draft = new Updates(
-      0,
-      newColumn(room),
-      null,
-      newColumn(room),
-      [this.#time],
-      null,
-    ) as never;
+    const weights = newColumn<W>(room);
+    this.#draft = new Updates(0, newColumn(room), null, weights, [this.#time], null);
   }
 
   #extend(draft: Draft<T, W>): void {
     const { length, keys, vals, weights, timeOf } = draft;
     if (length === keys.length) {
       const room = Math.min(length * 4, thresholds.chunk);
-      draft.keys = resized(keys, length, room);
-      draft.vals = vals && resized(vals, length, room);
+      draft.keys = resizeAny(keys, length, room);
+      draft.vals = vals && resizeAny(vals, length, room);
       draft.weights = resized(weights, length, room);
       draft.timeOf = timeOf && resized(timeOf, length, room);
     }
@@ -376,6 +383,6 @@ export class UpdatesBuilder<D, T, W> {
       else low = probe + 1;
     }
     for (let i = order.length; i > low; i--) order[i] = order[i - 1];
-    order[low] = this.#timeIndex = times.push(time) - 1;
+    order[low] = this.#timeIndex = (times as T[]).push(time) - 1;
   }
 }

@@ -7,7 +7,10 @@
  * @module
  */
 
-import { type Column, newColumn } from "./column.ts";
+import { equals } from "../values/compare.ts";
+import { hash, LIST_SEED } from "../values/hash.ts";
+import { absorb, mix } from "../values/mix.ts";
+import { type Column, newColumn, pack, resized, select } from "./column.ts";
 
 /** Rows of cells, as one column for each field. */
 export interface RowBatch {
@@ -15,6 +18,14 @@ export interface RowBatch {
   readonly length: number;
   /** The fields. */
   readonly columns: readonly Column[];
+}
+
+/** Stands where a column of arrays would. It cannot be indexed: read its `columns`, or `box` it. */
+export class Tuples implements Column<unknown[]>, RowBatch {
+  [index: number]: never;
+
+  /** Wraps fields that have at least `length` rows each. */
+  constructor(readonly length: number, readonly columns: readonly Column[]) {}
 }
 
 /** The cells of one row, as an array. */
@@ -25,19 +36,105 @@ export function tupleAt(columns: readonly Column[], row: number): unknown[] {
   return cells;
 }
 
-/** The first `length` rows of `columns`, as a column of arrays. */
-export function box(columns: readonly Column[], length: number): Column<unknown[]> {
+/** A row of any column, boxed. */
+export function valueAt(column: Column, row: number): unknown {
+  return column instanceof Tuples ? tupleAt(column.columns, row) : column[row];
+}
+
+/** The first `length` rows of any column, in one that can be indexed. */
+export function box(column: Column, length: number): Column {
+  if (!(column instanceof Tuples)) return column;
   const rows = newColumn<unknown[]>(length);
-  for (let row = 0; row < length; row++) rows[row] = tupleAt(columns, row);
+  for (let row = 0; row < length; row++) rows[row] = tupleAt(column.columns, row);
   return rows;
 }
 
-/** The `width` fields of a column of arrays. */
-export function split(rows: Column, length: number, width: number): Column[] {
+/** The `width` fields of `Tuples`, or of a column of arrays. */
+export function split(rows: Column, length: number, width: number): readonly Column[] {
+  if (rows instanceof Tuples) return rows.columns;
   const columns: Column[] = [];
   for (let field = 0; field < width; field++) {
     const column = columns[field] = newColumn(length);
     for (let row = 0; row < length; row++) column[row] = (rows[row] as unknown[])[field];
   }
   return columns;
+}
+
+/** Keys or values of `width` cells, however they came: bare if there is one, and else as `Tuples`. */
+export function unbox(part: Column, length: number, width: number): Column {
+  return width === 1 || part instanceof Tuples
+    ? part
+    : new Tuples(length, split(part, length, width));
+}
+
+/** `select`, for any column. */
+export function selectAny(
+  column: Column,
+  rows: Column<number>,
+  start: number,
+  count: number,
+): Column {
+  if (!(column instanceof Tuples)) return select(column, rows, start, count);
+  return new Tuples(count, column.columns.map((field) => select(field, rows, start, count)));
+}
+
+/** `pack`, for any column. */
+export function packAny(column: Column, length: number): Column {
+  if (!(column instanceof Tuples)) return pack(column, length);
+  return new Tuples(length, column.columns.map((field) => pack(field, length)));
+}
+
+/** `resized`, for any column. */
+export function resizeAny(column: Column, length: number, capacity: number): Column {
+  if (!(column instanceof Tuples)) return resized(column, length, capacity);
+  return new Tuples(capacity, column.columns.map((field) => resized(field, length, capacity)));
+}
+
+/** Writes to `hashes` the `hash` that each of `count` rows, from `start` on, would have boxed. */
+export function hashTuples(
+  columns: readonly Column[],
+  start: number,
+  count: number,
+  hashes: Int32Array,
+): void {
+  for (let i = 0; i < count; i++) hashes[i] = LIST_SEED;
+  for (let field = 0; field < columns.length; field++) {
+    absorbField(columns[field], start, count, hashes);
+  }
+  for (let i = 0; i < count; i++) hashes[i] = mix(hashes[i]);
+}
+
+function absorbField(column: Column, start: number, count: number, hashes: Int32Array): void {
+  for (let i = 0; i < count; i++) hashes[i] = absorb(hashes[i], hash(column[start + i]));
+}
+
+/** The `hash` of the array of `width` adjacent cells. */
+export function hashCells(cells: readonly unknown[], at: number, width: number): number {
+  let state = LIST_SEED;
+  for (let i = 0; i < width; i++) state = absorb(state, hash(cells[at + i]));
+  return mix(state);
+}
+
+/** Whether two runs of `width` adjacent cells are equal. */
+export function sameCells(
+  cells: readonly unknown[],
+  at: number,
+  others: readonly unknown[],
+  from: number,
+  width: number,
+): boolean {
+  for (let i = 0; i < width; i++) if (!equals(cells[at + i], others[from + i])) return false;
+  return true;
+}
+
+/** Copies `count` rows of a column, from `start` on, to every `stride`th of `cells` from `at` on. */
+export function scatter(
+  column: Column,
+  start: number,
+  count: number,
+  cells: unknown[],
+  at: number,
+  stride: number,
+): void {
+  for (let i = 0; i < count; i++, at += stride) cells[at] = column[start + i];
 }

@@ -11,15 +11,17 @@
  */
 
 import { thresholds } from "../thresholds.ts";
+import type { Column } from "../columns/column.ts";
 import { equals, hash } from "../values/mod.ts";
-import { touch } from "./arrays.ts";
-import { Rows } from "./rows.ts";
+import { hashCells, hashTuples, sameCells, type Tuples } from "../columns/tuples.ts";
+import { newColumn, touch } from "./arrays.ts";
+import { RowStore } from "./rows.ts";
 import { after, EXACT, home, put, refill, slotOf, slotsFor, unlink } from "./slots.ts";
 
-// An entry starts with its hash, inverted while it is marked.
-const CODE = 0;
-/** Where an entry's key is among its cells. */
-export const KEY = 1;
+/** Where an entry's key is among its cells. A key of several cells ends here. */
+export const KEY = 0;
+// Its hash, inverted while it is marked.
+const CODE = 1;
 /** Where its value is, or the first of several. */
 export const VALUE = 2;
 
@@ -27,7 +29,7 @@ export const VALUE = 2;
 export const AHEAD = 64;
 
 // No callback runs during a search, so all tables share this.
-const codes = /* @__PURE__ */ new Int32Array(AHEAD);
+const codes = /* @__PURE__ */ new Int32Array(AHEAD), probe = /* @__PURE__ */ newColumn(0);
 
 /** The hash that a table files a key under. It fits V8's small integers on every platform. */
 export function tableHash(key: unknown): number {
@@ -38,27 +40,16 @@ export function tableHash(key: unknown): number {
   return code ^ code >> 14 | EXACT;
 }
 
-/** The hash of a key in a table of pairs. */
-export function pairHash(first: unknown, second: unknown): number {
-  return (Math.imul(hash(first), 0x9e3779b1) + hash(second)) >>> 3;
-}
-
 /** Which of 2^`bits` parts of a large table a hash belongs to, for `bits` up to 8. */
 export function partOf(code: number, bits: number): number {
   return (code & 255) >> 8 - bits;
 }
 
-function hashAll(
-  keys: ArrayLike<unknown>,
-  seconds: ArrayLike<unknown> | null,
-  start: number,
-  count: number,
-): void {
+function hashAll(keys: Column, start: number, count: number): void {
   for (let i = 0, row = start; i < count; i++, row++) {
     const key = keys[row];
-    if (seconds !== null) codes[i] = pairHash(key, seconds[row]);
     // Sorted input and the output of a join have runs of one key.
-    else if (typeof key !== "number" && i > 0 && key === keys[row - 1]) codes[i] = codes[i - 1];
+    if (typeof key !== "number" && i > 0 && key === keys[row - 1]) codes[i] = codes[i - 1];
     else codes[i] = tableHash(key);
   }
 }
@@ -71,7 +62,6 @@ function touchSlots(segments: Int32Array[], copy: Int32Array, count: number): vo
   }
 }
 
-// For each hash, the first entry that has it, or -1.
 function guessAll(segments: Int32Array[], found: Int32Array, count: number): void {
   for (let i = 0; i < count; i++) {
     const code = codes[i], slots = segments[code & segments.length - 1];
@@ -85,64 +75,72 @@ const NOTHING_FOUND = /* @__PURE__ */ new Int32Array(0);
 const ONE_VALUE = [undefined];
 
 /** A map whose keys are compared as data. */
-export class KeyTable<K, V> extends Rows {
+export class KeyTable<K, V> extends RowStore {
   /** The entries that the last call of `locateAll` found. */
   found: Int32Array = NOTHING_FOUND;
+  /** Where an entry's key starts among its cells. */
+  readonly key: number;
   readonly #blank: readonly unknown[];
-  readonly #pairs: boolean;
   #segments: Int32Array[] = [new Int32Array(16)];
   #loads: number[] = [0];
-  #queue: Rows | undefined = undefined;
+  #queue: RowStore | undefined = undefined;
   #head = 0;
 
   /**
-   * Starts empty. A new entry's values are those of `blank`. With `pairs`, each key has a second
-   * part, which is given apart, hashed by `pairHash` and kept in the entry's last cell.
+   * Starts empty. A new entry's values are those of `blank`. Keys of more than one cell are given to
+   * `locateCells`, or as `Tuples`.
    */
-  constructor(blank: readonly unknown[] = ONE_VALUE, pairs = false) {
-    super(VALUE + blank.length + Number(pairs));
+  constructor(blank: readonly unknown[] = ONE_VALUE, readonly keyWidth = 1) {
+    super(keyWidth + 1 + blank.length, false, keyWidth - 1);
+    this.key = KEY + 1 - keyWidth;
     // Every table's is then the same kind of array.
     this.#blank = [null, null, ...blank];
-    this.#pairs = pairs;
   }
 
   /** The number of a key's entry or, if it has none, a number below zero. */
-  find(key: K, code: number, second?: unknown): number {
+  find(key: K, code: number): number {
     const slots = this.#segments[code & this.#segments.length - 1];
     for (let at = home(slots, code);; at = after(slots, at)) {
       const entry = slots[at + 1] - 1;
       if (entry < 0) return ~at;
-      if (slots[at] !== code) continue;
-      if (code >= EXACT) return entry;
-      const cells = this.cellsOf(entry), place = this.placeOf(entry);
-      if (!equals(cells[place + KEY], key)) continue;
-      if (!this.#pairs || equals(cells[place + this.width - 1], second)) return entry;
+      if (slots[at] === code && (code >= EXACT || equals(this.read(entry, KEY), key))) return entry;
     }
   }
 
   /** The number of a key's entry, which is added if it is missing. */
-  locate(key: K, code: number, second?: unknown): number {
-    const found = this.find(key, code, second);
-    return found >= 0 ? found : this.#add(key, code, second, ~found);
+  locate(key: K, code: number): number {
+    const found = this.find(key, code);
+    return found >= 0 ? found : this.#add(key, code, ~found);
+  }
+
+  /** The same for the key whose cells start at `from`. */
+  locateCells(key: readonly unknown[], from: number): number {
+    if (this.keyWidth === 1) return this.locate(key[from] as K, tableHash(key[from]));
+    return this.#locateWide(key, from, hashCells(key, from, this.keyWidth) >>> 3);
   }
 
   /** Locates up to `AHEAD` keys, into `found`. Taken together, their cache misses overlap. */
-  locateAll(
-    keys: ArrayLike<unknown>,
-    seconds: ArrayLike<unknown> | null,
-    start: number,
-    count: number,
-  ): void {
-    if (this.found.length < count) this.found = new Int32Array(count > 16 ? AHEAD : 16);
-    hashAll(keys, seconds, start, count);
-    const { found } = this, far = this.size < thresholds.far || count < 4 ? 0 : count;
-    touchSlots(this.#segments, found, far);
-    guessAll(this.#segments, found, count);
-    this.#touchFound(far);
-    for (let i = 0, row = start; i < count; i++, row++) {
-      if (found[i] >= 0 && codes[i] >= EXACT) continue;
-      found[i] = this.locate(keys[row] as K, codes[i], seconds === null ? undefined : seconds[row]);
+  locateAll(keys: Column, start: number, count: number): void {
+    if (this.keyWidth > 1) return this.#locateFields((keys as Tuples).columns, start, count);
+    hashAll(keys, start, count);
+    const found = this.#guess(count);
+    for (let i = 0; i < count; i++) {
+      if (found[i] < 0 || codes[i] < EXACT) found[i] = this.locate(keys[start + i] as K, codes[i]);
     }
+  }
+
+  #locateFields(fields: readonly Column[], start: number, count: number): void {
+    const { keyWidth } = this;
+    hashTuples(fields, start, count, codes);
+    for (let i = 0; i < count; i++) codes[i] >>>= 3;
+    const found = this.#guess(count);
+    for (let f = 0; f < keyWidth; f++) this.#confirm(fields[f], start, count, this.key + f);
+    for (let i = 0; i < count; i++) {
+      if (found[i] >= 0) continue;
+      for (let f = 0; f < keyWidth; f++) probe[f] = fields[f][start + i];
+      found[i] = this.#locateWide(probe, 0, codes[i]);
+    }
+    for (let f = 0; f < keyWidth; f++) probe[f] = undefined;
   }
 
   /** A cell of an entry. */
@@ -157,9 +155,11 @@ export class KeyTable<K, V> extends Rows {
 
   /** Queues an entry for `nextMarked`, and tells whether it was not queued before. */
   mark(entry: number): boolean {
-    const cells = this.cellsOf(entry), place = this.placeOf(entry), code = cells[place] as number;
+    const cells = this.cellsOf(entry),
+      place = this.placeOf(entry),
+      code = cells[place + CODE] as number;
     if (code < 0) return false;
-    cells[place] = ~code;
+    cells[place + CODE] = ~code;
     this.#enqueue(entry);
     return true;
   }
@@ -173,9 +173,11 @@ export class KeyTable<K, V> extends Rows {
       if (head % AHEAD === AHEAD - 1) this.#prefetchQueued(queue, head);
       const entry = queue.cellsOf(head)[queue.placeOf(head)] as number;
       if (entry >= this.size) continue;
-      const cells = this.cellsOf(entry), place = this.placeOf(entry), code = cells[place] as number;
+      const cells = this.cellsOf(entry),
+        place = this.placeOf(entry),
+        code = cells[place + CODE] as number;
       if (code >= 0) continue;
-      cells[place] = ~code;
+      cells[place + CODE] = ~code;
       return entry;
     }
     queue.truncate(Math.min(queue.size, this.size, 2048));
@@ -195,7 +197,7 @@ export class KeyTable<K, V> extends Rows {
       slots[slotOf(slots, unmarked(moved), last + 1) + 1] = entry + 1;
       if (moved < 0) this.#enqueue(entry);
     }
-    for (let i = 0; i < this.width; i++) {
+    for (let i = this.key; i < this.#blank.length; i++) {
       cells[place + i] = from[source + i];
       from[source + i] = undefined;
     }
@@ -228,10 +230,42 @@ export class KeyTable<K, V> extends Rows {
     }
   }
 
-  #add(key: K, code: number, second: unknown, at: number): number {
+  // For each hash in `codes`, the first entry that has it, or -1.
+  #guess(count: number): Int32Array {
+    if (this.found.length < count) this.found = new Int32Array(count > 16 ? AHEAD : 16);
+    const { found } = this, far = this.size < thresholds.far || count < 4 ? 0 : count;
+    touchSlots(this.#segments, found, far);
+    guessAll(this.#segments, found, count);
+    this.#touchFound(far);
+    return found;
+  }
+
+  // Forgets each guess whose `cell` is not plainly the one in `field`.
+  #confirm(field: Column, start: number, count: number, cell: number): void {
+    const { found } = this;
+    for (let i = 0; i < count; i++) {
+      if (found[i] >= 0 && this.read(found[i], cell) !== field[start + i]) found[i] = -1;
+    }
+  }
+
+  #locateWide(key: readonly unknown[], from: number, code: number): number {
+    const slots = this.#segments[code & this.#segments.length - 1], { keyWidth } = this;
+    let at = home(slots, code);
+    for (let entry; (entry = slots[at + 1] - 1) >= 0; at = after(slots, at)) {
+      if (slots[at] !== code) continue;
+      if (sameCells(this.cellsOf(entry), this.placeOf(entry) + this.key, key, from, keyWidth)) {
+        return entry;
+      }
+    }
+    const entry = this.#add(undefined, code, at);
+    const cells = this.cellsOf(entry), place = this.placeOf(entry) + this.key;
+    for (let i = 0; i < keyWidth; i++) cells[place + i] = key[from + i];
+    return entry;
+  }
+
+  #add(key: unknown, code: number, at: number): number {
     const entry = this.append(), cells = this.cellsOf(entry), place = this.placeOf(entry);
     const blank = this.#blank, index = code & this.#segments.length - 1;
-    cells[place + this.width - 1] = second;
     cells[place + CODE] = code;
     cells[place + KEY] = key === 0 ? 0 : key;
     for (let i = VALUE; i < blank.length; i++) cells[place + i] = blank[i];
@@ -244,23 +278,22 @@ export class KeyTable<K, V> extends Rows {
   }
 
   #enqueue(entry: number): void {
-    const queue = this.#queue ??= new Rows(1), tail = queue.append();
+    const queue = this.#queue ??= new RowStore(1), tail = queue.append();
     queue.cellsOf(tail)[queue.placeOf(tail)] = entry;
   }
 
   #touchFound(count: number): void {
-    const { found, width } = this;
+    const { found, key } = this, last = this.#blank.length - 1;
     for (let i = 0; i < count; i++) {
       // By arithmetic, since a branch on a missing key would be unpredictable.
       const entry = found[i] & ~(found[i] >> 31);
       const cells = this.cellsOf(entry), place = this.placeOf(entry);
-      touch(cells[place]);
-      touch(cells[place + KEY]);
-      touch(cells[place + width - 1]);
+      touch(cells[place + key]);
+      touch(cells[place + last]);
     }
   }
 
-  #prefetchQueued(queue: Rows, head: number): void {
+  #prefetchQueued(queue: RowStore, head: number): void {
     for (const end = Math.min(head + AHEAD, queue.size); head < end; head++) {
       const entry = queue.cellsOf(head)[queue.placeOf(head)] as number;
       if (entry < this.size) touch(this.read(entry, VALUE));

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { AHEAD, KEY, KeyTable, pairHash, tableHash, VALUE } from "./key_table.ts";
+import { Tuples } from "../columns/tuples.ts";
+import { hash } from "../values/mod.ts";
+import { AHEAD, KEY, KeyTable, tableHash, VALUE } from "./key_table.ts";
 
 Deno.test("a table acts as a map while it grows, splits, shrinks and grows again", () => {
   const table = new KeyTable(), model = new Map(), SIZE = 90_000;
@@ -26,15 +28,26 @@ Deno.test("a table acts as a map while it grows, splits, shrinks and grows again
   }
 });
 
-Deno.test("keys are compared as data, and a pair by both parts", () => {
+Deno.test("keys are compared as data, and by all their cells", () => {
   const table = new KeyTable();
   table.set({ a: 1, b: [NaN] }, "found");
   assert.deepEqual([table.get({ b: [NaN], a: 1 }), table.get({ a: 1 })], ["found", undefined]);
-  const pairs = new KeyTable([0], true);
-  pairs.locateAll([1, 1, 2, 1], ["a", "b", "a", "a"], 0, 4);
-  assert.deepEqual([...pairs.found.slice(0, 4)], [0, 1, 2, 0]);
-  assert.equal(pairs.find(1, pairHash(1, "b"), "b"), 1);
-  assert.ok(pairs.find(1, pairHash(1, "b"), "c") < 0, "a hash alone must not decide");
+  const wide = new KeyTable([0], 3);
+  const fields = [Int32Array.of(1, 1, 2, 1), ["a", "b", "a", "a"], [[NaN], 0, 0, [NaN]]];
+  wide.locateAll(new Tuples(4, fields), 0, 4);
+  assert.deepEqual([...wide.found.slice(0, 4)], [0, 1, 2, 0]);
+  assert.equal(wide.locateCells(["skipped", 1, "b", 0], 1), 1);
+});
+
+Deno.test("a hash alone does not decide between keys of several cells", () => {
+  const seen = new Map();
+  let n = 0;
+  while (!seen.has(hash([7, n]) >>> 3)) seen.set(hash([7, n]) >>> 3, n++);
+  const table = new KeyTable([0], 2), twin = seen.get(hash([7, n]) >>> 3);
+  for (let round = 0; round < 2; round++) {
+    table.locateAll(new Tuples(2, [[7, 7], [twin, n]]), 0, 2);
+    assert.deepEqual([...table.found.slice(0, 2)], [0, 1]);
+  }
 });
 
 Deno.test("each marked entry comes out once, however removals renumber the others", () => {

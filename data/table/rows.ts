@@ -12,22 +12,25 @@ export function fits(value: unknown): boolean {
  *
  * @internal
  */
-export class Rows {
+export class RowStore {
   /** How many rows it has. */
   size = 0;
   /** How many cells each has. */
   readonly width: number;
   readonly #blocks: unknown[][];
   readonly #packs: boolean;
+  readonly #origin: number;
   readonly #shift = thresholds.blockBits;
   readonly #block = 1 << this.#shift;
   #capacity = 2;
 
   /**
    * Starts empty. With `packs`, many rows of small integers go off the heap at half the size, and the
-   * caller must `unpack` a row before it gives it any other value.
+   * caller must `unpack` a row before it gives it any other value. Its first `origin` cells have
+   * negative numbers.
    */
-  constructor(width: number, packs = false) {
+  constructor(width: number, packs = false, origin = 0) {
+    this.#origin = origin;
     this.#packs = packs;
     this.width = width;
     this.#blocks = [newColumn(2 * width)];
@@ -38,9 +41,9 @@ export class Rows {
     return this.#blocks[row >> this.#shift];
   }
 
-  /** Where a row starts in its array. */
+  /** Where a row's cell 0 is in its array. */
   placeOf(row: number): number {
-    return (row & this.#block - 1) * this.width;
+    return (row & this.#block - 1) * this.width + this.#origin;
   }
 
   /** Makes a row able to hold any value. */

@@ -47,6 +47,9 @@ function seed(kind: number): number {
   return Math.imul(kind + 1, 0x85ebca6b);
 }
 
+/** The state that an array's hash starts from, before it absorbs those of its items. */
+export const LIST_SEED: number = /* @__PURE__ */ seed(kinds.ARRAY);
+
 function hashRoot(x: unknown): number {
   try {
     return hashOther(x, 0);
@@ -67,7 +70,7 @@ function hashOther(x: unknown, depth: number): number {
 }
 
 function hashArray(items: unknown[], depth: number): number {
-  let h = seed(kinds.ARRAY);
+  let h = LIST_SEED;
   for (let i = 0; i < items.length; i++) h = absorb(h, hashAt(items[i], depth));
   return mix(h);
 }

@@ -133,7 +133,7 @@ class GroupBy<D, T> extends InOrder<D, T, number> {
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
       for (let i = 0; i < count; i++) keys[i] = keyOf(rows[start + i] as D);
-      this.#groups.locateAll(keys, null, 0, count);
+      this.#groups.locateAll(keys, 0, count);
       this.#weigh(weights, start, count);
       for (let j = 0; j < this.#layout.accumulators.length; j++) {
         this.#accumulate(j, rows as Column<D>, weights, start, count);

@@ -22,27 +22,40 @@ export interface OrderOptions<D> extends Direction {
   readonly by: Selector<D> | readonly (Selector<D> | SortKey<D>)[];
 }
 
+/** One field of an order of typed rows. */
+export interface SortField extends Direction {
+  /** Where it is in the row. */
+  readonly field: number;
+  /** Compares two cells that are not null; by default in the order of all data. */
+  compare?(a: unknown, b: unknown): number;
+}
+
 /** Compares sort keys: one value, or a list of them. */
 export class Order {
-  /** 1 or -1 for a single key, by its direction, and 0 for a list. */
+  /** 1 or -1 for a single key in the order of data, by its direction, and 0 for a list. */
   readonly sign: number;
   readonly #signs: number[];
   readonly #nulls: number[];
+  readonly #fields: number[];
+  readonly #compares: SortField["compare"][];
 
-  /** Takes the direction of each key. */
-  constructor(directions: readonly Direction[]) {
+  /** Takes the direction of each key. By default they are a list's items, in turn. */
+  constructor(directions: readonly Partial<SortField>[]) {
+    this.#fields = directions.map(({ field }, i) => field ?? i);
+    this.#compares = directions.map(({ compare }) => compare);
     this.#signs = directions.map(({ descending }) => descending ? -1 : 1);
     this.#nulls = directions.map(({ nulls }, i) =>
       nulls === undefined ? -this.#signs[i] : nulls === "first" ? -1 : 1
     );
-    this.sign = directions.length === 1 ? this.#signs[0] : 0;
+    this.sign = directions.length === 1 && !directions[0].compare ? this.#signs[0] : 0;
   }
 
   /** Negative if `a` comes first, and positive if `b` does. */
   compare(a: unknown, b: unknown): number {
     if (this.sign !== 0) return this.#compareAt(0, a, b);
     for (let i = 0; i < this.#signs.length; i++) {
-      const side = this.#compareAt(i, (a as unknown[])[i], (b as unknown[])[i]);
+      const field = this.#fields[i];
+      const side = this.#compareAt(i, (a as unknown[])[field], (b as unknown[])[field]);
       if (side !== 0) return side;
     }
     return 0;
@@ -51,7 +64,9 @@ export class Order {
   #compareAt(i: number, a: unknown, b: unknown): number {
     if (a === b) return 0;
     if (a === null || a === undefined) return b === null || b === undefined ? 0 : this.#nulls[i];
-    return b === null || b === undefined ? -this.#nulls[i] : this.#signs[i] * compare(a, b);
+    if (b === null || b === undefined) return -this.#nulls[i];
+    const own = this.#compares[i];
+    return this.#signs[i] * (own === undefined ? compare(a, b) : own(a, b));
   }
 }
 
@@ -82,5 +97,5 @@ export function sorting<D>(dataflow: Dataflow, name: string, options: OrderOptio
   }
   const picks = keys.map(({ by }) => pick<D>(dataflow, name, by));
   const keyOf = picks.length === 1 ? picks[0] : (row: D) => picks.map((each) => each(row));
-  return { order: new Order(keys), keyOf };
+  return { order: new Order(keys.map(({ descending, nulls }) => ({ descending, nulls }))), keyOf };
 }

@@ -167,7 +167,7 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
     const partitions = this.#partitions, figures = this.#figures;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
-      partitions.locateAll(keys, null, start, count);
+      partitions.locateAll(keys, start, count);
       for (let i = 0; i < count; i++) {
         const entry = partitions.found[i];
         let partition = partitions.read(entry, VALUE) as Partition<Row> | undefined;

@@ -50,7 +50,7 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
     const groups = this.#groups, window = this.#window;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
-      groups.locateAll(keys, null, start, count);
+      groups.locateAll(keys, start, count);
       for (let i = 0; i < count; i++) {
         const entry = groups.found[i], weight = weights[start + i];
         let group = groups.read(entry, VALUE) as Group<V> | undefined;
@@ -111,11 +111,18 @@ export function topK<K, V, T>(
   options: TopKOptions<V>,
   name = "topK",
 ): FlowNode<[K, V], T, number> {
-  const { scope } = rows, weights = integers;
-
   requireOptions(name, options);
   const bounds = edges(`add operator "${name}"`, options);
-  const window = new Window(sorting(scope.dataflow, name, options), ...bounds);
+  return ranked(rows, new Window(sorting(rows.scope.dataflow, name, options), ...bounds), name);
+}
+
+/** Keeps those of each key's values that lie in `window`. */
+export function ranked<K, V, T>(
+  rows: FlowNode<[K, V], T, number>,
+  window: Window<V>,
+  name: string,
+): FlowNode<[K, V], T, number> {
+  const { scope } = rows, weights = integers;
   const kept = (_key: K, values: [V, number][]) => windowOf(window, values);
   return keyedNode({ name, scope, weights, inputs: [rows], signed: false }, {
     running: () => ({ stream: new TopK(rows.flow, window, name).stream, weights, settled: true }),

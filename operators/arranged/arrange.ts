@@ -28,7 +28,7 @@ class Arrange<K, V, T, W> extends Operator<T> {
 
   run(): void {
     const input = this.#input, { writer } = this, { batcher } = writer;
-    for (let updates = input.next(); updates; updates = input.next()) batcher.push(updates);
+    for (let updates = input.next(); updates; updates = input.next()) batcher.push(updates.boxed());
     if (!writer.seal(input.frontier)) this.activate();
     writer.output.hold(batcher.frontier);
   }

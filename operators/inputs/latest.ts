@@ -49,7 +49,7 @@ class Latest<K, V, T> extends InOrder<unknown, T, number> {
   protected absorb(updates: Updates<unknown, T, number>): void {
     for (let start = 0; start < updates.length; start += AHEAD) {
       const count = Math.min(AHEAD, updates.length - start);
-      this.#table.locateAll(updates.keys, null, start, count);
+      this.#table.locateAll(updates.keys, start, count);
       this.#writeFound(updates, start, count);
     }
   }

@@ -1,6 +1,7 @@
+import { hashTuples, Tuples } from "../../data/columns/tuples.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import { ownerOf } from "../../timely/operators/exchange.ts";
+import { ownerOf, ownerOfHash } from "../../timely/operators/exchange.ts";
 import type { Exchange } from "../../timely/progress/port.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Batch } from "../../trace/batch.ts";
@@ -126,6 +127,7 @@ export function byKey<D, T, W>(
   const { keys, length } = updates;
   const owners = length > scratch.length ? new Int32Array(length) : scratch;
   if (keys instanceof Int32Array) findOwnersOfIntegers(keys, length, peers, owners);
+  else if (keys instanceof Tuples) findOwnersOfTuples(keys, length, peers, owners);
   else findOwners(keys, length, peers, owners);
   return updates.partition(peers, owners);
 }
@@ -137,6 +139,11 @@ function findOwners(keys: Column, length: number, peers: number, owners: Int32Ar
 // The same loop again, so that it is compiled once, for integers alone.
 function findOwnersOfIntegers(keys: Int32Array, length: number, peers: number, out: Int32Array) {
   for (let i = 0; i < length; i++) out[i] = ownerOf(keys[i], peers);
+}
+
+function findOwnersOfTuples(keys: Tuples, length: number, peers: number, owners: Int32Array) {
+  hashTuples(keys.columns, 0, length, owners);
+  for (let i = 0; i < length; i++) owners[i] = ownerOfHash(owners[i], peers);
 }
 
 /** Sends everything to worker 0. */

@@ -9,7 +9,7 @@ import { joinTraces, type MatchWriter, writeBoth, writeLeft } from "../arranged/
 import { keysOf } from "../linear/keying.ts";
 import { concat, ownProduct, requireSameWeights } from "../linear/linear.ts";
 import { RunningJoin } from "../running/join.ts";
-import type { JoinOutputs } from "../running/join_table.ts";
+import { boxedWriter, BoxWriter, type JoinOutputs } from "../running/join_output.ts";
 import { type Flow, inColumns, keyed, type Keying, requireWeights } from "./flow.ts";
 import type { FlowNode, IndexNode } from "./flow_node.ts";
 import { keyedNode } from "./keyed.ts";
@@ -52,6 +52,15 @@ function join<R, T, W, X>(
   });
 }
 
+function plain<T>(
+  pair?: Writer<T, number>,
+  lone?: Writer<T, number>,
+  present = false,
+): JoinOutputs<T> {
+  const widths = [1, 1, 1] as const;
+  return { pair: pair && new BoxWriter(pair), lone: lone && new BoxWriter(lone), present, widths };
+}
+
 function pairs<T, W>(
   name: string,
   left: Side<T, W>,
@@ -73,7 +82,7 @@ export function innerJoin<R, T, W>(
 ): FlowNode<R, T, W> {
   requireSameWeights(name, left.weights, right.weights);
   const arranged = () => pairs(name, left, right, keying, write);
-  return join(name, left, right, keying, { pair: write as AnyWriter }, arranged);
+  return join(name, left, right, keying, plain(write as AnyWriter), arranged);
 }
 
 // The keys whose total is not zero, each with weight one. All joins with `side` share them.
@@ -111,7 +120,7 @@ function matching<T, W, X>(
 /** The `[key, value]` records of `rows` while their key's total in `keys` is zero. */
 export function antijoin<R, T, W, X>(rows: Side<T, W>, keys: Side<T, X>): FlowNode<R, T, W> {
   const arranged = () => matching("antijoin", rows, keys, "self", false, writeLeft);
-  return join("antijoin", rows, keys, "self", { lone: writeLeft }, arranged);
+  return join("antijoin", rows, keys, "self", plain(undefined, writeLeft), arranged);
 }
 
 type AnyWriter = <T, W>(...match: Parameters<Writer<T, W>>) => void;
@@ -142,8 +151,8 @@ export function outerJoin<R, T, W>(
   };
   if (kind === "full") return join(name, a, b, "key", undefined, arranged);
   return kind === "left"
-    ? join(name, a, b, "key", { pair: writeBoth, lone: writeNoRight }, arranged)
-    : join(name, b, a, "key", { pair: writeSwapped, lone: writeNoLeft }, arranged);
+    ? join(name, a, b, "key", plain(writeBoth, writeNoRight), arranged)
+    : join(name, b, a, "key", plain(writeSwapped, writeNoLeft), arranged);
 }
 
 /** The values of `rows`, at their own weights, whose key `other` has or, unless `wanted`, lacks. */
@@ -155,5 +164,21 @@ export function whereExists<R, T, W>(
   const name = wanted ? "whereExists" : "whereNotExists";
   requireSameWeights(name, rows.weights, other.weights);
   const arranged = () => matching(name, rows, other, "key", wanted, writeValue);
-  return join(name, rows, other, "key", { lone: writeValue, present: wanted }, arranged);
+  return join(name, rows, other, "key", plain(undefined, writeValue, wanted), arranged);
+}
+
+/** What `outputs` writes of two collections of keys and values that are typed rows. */
+export function joinRows<R, T>(
+  name: string,
+  left: Side<T, number>,
+  right: Side<T, number>,
+  outputs: JoinOutputs<T>,
+): FlowNode<R, T, number> {
+  const { pair, lone, present = false, widths } = outputs;
+  return join(name, left, right, "key", outputs, () => {
+    const parts = [];
+    if (pair) parts.push(pairs(name, left, right, "key", boxedWriter(pair, widths)));
+    if (lone) parts.push(matching(name, left, right, "key", present, boxedWriter(lone, widths)));
+    return parts.length === 1 ? parts[0] : concat(parts[0], [parts[1]]);
+  });
 }

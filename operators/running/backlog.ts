@@ -1,3 +1,4 @@
+import { unbox } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { partOf, tableHash } from "../../data/table/key_table.ts";
 import { CHUNK, type Column, touch } from "../../data/columns/column.ts";
@@ -6,7 +7,7 @@ import type { Lattice } from "../../lattice/lattice.ts";
 import { NO_TIMES } from "../../lattice/minimal.ts";
 import { EarlyConsolidation } from "../../trace/early_consolidation.ts";
 import { type Format, type Fuel, hashed } from "../../trace/layout.ts";
-import { groupRows, selectRows, type Updates } from "../../trace/updates.ts";
+import { groupRows, selectRows, Updates } from "../../trace/updates.ts";
 
 type Rows<T, W> = Updates<unknown, T, W>;
 type Range<T, W> = readonly [rows: Rows<T, W>, start: number, end: number];
@@ -32,8 +33,8 @@ export class Backlog<T, W> {
   #next = 0;
   #regrouped: Generator<Range<T, W>, undefined> | undefined = undefined;
 
-  /** Starts empty. */
-  constructor(lattice: Lattice<T>, weights: Algebra<W>) {
+  /** Starts empty. It hands out keys and values of more than one cell as `Tuples`. */
+  constructor(lattice: Lattice<T>, weights: Algebra<W>, readonly keyWidth = 1, readonly width = 1) {
     this.#format = { lattice, weights, layout: hashed };
   }
 
@@ -44,6 +45,7 @@ export class Backlog<T, W> {
 
   /** Adds a message. */
   add(rows: Rows<T, W>): void {
+    rows = this.#unboxed(rows);
     // The first is about to be used, where a load keeps the rest for long.
     this.messages.push(this.length > 0 ? rows.packed() : rows);
     this.length += rows.length;
@@ -61,7 +63,7 @@ export class Backlog<T, W> {
     if (flood === undefined) return true;
     if (!flood.stem(fuel)) return false;
     this.length = flood.pending.length;
-    this.messages = flood.pending.take(NO_TIMES);
+    this.messages = flood.pending.take(NO_TIMES).map((rows) => this.#unboxed(rows));
     this.#flood = undefined;
     return true;
   }
@@ -90,11 +92,16 @@ export class Backlog<T, W> {
   clear(): void {
     while (this.messages.length > 0) this.messages.pop();
     this.rows = this.#regrouped = this.#flood = undefined;
-    this.length =
-      this.#next =
-      this.start =
-      this.end =
-        0;
+    this.length = this.#next = 0;
+    this.start = this.end = 0;
+  }
+
+  // Rows that have been added up come back boxed.
+  #unboxed(rows: Rows<T, W>): Rows<T, W> {
+    const { length, weights, times, timeOf } = rows, keys = unbox(rows.keys, length, this.keyWidth);
+    const vals = rows.vals && unbox(rows.vals, length, this.width);
+    if (keys === rows.keys && vals === rows.vals) return rows;
+    return new Updates(length, keys, vals, weights, times, timeOf);
   }
 }
 
@@ -113,8 +120,9 @@ function* regroup<T, W>(messages: Rows<T, W>[], length: number): Generator<Range
   for (let rows; (rows = messages.pop());) {
     const { length, keys } = rows, parts = new Uint8Array(length);
     // Keys on the heap lie in the order they came, and runs of one key are in a good order too.
-    if (Array.isArray(keys) || 2 * findParts(keys, parts, bits) > length) yield [rows, 0, length];
-    else {
+    if (!ArrayBuffer.isView(keys) || 2 * findParts(keys, parts, bits) > length) {
+      yield [rows, 0, length];
+    } else {
       const ends = new Array<number>(1 << bits).fill(0);
       dealt.push([selectRows(rows, groupRows(parts, length, ends), 0, length), ends]);
       yield [rows, 0, 0];

@@ -1,3 +1,4 @@
+import { Tuples } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { equals, hash } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
@@ -16,7 +17,10 @@ const REPEATS = 4, REST = 16;
 export function summedByKey<D, T, W>(algebra: Algebra<W>): Exchange<Updates<D, T, W>, T> {
   let resting = 0;
   return (updates, peers) => {
-    if (updates.length < thresholds.summed || updates.timeOf !== null || resting-- > 0) {
+    if (
+      updates.length < thresholds.summed || updates.timeOf !== null ||
+      updates.keys instanceof Tuples || resting-- > 0
+    ) {
       return byKey(updates, peers);
     }
     const sums = summed(updates, algebra);

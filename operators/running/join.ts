@@ -14,8 +14,9 @@
  * @module
  */
 
+import { scatter, Tuples } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
-import { AHEAD, KEY, KeyTable, pairHash, VALUE } from "../../data/table/key_table.ts";
+import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { MaintenanceTask } from "../../timely/scheduler/maintenance.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
@@ -28,7 +29,8 @@ import { Source } from "../../timely/inputs/source.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { Backlog } from "./backlog.ts";
 import type { KeyLists } from "./key_lists.ts";
-import { type JoinOutputs, JoinTable } from "./join_table.ts";
+import type { JoinOutputs } from "./join_output.ts";
+import { JoinTable } from "./join_table.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 
@@ -53,9 +55,10 @@ class Side<T> {
     readonly backlog: Backlog<T, number>,
   ) {}
 
-  addUp(entry: number, value: unknown, weight: number): void {
-    const sums = this.sums ??= new KeyTable(ZERO, true);
-    const at = sums.locate(entry, pairHash(entry, value), value);
+  // Takes a row of `RunningJoin.#found`.
+  addUp(rows: unknown[], from: number, weight: number): void {
+    const sums = this.sums ??= new KeyTable(ZERO, 1 + this.lists.width);
+    const at = sums.locateCells(rows, from);
     sums.write(at, VALUE, integers.plus(sums.read(at, VALUE) as number, weight));
   }
 
@@ -77,8 +80,8 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   /** Whether it waits among the worker's maintenance tasks. */
   queued = false;
   readonly #rightFirst: boolean;
-  // The values of the rows whose keys were last found.
-  readonly #values = newColumn<unknown>(0);
+  // For each row whose key was last found: the number of its entry, and then its value.
+  readonly #found: unknown[];
   #table: JoinTable<T> | undefined;
   #sides: Side<T>[];
   // The side whose turn it is, and how many turns are left.
@@ -91,11 +94,12 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     const { scope } = inputs[0];
     super(scope, name);
     const [stream, out] = this.addRows<unknown, number>();
-    const table = this.#table = new JoinTable(out, outputs, scope.lattice.minimum);
+    const table = this.#table = new JoinTable(out, outputs);
+    this.#found = newColumn(AHEAD * (1 + Math.max(table.left.width, table.right.width)));
     this.stream = stream;
     this.#rightFirst = outputs.lone !== undefined;
     this.#sides = [table.left, table.right].map((lists, index) =>
-      new Side(index, lists, new Backlog(scope.lattice, integers))
+      new Side(index, lists, new Backlog(scope.lattice, integers, table.keys.keyWidth, lists.width))
     );
     inputs.forEach((stream, index) => {
       this.order.read(stream, byKey, integers);
@@ -107,7 +111,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     this.#sides[input].backlog.add(updates);
   }
 
-  protected finish(time: T): boolean {
+  protected finish(): boolean {
     const sides = this.#sides, table = this.#table!;
     if (this.#turnsLeft === 0) {
       if (!sides[0].backlog.close(this.budget) || !sides[1].backlog.close(this.budget)) {
@@ -116,7 +120,6 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
       // The shorter side first, so that a load mostly finds one match for each row.
       this.#turn = this.#rightFirst || sides[1].backlog.length <= sides[0].backlog.length ? 1 : 0;
       this.#turnsLeft = 2;
-      table.time = time;
       for (let i = 0; i < 2; i++) sides[i].plan(this.schedule.loop !== undefined);
     }
     for (this.#burst = 0; this.#turnsLeft > 0; this.#turnsLeft--, this.#turn ^= 1) {
@@ -171,13 +174,17 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   // Takes the next few rows of the backlog, and returns the work done.
   #joinSome(table: JoinTable<T>, own: Side<T>, other: Side<T>): number {
     const { backlog } = own, { start } = backlog, count = Math.min(AHEAD, backlog.end - start);
-    const { keys, vals, weights } = backlog.rows!, values = this.#values;
+    const { keys, vals, weights } = backlog.rows!, rows = this.#found, stride = 1 + own.lists.width;
     backlog.start += count;
-    table.keys.locateAll(keys, null, start, count);
-    for (let i = 0; i < count; i++) values[i] = vals === null ? undefined : vals[start + i];
+    table.keys.locateAll(keys, start, count);
+    if (vals instanceof Tuples) {
+      for (let f = 1; f < stride; f++) scatter(vals.columns[f - 1], start, count, rows, f, stride);
+    } else if (vals !== null) scatter(vals, start, count, rows, 1, stride);
     other.lists.prefetch(table.keys, count);
-    own.lists.recall(table.keys, count, values, weights, start);
-    return count + this.#joinFound(table, own, other, weights, start, count);
+    own.lists.recall(table.keys, count, rows, weights, start);
+    const pairs = this.#joinFound(table, own, other, weights, start, count);
+    for (let i = count * stride; i > 0;) rows[--i] = undefined;
+    return count + pairs;
   }
 
   // Returns how many pairs it wrote.
@@ -189,18 +196,19 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     start: number,
     count: number,
   ): number {
-    const { found } = table.keys, values = this.#values, { most } = own;
+    const { found } = table.keys, rows = this.#found, { most, lists } = own, { width } = lists;
     let pairs = 0;
     for (let i = 0; i < count;) {
-      const entry = found[i], value = values[i], matches = table.matches(other.lists, entry);
-      let weight = weights[start + i];
-      values[i++] = undefined;
-      for (; i < count && found[i] === entry && values[i] === value; values[i++] = undefined) {
+      const entry = found[i], from = i * (1 + width), matches = table.matches(other.lists, entry);
+      let weight = weights[start + i++];
+      for (; i < count && found[i] === entry && isRepeat(rows, i * (1 + width), width); i++) {
         weight = integers.plus(weight, weights[start + i]);
       }
-      if (matches > most) own.addUp(entry, value, weight);
-      else {
-        table.add(own.lists, entry, value, weight);
+      if (matches > most) {
+        rows[from] = entry;
+        own.addUp(rows, from, weight);
+      } else {
+        table.add(lists, entry, rows, from + 1, weight);
         pairs += matches;
       }
     }
@@ -210,15 +218,25 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   // Takes the next of the rows that were added up, and returns the work done.
   #joinSum(table: JoinTable<T>, own: Side<T>, other: Side<T>): number {
     const sums = own.sums!, cells = sums.cellsOf(own.joined), at = sums.placeOf(own.joined++);
-    const entry = cells[at + KEY] as number, matches = table.matches(other.lists, entry);
+    const from = at + sums.key,
+      entry = cells[from] as number,
+      matches = table.matches(other.lists, entry);
     if (own.joined === sums.size) [own.sums, own.joined] = [undefined, 0];
-    table.add(own.lists, entry, cells[at + VALUE + 1], cells[at + VALUE] as number);
+    table.add(own.lists, entry, cells, from + 1, cells[at + VALUE] as number);
     return 1 + Math.min(matches, AHEAD);
   }
 
   #spend(work: number): boolean {
     return work > 0 && (this.budget.spend(work) || (this.#burst += work) > thresholds.burst);
   }
+}
+
+// Whether the row at `from` plainly has the value of the one before.
+function isRepeat(rows: unknown[], from: number, width: number): boolean {
+  for (let at = from + 1; at <= from + width; at++) {
+    if (rows[at] !== rows[at - width - 1]) return false;
+  }
+  return true;
 }
 
 // An input reads nothing, and the other operators with running state add up what they read.

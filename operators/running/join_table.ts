@@ -12,29 +12,20 @@ import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import { ITEM, KeyLists, type List, NEXT, NO_ROWS, NONE, WEIGHT } from "./key_lists.ts";
-import type { MatchWriter } from "../arranged/join.ts";
-
-type Writer<T> = MatchWriter<unknown, unknown, unknown, unknown, T, number>;
-
-/** What a join writes. */
-export interface JoinOutputs<T> {
-  /** For each left and right row with one key. Without it, no right row is kept. */
-  readonly pair?: Writer<T>;
-  /** For each left row, while its key's total on the right is zero or, with `present`, is not. */
-  readonly lone?: Writer<T>;
-  /** See `lone`. */
-  readonly present?: boolean;
-}
+import type { CellWriter, JoinOutputs } from "./join_output.ts";
 
 // An entry has the lists of both sides and then, if rows can be lone, the right side's total and
 // whether they are in the output.
 const LEFT = VALUE, RIGHT = LEFT + NO_ROWS.length, TOTAL = RIGHT + NO_ROWS.length, LONE = TOTAL + 1;
 
+// Stands for the right value of a lone row.
+const NOTHING = [undefined];
+
 // The rest of a long list, to be paired with one row.
 interface Heavy<T> {
-  readonly write: Writer<T>;
-  readonly key: unknown;
-  readonly value: unknown;
+  readonly writer: CellWriter<T>;
+  readonly key: unknown[];
+  readonly value: unknown[];
   readonly weight: number;
   readonly isLeft: boolean;
   readonly table: KeyTable<unknown, number>;
@@ -46,25 +37,24 @@ export class JoinTable<T> {
   /** The keys. Entries keep their numbers, but for `settleNext` and `tidy`. */
   readonly keys: KeyTable<unknown, unknown>;
   /** The rows of the left side. */
-  readonly left: KeyLists = new KeyLists(LEFT);
+  readonly left: KeyLists;
   /** The rows of the right side. */
-  readonly right: KeyLists = new KeyLists(RIGHT);
-  /** The time of what it writes. */
-  time: T;
+  readonly right: KeyLists;
   readonly #out: UpdatesBuilder<unknown, T, number>;
-  readonly #pair: Writer<T> | undefined;
-  readonly #lone: Writer<T> | undefined;
+  readonly #pair: CellWriter<T> | undefined;
+  readonly #lone: CellWriter<T> | undefined;
   readonly #present: boolean;
   #heavy: Heavy<T> | undefined = undefined;
   // The entries below this have yet to be tidied.
   #untidy = 0;
 
   /** Starts empty, and writes to `out`. */
-  constructor(out: UpdatesBuilder<unknown, T, number>, outputs: JoinOutputs<T>, time: T) {
-    const { pair, lone, present = false } = outputs;
-    this.keys = new KeyTable([...NO_ROWS, ...NO_ROWS, ...lone ? [0, !present] : []]);
+  constructor(out: UpdatesBuilder<unknown, T, number>, outputs: JoinOutputs<T>) {
+    const { pair, lone, present = false, widths } = outputs;
+    this.keys = new KeyTable([...NO_ROWS, ...NO_ROWS, ...lone ? [0, !present] : []], widths[0]);
+    this.left = new KeyLists(LEFT, widths[1]);
+    this.right = new KeyLists(RIGHT, widths[2]);
     this.right.keeps = pair !== undefined;
-    this.time = time;
     this.#out = out;
     this.#pair = pair;
     this.#lone = lone;
@@ -82,14 +72,17 @@ export class JoinTable<T> {
     return this.#pair ? other.lengthAt(keys.cellsOf(entry), keys.placeOf(entry)) : 0;
   }
 
-  /** Adds a row to the side `own`. With more than `AHEAD` matches, it leaves the table busy. */
-  add(own: KeyLists, entry: number, value: unknown, weight: number): void {
+  /**
+   * Adds a row, whose value starts at `from`, to the side `own`. With more than `AHEAD` matches, it
+   * leaves the table busy.
+   */
+  add(own: KeyLists, entry: number, value: unknown[], from: number, weight: number): void {
     const { keys, left } = this, cells = keys.cellsOf(entry), at = keys.placeOf(entry);
     const pair = this.#pair, isLeft = own === left;
     if (weight !== 0) {
-      if (pair) this.#match(pair, isLeft ? this.right : left, cells, at, value, weight, isLeft);
-      if (own.keeps) own.add(cells, at, value, weight);
-      if (this.#lone) this.#addLone(this.#lone, entry, value, weight, isLeft);
+      if (pair) this.#match(pair, isLeft ? this.right : left, cells, at, value, from, weight);
+      if (own.keeps) own.add(cells, at, value, from, weight);
+      if (this.#lone) this.#addLone(this.#lone, entry, value, from, weight, isLeft);
     }
     if (this.#isUnused(cells, at)) keys.mark(entry);
   }
@@ -112,7 +105,7 @@ export class JoinTable<T> {
     let work = 1;
     if (lone !== undefined && this.#hasFlipped(cells, at)) {
       const shown = cells[at + LONE] = !cells[at + LONE];
-      this.#match(lone, left, cells, at, undefined, shown ? 1 : -1, false);
+      this.#match(lone, left, cells, at, NOTHING, 0, shown ? 1 : -1);
       work += Math.min(left.lengthAt(cells, at), AHEAD);
     }
     if (this.#isUnused(cells, at)) keys.removeAt(entry);
@@ -140,49 +133,62 @@ export class JoinTable<T> {
     return work;
   }
 
-  #addLone(lone: Writer<T>, entry: number, value: unknown, weight: number, isLeft: boolean): void {
+  #addLone(
+    lone: CellWriter<T>,
+    entry: number,
+    value: unknown[],
+    from: number,
+    weight: number,
+    isLeft: boolean,
+  ): void {
     const { keys } = this, cells = keys.cellsOf(entry), at = keys.placeOf(entry);
     if (!isLeft) {
       cells[at + TOTAL] = integers.plus(cells[at + TOTAL] as number, weight);
       if (this.#hasFlipped(cells, at)) keys.mark(entry);
     } else if (cells[at + LONE] === true) {
-      lone(this.#out, cells[at + KEY], value, undefined, weight, this.time);
+      lone.write(this.#out, cells, at + keys.key, value, from, NOTHING, 0, weight);
     }
   }
 
   // Pairs a row with a key's list. Of a long one it may leave the rest in `#heavy`.
   #match(
-    write: Writer<T>,
+    writer: CellWriter<T>,
     lists: KeyLists,
     cells: unknown[],
     at: number,
-    value: unknown,
+    value: unknown[],
+    from: number,
     weight: number,
-    isLeft: boolean,
   ): void {
-    const list = cells[at + lists.cell] as List, key = cells[at + KEY];
+    const list = cells[at + lists.cell] as List, key = at + this.keys.key;
+    const isLeft = lists === this.right, out = this.#out;
     if (typeof list !== "number") {
-      const heavy = { write, key, value, weight, isLeft, table: list, at: 0 };
+      // Copies, since the entry and the row may move before the work is resumed.
+      const row = value.slice(from, from + (isLeft ? this.left : this.right).width);
+      const own = cells.slice(key, at + KEY + 1);
+      const heavy = { writer, key: own, value: row, weight, isLeft, table: list, at: 0 };
       if (!this.#matchSome(heavy, AHEAD)) this.#heavy = heavy;
       return;
     }
-    const pool = lists.poolOf(list), out = this.#out, { time } = this;
+    const pool = lists.poolOf(list);
     for (let row = list >> 1; row !== NONE;) {
-      const rows = pool.cellsOf(row), place = pool.placeOf(row), item = rows[place + ITEM];
+      const rows = pool.cellsOf(row), place = pool.placeOf(row);
       const product = integers.multiply(weight, rows[place + WEIGHT] as number);
       row = rows[place + NEXT] as number;
-      write(out, key, isLeft ? value : item, isLeft ? item : value, product, time);
+      if (isLeft) writer.write(out, cells, key, value, from, rows, place + ITEM, product);
+      else writer.write(out, cells, key, rows, place + ITEM, value, from, product);
     }
   }
 
   // Returns whether it reached the end of the list.
   #matchSome(heavy: Heavy<T>, count: number): boolean {
-    const { write, key, value, weight, isLeft, table } = heavy, out = this.#out, { time } = this;
+    const { writer, key, value, weight, isLeft, table } = heavy, out = this.#out;
     const end = Math.min(heavy.at + count, table.size);
     for (let entry = heavy.at; entry < end; entry++) {
-      const cells = table.cellsOf(entry), at = table.placeOf(entry), item = cells[at + KEY];
+      const cells = table.cellsOf(entry), at = table.placeOf(entry), item = at + table.key;
       const product = integers.multiply(weight, cells[at + VALUE] as number);
-      write(out, key, isLeft ? value : item, isLeft ? item : value, product, time);
+      if (isLeft) writer.write(out, key, 0, value, 0, cells, item, product);
+      else writer.write(out, key, 0, cells, item, value, 0, product);
     }
     heavy.at = end;
     return end === table.size;

@@ -7,6 +7,8 @@
  * so that adding a row compares nothing; but a value of negative weight is there only once. A long
  * list is a table from value to weight.
  *
+ * A value is `width` adjacent cells, and is passed as an array and the place where they start.
+ *
  * New chains start in the current pool. When that is mostly free rows the other takes over, and
  * `tidy` brings each key's chain across.
  *
@@ -15,16 +17,16 @@
 
 import { thresholds } from "../../data/thresholds.ts";
 import { touch } from "../../data/table/arrays.ts";
-import { AHEAD, KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
-import { fits, Rows } from "../../data/table/rows.ts";
-import { equals } from "../../data/values/mod.ts";
+import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { fits, RowStore } from "../../data/table/rows.ts";
+import { sameCells } from "../../data/columns/tuples.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Column } from "../../data/columns/column.ts";
 
 /** A list with no rows, and the end of a chain. */
 export const NONE = -1;
-/** The cells of a row in a pool. */
-export const ITEM = 0, WEIGHT = 1, NEXT = 2;
+/** The cells of a row in a pool. Those of its value come last. */
+export const WEIGHT = 0, NEXT = 1, ITEM = 2;
 
 /** The cells of a side in the entry of a key that it has no rows for. */
 export const NO_ROWS: readonly number[] = [NONE, NONE, 0];
@@ -41,21 +43,23 @@ const ZERO = [0];
 const cursors = /* @__PURE__ */ new Int32Array(AHEAD),
   seekers = /* @__PURE__ */ new Int32Array(AHEAD);
 
-class Pool extends Rows {
+class Pool extends RowStore {
   free = NONE;
   live = 0;
 
-  constructor() {
-    super(3, true);
+  constructor(width: number) {
+    super(ITEM + width, true);
   }
 
   // Adds a row after `last`, if that is one.
-  link(item: unknown, weight: number, last: number): number {
-    const row = this.free === NONE ? this.append() : this.free;
-    if (!fits(item) || !fits(weight)) this.unpack(row);
+  link(value: unknown[], from: number, weight: number, last: number): number {
+    const row = this.free === NONE ? this.append() : this.free, width = this.width - ITEM;
+    let small = fits(weight);
+    for (let i = 0; i < width && small; i++) small = fits(value[from + i]);
+    if (!small) this.unpack(row);
     const cells = this.cellsOf(row), at = this.placeOf(row);
     if (row === this.free) this.free = cells[at + NEXT] as number;
-    cells[at + ITEM] = item;
+    for (let i = 0; i < width; i++) cells[at + ITEM + i] = value[from + i];
     cells[at + WEIGHT] = weight;
     cells[at + NEXT] = NONE;
     if (last !== NONE) this.point(last, row);
@@ -70,7 +74,7 @@ class Pool extends Rows {
   // Returns the row that came after it.
   unlink(row: number): number {
     const cells = this.cellsOf(row), at = this.placeOf(row), next = cells[at + NEXT] as number;
-    cells[at + ITEM] = 0;
+    for (let i = ITEM; i < this.width; i++) cells[at + i] = 0;
     cells[at + NEXT] = this.free;
     this.free = row;
     this.live--;
@@ -84,14 +88,16 @@ export class KeyLists {
   size = 0;
   /** Whether later rows of the other side may need them. */
   keeps = true;
-  readonly #pools = [new Pool(), new Pool()];
+  readonly #pools: Pool[];
   #current = 0;
 
   /** Starts empty. */
-  constructor(readonly cell: number) {}
+  constructor(readonly cell: number, readonly width: number) {
+    this.#pools = [new Pool(width), new Pool(width)];
+  }
 
   /** The pool that a chain lies in. Its first row is half of `list`. */
-  poolOf(list: number): Rows {
+  poolOf(list: number): RowStore {
     return this.#pools[list & 1];
   }
 
@@ -101,12 +107,12 @@ export class KeyLists {
   }
 
   /** Adds to the weight of a value, under such a key. */
-  add(cells: unknown[], at: number, value: unknown, weight: number): void {
+  add(cells: unknown[], at: number, value: unknown[], from: number, weight: number): void {
     at += this.cell;
     const list = cells[at] as List, state = cells[at + STATE] as number;
-    if (typeof list !== "number") return this.#addLong(cells, at, list, value, weight);
-    if (weight < 0 || (state & 1) !== 0) weight = this.#cancel(cells, at, value, weight);
-    if (weight !== 0) this.#append(cells, at, value, weight);
+    if (typeof list !== "number") return this.#addLong(cells, at, list, value, from, weight);
+    if (weight < 0 || (state & 1) !== 0) weight = this.#cancel(cells, at, value, from, weight);
+    if (weight !== 0) this.#append(cells, at, value, from, weight);
   }
 
   /** Reads the first row under each key that was found, so that their cache misses overlap. */
@@ -119,9 +125,9 @@ export class KeyLists {
   }
 
   /**
-   * For each key that was found and whose row is a removal, replaces the value in `values` with the
-   * equal one that is stored, which later comparisons know at a glance. The searches go in step, so
-   * that their cache misses overlap.
+   * For each key that was found and whose row is a removal, replaces its value in `values`, which
+   * ends a stride of `1 + width` cells, with the equal one that is stored. Later comparisons know
+   * that at a glance. The searches go in step, so that their cache misses overlap.
    */
   recall(
     keys: KeyTable<unknown, unknown>,
@@ -134,7 +140,7 @@ export class KeyLists {
     let left = 0;
     for (let i = pool.size < 2 * thresholds.far || count < MANY ? count : 0; i < count; i++) {
       if (weights[start + i] > 0) continue;
-      seekers[left] = i;
+      seekers[left] = i * (1 + this.width) + 1;
       if ((cursors[left] = this.#firstRow(keys, i)) !== NONE) left++;
     }
     while (left > 0) left = stepAll(pool, left, values);
@@ -158,8 +164,8 @@ export class KeyLists {
     if (list === NONE || (keeps && (!isChain || (list & 1) === this.#current))) return 0;
     cells[at] = cells[at + LAST] = NONE;
     if (isChain) {
-      drain(this.#pools[list & 1], list >> 1, (item, weight) => {
-        if (keeps) this.#link(cells, at, item, weight);
+      drain(this.#pools[list & 1], list >> 1, (item, from, weight) => {
+        if (keeps) this.#link(cells, at, item, from, weight);
       });
     }
     if (!keeps) {
@@ -171,7 +177,7 @@ export class KeyLists {
 
   /** Frees the pool that every chain has left. */
   endTidying(): void {
-    this.#pools[this.#current ^ 1] = new Pool();
+    this.#pools[this.#current ^ 1] = new Pool(this.width);
   }
 
   // The first row of the chain of the key at `index` of those found, if it is in the current pool.
@@ -180,27 +186,27 @@ export class KeyLists {
     return typeof list === "number" && (list & 1) === this.#current ? list >> 1 : NONE;
   }
 
-  #link(cells: unknown[], at: number, value: unknown, weight: number): void {
+  #link(cells: unknown[], at: number, value: unknown[], from: number, weight: number): void {
     const list = cells[at] as number, number = list === NONE ? this.#current : list & 1;
-    const row = this.#pools[number].link(value, weight, cells[at + LAST] as number);
+    const row = this.#pools[number].link(value, from, weight, cells[at + LAST] as number);
     cells[at + LAST] = row;
     if (list === NONE) cells[at] = row << 1 | number;
   }
 
-  #append(cells: unknown[], at: number, value: unknown, weight: number): void {
+  #append(cells: unknown[], at: number, value: unknown[], from: number, weight: number): void {
     const state = cells[at + STATE] as number;
-    this.#link(cells, at, value, weight);
+    this.#link(cells, at, value, from, weight);
     cells[at + STATE] = state + 2 | (weight < 0 ? 1 : 0);
     this.size++;
     if (state >= 2 * thresholds.chain) this.#lengthen(cells, at);
   }
 
   // Takes rows of `value` out of a chain until they make up for `weight`, and returns the sum.
-  #cancel(cells: unknown[], at: number, value: unknown, weight: number): number {
+  #cancel(cells: unknown[], at: number, value: unknown[], from: number, weight: number): number {
     const list = cells[at] as number, pool = this.#pools[list & 1];
     for (let row = list >> 1, before = NONE; row !== NONE && weight !== 0;) {
       const own = pool.cellsOf(row), place = pool.placeOf(row);
-      if (!equals(own[place + ITEM], value)) {
+      if (!sameCells(own, place + ITEM, value, from, this.width)) {
         before = row;
         row = own[place + NEXT] as number;
         continue;
@@ -217,11 +223,12 @@ export class KeyLists {
   }
 
   #lengthen(cells: unknown[], at: number): void {
-    const list = cells[at] as number, table = cells[at] = new KeyTable<unknown, number>(ZERO);
+    const list = cells[at] as number,
+      table = cells[at] = new KeyTable<unknown, number>(ZERO, this.width);
     cells[at + LAST] = NONE;
-    drain(this.#pools[list & 1], list >> 1, (item, weight) => {
+    drain(this.#pools[list & 1], list >> 1, (item, from, weight) => {
       this.size--;
-      this.#addLong(cells, at, table, item, weight);
+      this.#addLong(cells, at, table, item, from, weight);
     });
   }
 
@@ -229,10 +236,11 @@ export class KeyLists {
     cells: unknown[],
     at: number,
     table: KeyTable<unknown, number>,
-    value: unknown,
+    value: unknown[],
+    from: number,
     weight: number,
   ): void {
-    const before = table.size, entry = table.locate(value, tableHash(value));
+    const before = table.size, entry = table.locateCells(value, from);
     const sum = integers.plus(table.read(entry, VALUE) as number, weight);
     if (sum !== 0) table.write(entry, VALUE, sum);
     else table.removeAt(entry);
@@ -243,21 +251,27 @@ export class KeyLists {
 }
 
 // Frees a chain from `row` on.
-function drain(pool: Pool, row: number, visit: (item: unknown, weight: number) => void): void {
+function drain(
+  pool: Pool,
+  row: number,
+  visit: (item: unknown[], from: number, weight: number) => void,
+): void {
   for (; row !== NONE; row = pool.unlink(row)) {
     const cells = pool.cellsOf(row), at = pool.placeOf(row);
-    visit(cells[at + ITEM], cells[at + WEIGHT] as number);
+    visit(cells, at + ITEM, cells[at + WEIGHT] as number);
   }
 }
 
 // Takes each search one row on, and returns how many have not ended.
 function stepAll(pool: Pool, count: number, values: unknown[]): number {
   for (let i = 0; i < count; i++) touch(pool.cellsOf(cursors[i])[pool.placeOf(cursors[i]) + ITEM]);
+  const width = pool.width - ITEM;
   let left = 0;
   for (let i = 0; i < count; i++) {
-    const cells = pool.cellsOf(cursors[i]), at = pool.placeOf(cursors[i]), item = cells[at + ITEM];
-    if (equals(item, values[seekers[i]])) values[seekers[i]] = item;
-    else if ((cursors[left] = cells[at + NEXT] as number) !== NONE) seekers[left++] = seekers[i];
+    const cells = pool.cellsOf(cursors[i]), at = pool.placeOf(cursors[i]), from = seekers[i];
+    if (sameCells(cells, at + ITEM, values, from, width)) {
+      for (let j = 0; j < width; j++) values[from + j] = cells[at + ITEM + j];
+    } else if ((cursors[left] = cells[at + NEXT] as number) !== NONE) seekers[left++] = seekers[i];
   }
   return left;
 }

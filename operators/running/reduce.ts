@@ -120,7 +120,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     while (backlog.start < backlog.end || backlog.advance(keys.size)) {
       const { start } = backlog, rows = backlog.rows!, count = Math.min(AHEAD, backlog.end - start);
       backlog.start += count;
-      keys.locateAll(rows.keys, null, start, count);
+      keys.locateAll(rows.keys, start, count);
       this.#append(rows.vals!, rows.weights, start, count);
       if (budget.spend(count || CHUNK / 4)) return false;
     }

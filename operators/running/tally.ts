@@ -1,6 +1,7 @@
-import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { Column } from "../../data/columns/column.ts";
+import { type Column, ONES } from "../../data/columns/column.ts";
+import type { Tuples } from "../../data/columns/tuples.ts";
 import type { Fuel } from "../../trace/layout.ts";
 
 /** Hears how totals change. A total of zero is given as `undefined`. */
@@ -9,19 +10,19 @@ export interface TallyListener<D, W> {
   changed(record: D, before: W | undefined, after: W | undefined, change: W): void;
 }
 
-const TOTAL = VALUE, CHANGE = VALUE + 1, SECOND = VALUE + 2;
+const TOTAL = VALUE, CHANGE = VALUE + 1;
 const BLANK = [undefined, undefined];
 
 /**
- * The total weight of each record, and its change that has yet to be applied. A tally of `pairs`
- * keeps their two parts in its table, so that it holds no array for each.
+ * The total weight of each record, and its change that has yet to be applied. A tally with a
+ * `width` is of arrays that long. It keeps their cells in its table, and so holds no array for each.
  */
 export class Tally<D, W> {
   readonly #table: KeyTable<unknown, W | undefined>;
 
   /** Starts empty. */
-  constructor(readonly weights: Algebra<W>, readonly pairs: boolean) {
-    this.#table = new KeyTable(BLANK, pairs);
+  constructor(readonly weights: Algebra<W>, readonly width?: number) {
+    this.#table = new KeyTable(BLANK, width || 1);
   }
 
   /** How many records it holds. */
@@ -29,11 +30,14 @@ export class Tally<D, W> {
     return this.#table.size;
   }
 
-  /** Adds rows to the changes. With `pairs`, `seconds` has the second part of each record. */
-  add(length: number, firsts: Column, seconds: Column | null, weights: Column<W>): void {
+  /** Adds rows to the changes. With a `width`, the records are `Tuples`. */
+  add(length: number, records: Column, weights: Column<W>): void {
+    if (this.width !== undefined && this.width < 2) {
+      records = (records as Tuples).columns[0] ?? ONES;
+    }
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
-      this.#table.locateAll(firsts, seconds, start, count);
+      this.#table.locateAll(records, start, count);
       this.#addFound(weights, start, count);
     }
   }
@@ -77,7 +81,9 @@ export class Tally<D, W> {
   }
 
   #record(entry: number): D {
-    const table = this.#table, first = table.read(entry, KEY);
-    return (this.pairs ? [first, table.read(entry, SECOND)] : first) as D;
+    const table = this.#table, { width } = this;
+    const cells = table.cellsOf(entry), at = table.placeOf(entry) + table.key;
+    if (width === undefined) return cells[at] as D;
+    return (width === 2 ? [cells[at], cells[at + 1]] : cells.slice(at, at + width)) as D;
   }
 }

@@ -1,3 +1,4 @@
+import { Tuples } from "../../data/columns/tuples.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Exchange } from "../../timely/progress/port.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
@@ -9,8 +10,8 @@ import { Tally, type TallyListener } from "./tally.ts";
 export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
   /** How weights add up. */
   protected readonly weights: Algebra<W>;
-  // The records that are pairs, and all others; each is made on first use.
-  #pairs: Tally<D, W> | undefined = undefined;
+  // The records that are pairs or typed rows, and all others; each is made on first use.
+  #tuples: Tally<D, W> | undefined = undefined;
   #others: Tally<D, W> | undefined = undefined;
 
   /** Reads `stream`, shared out by `exchange`. */
@@ -35,10 +36,16 @@ export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
 
   /** Adds to the changes at the open time. */
   protected absorb({ length, keys, vals, weights }: Updates<D, T, W>): void {
-    if (vals !== null) return this.#tally(true).add(length, keys, vals, weights);
+    if (vals !== null) keys = new Tuples(length, [keys, vals]);
+    if (keys instanceof Tuples) {
+      const tally = this.#tuples ??= new Tally(this.weights, keys.columns.length);
+      return tally.add(length, keys, weights);
+    }
     let row = Array.isArray(keys) ? 0 : length;
     while (row < length && !isPair(keys[row])) row++;
-    if (row === length) return this.#tally(false).add(length, keys, null, weights);
+    if (row === length) {
+      return (this.#others ??= new Tally(this.weights)).add(length, keys, weights);
+    }
     // The builder splits pairs whenever a message has nothing else.
     const out = [false, true].map(() =>
       new UpdatesBuilder<D, T, W>(this.scope.lattice, (rows) => this.absorb(rows))
@@ -52,28 +59,23 @@ export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
   /** Applies the changes to the totals. */
   protected finish(_time: T): boolean {
     const listener = this as unknown as TallyListener<D, W>, { budget } = this;
-    return (this.#pairs?.apply(listener, budget) ?? true) &&
+    return (this.#tuples?.apply(listener, budget) ?? true) &&
       (this.#others?.apply(listener, budget) ?? true);
   }
 
   /** Visits each record's total, leaving out changes that have not been applied. */
   each(visit: (record: D, total: W) => void): void {
-    this.#pairs?.forEach(visit);
+    this.#tuples?.forEach(visit);
     this.#others?.forEach(visit);
   }
 
   /** Frees the totals. */
   override release(): void {
-    this.#pairs = this.#others = undefined;
+    this.#tuples = this.#others = undefined;
   }
 
   /** How many records it holds. */
   override get rows(): number {
-    return (this.#pairs?.size ?? 0) + (this.#others?.size ?? 0);
-  }
-
-  #tally(pairs: boolean): Tally<D, W> {
-    if (pairs) return this.#pairs ??= new Tally(this.weights, true);
-    return this.#others ??= new Tally(this.weights, false);
+    return (this.#tuples?.size ?? 0) + (this.#others?.size ?? 0);
   }
 }

@@ -6,13 +6,7 @@
 export type { RowBatch } from "../../data/columns/tuples.ts";
 export { countOf, type FieldAggregate, maxOf, minOf, sumOf } from "./aggregates.ts";
 export { RowInput } from "./input.ts";
-export {
-  type FieldOrder,
-  type JoinOptions,
-  type RankOptions,
-  Rows,
-  RowVariable,
-  type SharedRows,
-  type StageLogic,
-  type StageResult,
-} from "./rows.ts";
+export type { JoinOptions } from "./join.ts";
+export { type RankOptions, Rows, RowVariable, type SharedRows } from "./rows.ts";
+export type { StageLogic, StageResult } from "./stages.ts";
+export type { SortField as FieldOrder } from "../aggregates/order.ts";

@@ -1,59 +1,32 @@
-import { type Column, select } from "../../data/columns/column.ts";
-import { box, type RowBatch, split } from "../../data/columns/tuples.ts";
-import { compare } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
-import { Updates } from "../../trace/updates.ts";
-import type { Direction } from "../aggregates/order.ts";
-import { edges, type WindowBounds } from "../aggregates/window.ts";
-import { Collection } from "../collection.ts";
+import { groupBy } from "../aggregates/group_by.ts";
+import { Order, type SortField } from "../aggregates/order.ts";
+import { ranked } from "../aggregates/top_k.ts";
+import { edges, Window, type WindowBounds } from "../aggregates/window.ts";
+import type { SharedArrangement } from "../arranged/shared.ts";
+import { Collection, nodeOf } from "../collection.ts";
 import { Input } from "../inputs/input.ts";
-import { Variable } from "../loops/variable.ts";
-import type { View } from "../views/view.ts";
+import { valuesOf } from "../linear/keying.ts";
+import { concat, negate } from "../linear/linear.ts";
+import { nextRound, Recursion } from "../loops/recursion.ts";
+import type { FlowNode, WeightedSpec } from "../plan/flow_node.ts";
+import { implicit } from "../plan/node.ts";
+import { distinct, threshold } from "../plan/reductions.ts";
+import { View } from "../views/view.ts";
 import type { FieldAggregate } from "./aggregates.ts";
+import { join, type JoinOptions, type JoinSide, type Keyed } from "./join.ts";
+import * as stages from "./stages.ts";
 
 type Row = readonly unknown[];
-
-/** The rows that a stage makes of a batch. */
-export interface StageResult extends RowBatch {
-  /** The row of the batch that each came from; by default the one in the same place. */
-  readonly rows?: Column<number>;
-}
-
-/** Makes rows of a batch. It reports a row that fails to `raise`, and leaves it out. */
-export type StageLogic = (
-  batch: RowBatch,
-  raise: (row: number, cause: unknown) => void,
-) => StageResult | undefined;
-
-/** What a join matches and gives. */
-export interface JoinOptions {
-  /** `left` pads lone rows with null; `semi` and `anti` keep left rows with and without a match. */
-  readonly kind: "inner" | "left" | "semi" | "anti";
-  /** The key's fields on the left. */
-  readonly leftKey: readonly number[];
-  /** The key's fields on the right. */
-  readonly rightKey: readonly number[];
-  /** The fields of the result, counting those of the left and then those of the right. */
-  readonly output: readonly number[];
-  /** Whether null matches null, in all of the key or field by field; by default it does not. */
-  readonly nullsMatch?: boolean | readonly boolean[];
-}
-
-/** One field of an order. */
-export interface FieldOrder extends Direction {
-  /** The field. */
-  readonly field: number;
-  /** Compares two cells that are not null; by default in the order of all data. */
-  compare?(a: unknown, b: unknown): number;
-}
+type Node<T> = FlowNode<unknown, T, number>;
 
 /** Which rows of each key to keep. */
 export interface RankOptions extends WindowBounds {
   /** The key's fields. */
   readonly key: readonly number[];
   /** The order. Rows that tie go by the whole row. */
-  readonly order: readonly FieldOrder[];
+  readonly order: readonly SortField[];
 }
 
 /** A handle that lets later dataflows use indexed rows. */
@@ -64,25 +37,26 @@ export interface SharedRows<T = number> extends Disposable {
   dispose(): void;
 }
 
-function pick(row: Row, fields: readonly number[]): unknown[] {
-  return fields.map((field) => row[field]);
-}
+// A step that the user did not write, and that is left out if nothing reads it.
+const PART = { lazy: true, implicit: true };
 
 /** A multiset of rows of `width` cells that changes over time. */
 export class Rows<T = number> {
   /** The scope that it lies in. */
   readonly scope: Scope<T>;
-  readonly #rows: Collection<Row, T>;
-  #key: readonly number[] | undefined = undefined;
+  readonly #index: Keyed<T> | undefined;
+  // The rows that it was entered from. Keyed there, they are indexed without the loop's times.
+  #outer: Rows<unknown> | undefined = undefined;
 
-  private constructor(rows: Collection<Row, T>, readonly width: number) {
-    this.scope = rows.scope;
-    this.#rows = rows;
+  /** Wraps a node whose messages hold whole rows. */
+  constructor(readonly node: Node<T>, readonly width: number, index?: Keyed<T>) {
+    this.scope = node.scope;
+    this.#index = index;
   }
 
   /** The rows that are the arrays of a collection. */
   static of<R extends Row, T>(rows: Collection<R, T>, width: number): Rows<T> {
-    return new Rows(rows as unknown as Collection<Row, T>, width);
+    return new Rows(nodeOf(rows), width);
   }
 
   /** Rows that never change. */
@@ -91,67 +65,44 @@ export class Rows<T = number> {
     const input = new Input<Row, T>(scope, { name: "constant" });
     if (scope.worker.index === 0) { for (const row of rows) input.insert(row); }
     input.close();
-    return new Rows(input.collection, width);
+    return Rows.of(input.collection, width);
   }
 
   /** Its rows, as arrays of cells. */
   boxed(): Collection<unknown[], T> {
-    return this.#rows as unknown as Collection<unknown[], T>;
+    const box = (flow: stages.RowFlow<T>) => stages.reshape(flow, "box", (rows) => rows.boxed());
+    return new Collection(this.node.derive("box", box, PART) as FlowNode<unknown[], T, number>);
   }
 
   /** Its contents as of the last complete time, and their changes. */
   view(): View<unknown[]> {
-    return this.boxed().view();
+    return new View(this.#inFields() as FlowNode<unknown[], unknown, number>);
   }
 
   /** Some of its fields, in any order. */
   project(fields: readonly number[]): Rows<T> {
-    return Rows.of(this.#rows.map((row) => pick(row, fields)), fields.length);
+    const node = this.node.derive(
+      "project",
+      (flow) => stages.project(flow, this.width, fields),
+      PART,
+    );
+    const index = this.#index;
+    return new Rows(
+      node,
+      fields.length,
+      index && { ...index, places: fields.map((f) => index.places[f]) },
+    );
   }
 
   /** The rows of `width` fields that `logic` makes of each batch. */
-  stage(name: string, width: number, logic: StageLogic): Rows<T> {
-    const { stream, settled } = this.#rows;
-    const staged = stream.stage<Updates<Row, T, number>>(name, (updates, time, output) => {
-      const { length, keys, weights, times, timeOf } = updates.whole();
-      const result = logic({ length, columns: split(keys, length, this.width) }, (_, cause) => {
-        throw cause;
-      });
-      if (!result?.length) return;
-      const { length: count, columns, rows } = result;
-      const chosen = (column: Column<number>) => rows ? select(column, rows, 0, count) : column;
-      output.emit(
-        time,
-        new Updates(
-          count,
-          box(columns, count),
-          null,
-          chosen(weights),
-          times,
-          timeOf && chosen(timeOf),
-        ),
-      );
-    }, true);
-    return new Rows(new Collection({ stream: staged, weights: integers, settled }), width);
+  stage(name: string, width: number, logic: stages.StageLogic): Rows<T> {
+    return this.#derive(name, width, (flow) => stages.transform(flow, name, this.width, logic));
   }
 
   /** Matches its rows with those of `right` that have an equal key. */
   join(right: Rows<T>, options: JoinOptions): Rows<T> {
-    const { kind, leftKey, rightKey, output, nullsMatch = false } = options;
-    const strict = rightKey.filter((_, i) =>
-      !(typeof nullsMatch === "boolean" ? nullsMatch : nullsMatch[i])
-    );
-    const others = right.#rows.filter((row) => strict.every((field) => row[field] !== null));
-    const own = this.#rows, { width } = this;
-    const a = (row: Row) => pick(row, leftKey), b = (row: Row) => pick(row, rightKey);
-    if (kind === "semi" || kind === "anti") {
-      const kept = own[kind === "semi" ? "whereExists" : "whereNotExists"](others, a, b);
-      return new Rows(kept, width).project(output);
-    }
-    const rows = own.joinOn(others, a, b, kind).map(([, [x, y]]) =>
-      output.map((field) => field < width ? x[field] : y === null ? null : y[field - width])
-    );
-    return Rows.of(rows, output.length);
+    this.scope.require(right.scope, "join");
+    return new Rows(join(this.#side(), right.#side(), options), options.output.length);
   }
 
   /** For each group of rows with one key: the key's fields, and then a figure for each aggregate. */
@@ -161,98 +112,149 @@ export class Rows<T = number> {
       add,
       result,
     }]));
-    const groups = this.#rows.groupBy((row) => pick(row, key), named);
+    const groups = new Collection(
+      groupBy<unknown[], [Row, object], T>(
+        nodeOf(this.boxed()),
+        (row: Row) => key.map((f) => row[f]),
+        named,
+      ),
+    );
     const rows = groups.map(([key, figures]) => [...key, ...Object.values(figures)]);
     return Rows.of(rows, key.length + aggregates.length);
   }
 
   /** Keeps a range of each key's rows, in order. */
   topK(options: RankOptions): Rows<T> {
-    const [from, to] = edges('add operator "topK"', options);
-    const byOrder = ([a]: readonly [Row, number], [b]: readonly [Row, number]) => {
-      for (const { field, descending, nulls, compare: order = compare } of options.order) {
-        const x = a[field], y = b[field], sign = descending ? -1 : 1;
-        const last = nulls === undefined ? -sign : nulls === "last" ? 1 : -1;
-        const side = x === y ? 0 : x === null ? last : y === null ? -last : sign * order(x, y);
-        if (side !== 0) return side;
-      }
-      return 0;
-    };
-    const kept = this.#rows.keyBy((row) => pick(row, options.key)).reduce<Row>((_, rows) => {
-      let end = 0;
-      return [...rows].sort(byOrder).map(([row, weight]) => {
-        const start = end;
-        end += Math.max(weight, 0);
-        return [row, Math.max(Math.min(end, to) - Math.max(start, from), 0)] as const;
-      });
-    });
-    return Rows.of(kept.map(([, row]) => row), this.width);
+    const { key, order: fields } = options, order = new Order(fields), name = "topK";
+    const keyOf = order.sign === 0 ? (row: Row) => row : (row: Row) => row[fields[0].field];
+    const window = new Window({ order, keyOf }, ...edges(`add operator "${name}"`, options));
+    const keyed = this.node.derive(name, (flow) => stages.boxedBy(flow, this.width, key), PART);
+    const kept = ranked(keyed as FlowNode<[unknown, Row], T, number>, window, name);
+    return new Rows(implicit(kept).derive(name, (flow) => valuesOf(flow, name)), this.width);
   }
 
   /** Each row whose total is not zero, once. */
   distinct(): Rows<T> {
-    return new Rows(this.#rows.distinct(), this.width);
+    return new Rows(distinct(this.#inFields()), this.width);
   }
 
   /** Gives each row whose total is not zero the weight `logic(total)`. */
   threshold(logic: (total: number) => number): Rows<T> {
-    return new Rows(this.#rows.threshold((_, total) => logic(total)), this.width);
+    const spec = { name: "threshold", weights: integers };
+    return new Rows(threshold(this.#inFields(), (_, total) => logic(total), spec), this.width);
   }
 
   /** Adds the weights of other rows to its own. */
   concat(...others: Rows<T>[]): Rows<T> {
-    return new Rows(this.#rows.concat(...others.map((other) => other.#rows)), this.width);
+    const nodes = others.map(({ node }) => node), inputs = [this.node, ...nodes];
+    const lower = (flow: stages.RowFlow<T>) => concat(flow, nodes.map(({ flow }) => flow));
+    return this.#derive("concat", this.width, lower, { inputs });
   }
 
   /** Negates every weight. */
   negate(): Rows<T> {
-    return new Rows(this.#rows.negate(), this.width);
+    return this.#derive("negate", this.width, negate, { signed: true });
   }
 
   /** The same rows in a scope nested in their own. */
   enter<U>(inner: Scope<U>): Rows<U> {
-    return new Rows(this.#rows.enter(inner), this.width);
+    const index = this.#index && { ...this.#index, node: this.#index.node.enter(inner) };
+    const entered = new Rows(this.node.enter(inner), this.width, index);
+    entered.#outer = this as unknown as Rows<unknown>;
+    return entered;
   }
 
   /** The same rows in `outer`, the scope around their own. */
   leave<S>(outer: Scope<S>): Rows<S> {
-    return new Rows(this.#rows.leave(outer), this.width);
+    return new Rows(this.node.leave(outer), this.width);
   }
 
   /** The same rows, with an index that joins on `key` use. */
   arrange(key: readonly number[]): Rows<T> {
-    const indexed = new Rows(this.#rows, this.width);
-    indexed.#key = key;
-    return indexed;
+    const index = this.#keyBy(key, this.#fields(), []);
+    index.node.index("key").lazy = false;
+    return new Rows(this.node, this.width, index);
   }
 
   /** A handle through which later dataflows import the result of `arrange`. */
   share(): SharedRows<T> {
-    const key = this.#key!,
-      shared = this.#rows.keyBy((row) => pick(row, key)).arrangeByKey().share();
-    const dispose = () => shared.dispose();
+    if (this.#index === undefined) throw new TypeError("Cannot share rows: they are not arranged");
+    const { node, cells, places } = this.#index;
+    const pairs = new Collection(node as FlowNode<[unknown, unknown], T, number>);
+    return sharedRows(pairs.arrangeByKey().share(), cells, places);
+  }
+
+  #derive(
+    name: string,
+    width: number,
+    lower: (flow: stages.RowFlow<T>) => stages.RowFlow<T>,
+    spec?: Partial<WeightedSpec<T, number>>,
+  ): Rows<T> {
+    return new Rows(this.node.derive(name, lower, spec), width);
+  }
+
+  #fields(): number[] {
+    return Array.from({ length: this.width }, (_, field) => field);
+  }
+
+  // Running totals keep boxed rows apart from others. Arrangements box them all anyway.
+  #inFields(): Node<T> {
+    return this.scope.lattice.total ? this.project(this.#fields()).node : this.node;
+  }
+
+  #side(): JoinSide<T> {
+    return { width: this.width, index: this.#index, keyBy: (...args) => this.#keyBy(...args) };
+  }
+
+  #keyBy(key: readonly number[], wanted: readonly number[], required: readonly number[]): Keyed<T> {
+    if (this.#outer !== undefined) {
+      const keyed = this.#outer.#keyBy(key, wanted, required);
+      return { ...keyed, node: implicit(keyed.node.enter(this.scope)) };
+    }
+    const value = [...new Set(wanted)].filter((field) => !key.includes(field));
+    const places: stages.Place[] = [];
+    [key, value].forEach((fields, part) => fields.forEach((f, cell) => places[f] = [part, cell]));
+    const lower = (flow: stages.RowFlow<T>) => stages.keyBy(flow, this.width, key, value, required);
     return {
-      import: (scope) => Rows.of(shared.import(scope).flatMap((_, row) => [row]), this.width),
-      dispose,
-      [Symbol.dispose]: dispose,
+      node: this.node.derive("keyBy", lower, PART),
+      cells: [key.length, value.length],
+      places,
     };
   }
+}
+
+// Apart from the class, so that the handle does not keep the plan that it came from.
+function sharedRows<T>(
+  shared: SharedArrangement<unknown, unknown, T>,
+  cells: Keyed<T>["cells"],
+  places: Keyed<T>["places"],
+): SharedRows<T> {
+  const dispose = () => shared.dispose();
+  return {
+    import(scope) {
+      const node: Node<T> = nodeOf(shared.import(scope).asCollection());
+      const whole = node.derive("unkey", (flow) => stages.unkey(flow, cells, places), PART);
+      return new Rows(whole, places.length, { node, cells, places });
+    },
+    dispose,
+    [Symbol.dispose]: dispose,
+  };
 }
 
 /** Rows that are used before they are defined: each round has their definition's of the one before. */
 export class RowVariable<T> {
   /** Its contents, round by round. */
   readonly rows: Rows<LoopTime<T>>;
-  readonly #variable: Variable<unknown[], LoopTime<T>>;
+  readonly #recursion: Recursion<unknown, LoopTime<T>, number>;
 
   /** Opens a loop. It must be `set` before the dataflow is built. */
   constructor(loop: Scope<LoopTime<T>>, width: number, name?: string) {
-    this.#variable = new Variable(loop, { name });
-    this.rows = Rows.of(this.#variable.collection, width);
+    this.#recursion = new Recursion(loop, nextRound(loop), integers, undefined, name);
+    this.rows = new Rows(this.#recursion.node, width);
   }
 
   /** Defines it, once. */
   set(result: Rows<LoopTime<T>>): void {
-    this.#variable.set(result.boxed());
+    this.#recursion.set(result.node);
   }
 }

@@ -54,7 +54,7 @@ export class Table<D> {
 
   #write(updates: Rows, start: number, end: number, listener: TallyListener<D, number>): void {
     const table = this.#values, { keys, weights } = updates, vals = updates.vals!;
-    table.locateAll(keys, null, start, end - start);
+    table.locateAll(keys, start, end - start);
     for (let row = start; row < end; row++) {
       const entry = table.found[row - start];
       table.write(entry, VALUE, weights[row] > 0 ? vals[row] : GONE);

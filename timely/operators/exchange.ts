@@ -7,8 +7,13 @@ import { deal } from "./linear.ts";
 
 /** The worker, out of `peers`, that owns a key. */
 export function ownerOf(key: unknown, peers: number): number {
+  return ownerOfHash(hash(key), peers);
+}
+
+/** The worker that owns the keys with a `hash`. */
+export function ownerOfHash(code: number, peers: number): number {
   // Mixed again, or each worker's keys would crowd one part of its tables and batches.
-  return (Math.imul(hash(key), 0x2c1b3c6d) >>> 12) % peers;
+  return (Math.imul(code, 0x2c1b3c6d) >>> 12) % peers;
 }
 
 /** Sends each record to the worker whose index is `route(record)` modulo their number. */

@@ -1,0 +1,156 @@
+/**
+ * The stateless steps on typed rows. Most only regroup a message's columns.
+ *
+ * Invariant: a message of typed rows has them whole, as `Tuples` or boxed, or else keyed: its `keys`
+ * and `vals` are then parts of the rows. A part of one field is that field's column, a part of
+ * several is `Tuples` or boxed, and a part of none is a constant.
+ *
+ * @module
+ */
+
+import { CHUNK, type Column, ONES, select } from "../../data/columns/column.ts";
+import { type RowBatch, split, Tuples } from "../../data/columns/tuples.ts";
+import { selectRows, Updates } from "../../trace/updates.ts";
+import type { Flow } from "../plan/flow.ts";
+
+/** A stream of typed rows, whole or keyed. */
+export type RowFlow<T> = Flow<unknown, T, number>;
+type Message<T> = Updates<unknown, T, number>;
+
+/** The rows that a stage makes of a batch. */
+export interface StageResult extends RowBatch {
+  /** The row of the batch that each came from; by default the one in the same place. */
+  readonly rows?: Column<number>;
+}
+
+/** Makes rows of a batch. It reports a row that fails to `raise`, and leaves it out. */
+export type StageLogic = (
+  batch: RowBatch,
+  raise: (row: number, cause: unknown) => void,
+) => StageResult | undefined;
+
+/** Where a field of a keyed row lies: in the key (0) or the value (1), and at which cell of that. */
+export type Place = readonly [part: number, cell: number];
+
+/** Passes on what `logic` makes of each message, if anything. */
+export function reshape<T>(
+  { stream, weights, settled }: RowFlow<T>,
+  name: string,
+  logic: (updates: Message<T>) => Message<T> | undefined,
+): RowFlow<T> {
+  const output = stream.stage<Message<T>>(name, (updates, time, output) => {
+    const result = logic(updates);
+    if (result !== undefined) output.emit(time, result);
+  }, true);
+  return { stream: output, weights, settled };
+}
+
+// Boxed rows of two fields may have been taken for pairs.
+function columnsOf<T>({ length, keys, vals }: Message<T>, width: number): readonly Column[] {
+  return vals === null ? split(keys, length, width) : [keys, vals];
+}
+
+function withParts<T>(updates: Message<T>, keys: Column, vals: Column | null): Message<T> {
+  return new Updates(updates.length, keys, vals, updates.weights, updates.times, updates.timeOf);
+}
+
+function tuplesOf(length: number, columns: readonly Column[], fields: readonly number[]): Tuples {
+  return new Tuples(length, fields.map((field) => columns[field]));
+}
+
+function partOf(length: number, columns: readonly Column[], fields: readonly number[]): Column {
+  if (fields.length > 1) return tuplesOf(length, columns, fields);
+  return fields.length === 1 ? columns[fields[0]] : ONES;
+}
+
+/** The `fields` of whole rows of `width`, as `Tuples`. */
+export function project<T>(flow: RowFlow<T>, width: number, fields: readonly number[]): RowFlow<T> {
+  return reshape(flow, "project", (updates) => {
+    return withParts(updates, tuplesOf(updates.length, columnsOf(updates, width), fields), null);
+  });
+}
+
+/** Keys whole rows of `width`, and drops those in which a field of `required` is null. */
+export function keyBy<T>(
+  flow: RowFlow<T>,
+  width: number,
+  key: readonly number[],
+  value: readonly number[],
+  required: readonly number[] = [],
+): RowFlow<T> {
+  return reshape(flow, "keyBy", (updates) => {
+    const { length } = updates, columns = columnsOf(updates, width);
+    const keyed = withParts(updates, partOf(length, columns, key), partOf(length, columns, value));
+    if (!required.some((field) => hasNull(columns[field], length))) return keyed;
+    const rows = [];
+    for (let row = 0; row < length; row++) {
+      if (required.every((field) => columns[field][row] !== null)) rows.push(row);
+    }
+    return rows.length === 0 ? undefined : selectRows(keyed, rows, 0, rows.length);
+  });
+}
+
+/** Keys whole rows of `width`, each with all of itself as its value, and boxes both parts. */
+export function boxedBy<T>(flow: RowFlow<T>, width: number, key: readonly number[]): RowFlow<T> {
+  return reshape(flow, "keyBy", (updates) => {
+    const { length } = updates, columns = columnsOf(updates, width);
+    const rows = updates.vals === null ? updates.keys : new Tuples(length, columns);
+    return withParts(updates, partOf(length, columns, key), rows).boxed();
+  });
+}
+
+function hasNull(column: Column, length: number): boolean {
+  if (!Array.isArray(column)) return false;
+  for (let row = 0; row < length; row++) if (column[row] === null) return true;
+  return false;
+}
+
+/** Whole rows of the fields at `places` in keyed ones, whose parts have so many `cells`. */
+export function unkey<T>(
+  flow: RowFlow<T>,
+  cells: readonly [key: number, value: number],
+  places: readonly Place[],
+): RowFlow<T> {
+  return reshape(flow, "unkey", (updates) => {
+    const { length, keys, vals } = updates;
+    const parts = [keys, vals!].map((part, i) =>
+      cells[i] > 1 ? split(part, length, cells[i]) : [part]
+    );
+    const columns = places.map(([part, cell]) => parts[part][cell]);
+    return withParts(updates, new Tuples(length, columns), null);
+  });
+}
+
+/** The whole rows that `logic` makes of whole rows of `width`. */
+export function transform<T>(
+  { stream, weights, settled }: RowFlow<T>,
+  name: string,
+  width: number,
+  logic: StageLogic,
+): RowFlow<T> {
+  const raise = (_row: number, cause: unknown) => {
+    throw cause;
+  };
+  const output = stream.stage<Message<T>>(name, (updates, time, output) => {
+    const result = logic(new Tuples(updates.length, columnsOf(updates, width)), raise);
+    if (result === undefined || result.length === 0) return;
+    const { length, columns, rows } = result, keys = new Tuples(length, columns);
+    if (rows === undefined) return output.emit(time, withParts(updates, keys, null));
+    const { times, timeOf } = updates, fits = length <= ONES.length;
+    const own = fits && updates.weights === ONES ? ONES : select(updates.weights, rows, 0, length);
+    const made = new Updates(
+      length,
+      keys,
+      null,
+      own,
+      times,
+      timeOf && select(timeOf, rows, 0, length),
+    );
+    if (fits) return output.emit(time, made);
+    const all = Int32Array.from({ length }, (_, row) => row);
+    for (let start = 0; start < length; start += CHUNK) {
+      output.emit(time, selectRows(made, all, start, Math.min(CHUNK, length - start)));
+    }
+  }, true);
+  return { stream: output, weights, settled };
+}
