@@ -1,14 +1,17 @@
 import type { Lattice } from "../lattice/lattice.ts";
 import { natural } from "../lattice/natural.ts";
+import { requireOptions } from "../data/options.ts";
 import { show } from "../data/values/mod.ts";
 import type { Clock } from "./builders/clock.ts";
 import { Dataflow } from "./graph/dataflow.ts";
 import { Scope } from "./graph/scope.ts";
 import { PeerRouter } from "./group/peer_router.ts";
 import type { Transport } from "./group/transport.ts";
+import type { Synchronous } from "./inputs/undo_log.ts";
 import type { WorkerEvent } from "./logging/events.ts";
 import { DataflowPeers } from "./progress/peers.ts";
 import { Budget, type StepLimit } from "./scheduler/budget.ts";
+import { Commits } from "./scheduler/commits.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
 
 /** Settings of a {@linkcode Worker}. */
@@ -37,14 +40,19 @@ export interface DataflowOptions<T> {
   readonly lattice?: Lattice<T>;
 }
 
+/** Settings of an asynchronous commit. */
+export interface CommitOptions {
+  /** Stops the wait, by throwing its reason. */
+  readonly signal?: AbortSignal;
+}
+
+const OPTIONS = ["check", "budget", "maxRounds", "clock", "spill", "transport", "progress"];
+
 /** What keeps part of a worker's state out of memory. */
 export interface WorkerStore extends Disposable {
   /** Called after each pass over the dataflows, to give back what they no longer use. */
   settle(): void;
 }
-
-// The work of a commit that is large, and the part of its maintenance that is left for its end.
-const LARGE = 1 << 14, SHARE_AFTER_WAITS = 1 / 16;
 
 /**
  * Builds dataflows and runs them. It has no thread or timer: nothing happens unless it is called.
@@ -71,17 +79,26 @@ export class Worker implements Disposable {
   /** The logging hook. */
   log: ((event: WorkerEvent) => void) | undefined = undefined;
   readonly #scheduler: Scheduler;
+  readonly #commits: Commits;
   #nextId = 0;
 
   /** Makes a worker with no dataflows. */
   constructor(readonly options: WorkerOptions = {}) {
-    const { transport, budget, maxRounds } = options;
+    requireOptions("make a worker", options, OPTIONS);
+    const { transport, budget, maxRounds, progress = "demand" } = options;
+    requireOptions("make a worker's budget", budget, ["milliseconds", "work"]);
+    if (progress !== "demand" && progress !== "eager") {
+      throw new TypeError(
+        `Cannot make a worker: progress is ${show(progress)}, not "demand" or "eager"`,
+      );
+    }
     for (const limit of [budget?.milliseconds, budget?.work, maxRounds]) {
       if (limit !== undefined && !(limit > 0)) {
         throw new RangeError(`Cannot make a worker: the limit ${show(limit)} is not positive`);
       }
     }
     const scheduler = this.#scheduler = new Scheduler(this);
+    this.#commits = new Commits(scheduler);
     if (transport && transport.peers > 1) {
       scheduler.pollers.push(scheduler.router = new PeerRouter(scheduler, transport));
     }
@@ -117,6 +134,7 @@ export class Worker implements Disposable {
   dataflow<R, T = number>(build: (scope: Scope<T>) => R, options: DataflowOptions<T> = {}): R {
     const scheduler = this.#scheduler;
     scheduler.requireIdle("build a dataflow");
+    requireOptions("build a dataflow", options, ["name", "lattice"]);
     const id = this.#nextId++;
     const dataflow = new Dataflow(this, id, options.name ?? String(id));
     const scope = new Scope(
@@ -157,58 +175,65 @@ export class Worker implements Disposable {
    * outputs have caught up. Throws if something holds them back, or if a dataflow failed.
    */
   commit(): void {
-    const scheduler = this.#scheduler;
-    scheduler.requireIdle("commit");
-    if (scheduler.router) {
-      throw new Error("Cannot commit: a worker with peers must use commitAsync");
-    }
-    const spare = !scheduler.touched;
-    const time = this.beginCommit();
-    do {
-      if (!scheduler.work(Infinity) && !this.hasReached(time)) {
-        scheduler.report(scheduler.heldBack(time));
-        break;
-      }
-    } while (!this.hasReached(time));
-    scheduler.finish(spare);
+    this.#commits.commit();
   }
 
   /**
    * The same as `commit`, but it yields to the event loop every few milliseconds, and waits for
-   * peers and outside sources. An abort stops the wait and undoes nothing.
+   * peers and outside sources. Later writes are left for the next commit. An abort stops the wait
+   * and undoes nothing.
    */
-  async commitAsync({ signal }: { readonly signal?: AbortSignal } = {}): Promise<void> {
-    const scheduler = this.#scheduler, { router, pacer } = scheduler;
-    scheduler.requireIdle("commit");
-    signal?.throwIfAborted();
-    const spare = !scheduler.touched;
-    const earlierFailure = scheduler.lastFailure;
-    let time = this.beginCommit();
-    while (true) {
-      const { left } = pacer;
-      if (left <= 0) await pacer.yield();
-      else {
-        scheduler.work(left);
-        // A peer may have moved the commit further.
-        if (router) time = scheduler.time;
-        if (this.hasReached(time)) break;
-        if (this.busy || (this.#maintainsInWaits && scheduler.maintenance.fillWait())) continue;
-        if (router?.transport.block?.(left)) continue;
-        const stuck = router ? router.heldBack(time) : scheduler.heldBack(time, true);
-        if (stuck) {
-          scheduler.report(stuck);
-          break;
-        }
-        await this.park(signal);
-      }
-      // Some views may have changed already, and their listeners must not wait for another commit.
-      if (signal?.aborted) scheduler.settle();
-      signal?.throwIfAborted();
-      scheduler.requireIdle("commit");
+  async commitAsync(options?: CommitOptions): Promise<void> {
+    requireOptions("commit", options, ["signal"]);
+    await this.#commits.commitAsync(options?.signal);
+  }
+
+  /**
+   * Calls `writes`, commits, and returns its result. If it throws, none of its writes remain, in any
+   * input. One inside another can fail alone, and leaves the commit to the outermost.
+   *
+   * @example
+   * ```ts
+   * import assert from "node:assert/strict";
+   * import { KeyedInput, Worker } from "@tideline/dataflow";
+   *
+   * using worker = new Worker();
+   * const stock = worker.dataflow((scope) => new KeyedInput<string, number>(scope));
+   * const order = (item: string) => {
+   *   stock.set(item, (stock.get(item) ?? 0) - 1);
+   *   if (stock.get(item)! < 0) throw new Error("Sold out");
+   * };
+   * assert.throws(() => worker.transaction(() => order("tea")), /Sold out/);
+   * assert.equal(stock.has("tea"), false);
+   * ```
+   */
+  transaction<R>(writes: () => Synchronous<R>): R {
+    const { undoLog } = this.#scheduler;
+    if (undoLog.depth > 0) return undoLog.attempt(writes);
+    this.#commits.requireReady("run a transaction");
+    const result = undoLog.attempt(writes);
+    this.commit();
+    return result;
+  }
+
+  /**
+   * The same as `transaction`, but it ends in `commitAsync`; `writes` is still synchronous. With
+   * peers it commits even if `writes` throws, without those writes, so that the workers stay in step.
+   */
+  async transactionAsync<R>(writes: () => Synchronous<R>, options?: CommitOptions): Promise<R> {
+    const scheduler = this.#scheduler;
+    requireOptions("run a transaction", options, ["signal"]);
+    scheduler.requireIdle("run an asynchronous transaction");
+    options?.signal?.throwIfAborted();
+    let result: R;
+    try {
+      result = scheduler.undoLog.attempt(writes);
+    } catch (error) {
+      if (scheduler.router) await this.commitAsync(options);
+      throw error;
     }
-    // Another commit, made during the wait, may have been the one to meet the failure.
-    if (scheduler.lastFailure !== earlierFailure) scheduler.report(scheduler.lastFailure);
-    scheduler.finish(spare, this.#maintainsInWaits ? SHARE_AFTER_WAITS : 1);
+    await this.commitAsync(options);
+    return result;
   }
 
   /** Waits, using no CPU, until there is work, a peer's message arrives or `signal` aborts. */
@@ -223,6 +248,7 @@ export class Worker implements Disposable {
     scheduler.router?.abort("it was disposed of");
     // Youngest first, so that importers are gone before their sources.
     for (const dataflow of this.dataflows.reverse()) dataflow.dispose();
+    scheduler.writeAhead?.dispose();
     scheduler.store?.[Symbol.dispose]();
     scheduler.cancel();
     scheduler.unpark();
@@ -235,18 +261,12 @@ export class Worker implements Disposable {
 
   /** The first half of a commit, for those who step it themselves. Returns the time to reach. */
   beginCommit(): number {
-    const scheduler = this.#scheduler, { latest, router } = scheduler;
-    return scheduler.advanceInputs(Math.max(latest, router?.beginCommit() ?? 0) + 1);
+    this.#scheduler.requireIdle("commit");
+    return this.#commits.begin();
   }
 
   /** Whether every dataflow has completed all times before `time`. */
   hasReached(time: number): boolean {
     return this.#scheduler.hasReached(time);
-  }
-
-  // A large commit does maintenance while it waits for peers, so that less holds them up afterwards.
-  get #maintainsInWaits(): boolean {
-    const { router, paidFor } = this.#scheduler;
-    return router !== undefined && this.budget.spent - paidFor > LARGE;
   }
 }

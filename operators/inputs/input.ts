@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import { copy, type Frozen } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
@@ -14,6 +15,9 @@ export interface InputOptions<W> {
   /** How its weights add up; by default safe `integers`. */
   readonly weights?: Algebra<W>;
 }
+
+/** The fields of `InputOptions`. */
+export const INPUT_OPTIONS = ["name", "weights", "signed"];
 
 /**
  * Feeds changes to a dataflow. Records are copied as they come in, and the next step sends them.
@@ -41,7 +45,9 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
   readonly #weights: Algebra<W>;
 
   /** Adds an input to a dataflow that is being built. */
-  constructor(scope: Scope<T>, { name, weights }: InputOptions<W> = {}) {
+  constructor(scope: Scope<T>, options: InputOptions<W> = {}) {
+    requireOptions("add an input", options, INPUT_OPTIONS);
+    const { name, weights } = options;
     const source = new UpdatesSource<D, T, W>(scope, name);
     super(source.clock);
     this.#source = source;

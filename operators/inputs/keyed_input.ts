@@ -1,27 +1,30 @@
+import { requireOptions } from "../../data/options.ts";
 import { kindOf, OBJECT } from "../../data/values/kind.ts";
-import { copy, show } from "../../data/values/mod.ts";
+import { copy, type Frozen, show } from "../../data/values/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { TimedInput } from "../../timely/inputs/clock.ts";
 import { Collection, nodeOf } from "../collection.ts";
-import { latest } from "./latest.ts";
+import { KeyedSource } from "./keyed_source.ts";
+import { latest, tableFlow } from "./latest.ts";
 import { UpdatesSource } from "./source.ts";
 import type { Like } from "../types.ts";
 import { valuesOf } from "../linear/keying.ts";
+import { handOut } from "../views/sorted_copy.ts";
 
-// What a write does travels in place of its weight.
-const SET = 1, PATCH = 2, DELETE = 3;
+// With peers, a write goes to its key's owner as data: `[row]`, the fields of a patch, or nothing.
+type Write = [row: unknown] | object | undefined;
 
-function resolve<V>(
-  key: unknown,
-  row: V | undefined,
-  written: unknown,
-  kind: number,
-): V | undefined {
-  if (kind === SET) return written as V;
-  if (kind === DELETE || row === undefined) return undefined;
-  if (kindOf(row) === OBJECT) return Object.freeze({ ...row, ...written as V });
-  throw new TypeError(`The row ${show(row)} of key ${show(key)} has no fields to patch`);
+function resolve<V>(key: unknown, row: V | undefined, write: unknown): V | undefined {
+  if (Array.isArray(write)) return write[0];
+  return write === undefined || row === undefined ? undefined : patched(key, row, write as object);
 }
+
+function patched<V>(key: unknown, row: V, fields: object): V {
+  if (kindOf(row) === OBJECT) return copy({ ...row, ...fields });
+  throw new TypeError(`Cannot patch key ${show(key)}: its row ${show(row)} has no fields`);
+}
+
+function none(): undefined {}
 
 /** Settings of a {@linkcode KeyedInput}. */
 export interface KeyedInputOptions {
@@ -55,16 +58,23 @@ export class KeyedInput<K, V, T = number> extends TimedInput<T> {
   readonly collection: Collection<[K, V], T>;
   /** Its rows, without their keys. */
   readonly rows: Collection<V, T>;
-  readonly #source: UpdatesSource<[K, unknown], T, number>;
+  // With peers, each has a share of the table, behind an exchange.
+  readonly #source: KeyedSource<K, V, T> | UpdatesSource<[K, Write], T, number>;
 
   /** Adds an input to a dataflow that is being built. */
-  constructor(scope: Scope<T>, { name }: KeyedInputOptions = {}) {
-    const suffix = name === undefined ? "" : ` "${name}"`;
-    const source = new UpdatesSource<[K, unknown], T, number>(scope, name);
+  constructor(scope: Scope<T>, options?: KeyedInputOptions) {
+    requireOptions("add a keyed input", options, ["name"]);
+    const name = options?.name, isShared = scope?.worker?.peers > 1;
+    const source = isShared
+      ? new UpdatesSource<[K, Write], T, number>(scope, name)
+      : new KeyedSource<K, V, T>(scope, name);
     super(source.clock);
     this.#source = source;
-    const pairs = latest<K, V, T>(this.#source.output.stream, `table${suffix}`, resolve);
-    this.collection = new Collection(pairs);
+    this.collection = new Collection(
+      source instanceof KeyedSource
+        ? tableFlow(source.output.stream)
+        : latest<K, V, T>(source.output.stream, source.name.replace("input", "table"), resolve),
+    );
     this.rows = new Collection(
       nodeOf(this.collection).derive("rows", (flow) => valuesOf(flow, "rows"), { lazy: true }),
     );
@@ -73,19 +83,48 @@ export class KeyedInput<K, V, T = number> extends TimedInput<T> {
   /** Makes `row` the row of `key`. */
   set(key: Like<K>, row: Like<V>): void {
     if (row === undefined) throw new TypeError(`Cannot set key ${show(key)}: the row is undefined`);
-    this.#source.builder().pushPair(copy(key), copy(row), SET);
+    const source = this.#source, ownKey = copy(key as K), own = copy(row as V);
+    if (source instanceof KeyedSource) source.set(ownKey, own);
+    else source.builder().pushPair(ownKey, [own], 1);
   }
 
-  /** Replaces some fields of the row of `key`, if there is one. */
-  patch(key: Like<K>, fields: Partial<Like<V>> & object): void {
+  /** Replaces some fields of the row of `key`. Returns whether it has one; with peers, nothing. */
+  patch(key: Like<K>, fields: Partial<Like<V>> & object): boolean | undefined {
     if (kindOf(fields) !== OBJECT) {
       throw new TypeError(`Cannot patch key ${show(key)}: ${show(fields)} is not a plain object`);
     }
-    this.#source.builder().pushPair(copy(key), copy(fields), PATCH);
+    const source = this.#source, ownKey = copy(key as K), own = copy(fields);
+    if (source instanceof KeyedSource) {
+      return source.update(ownKey, (row) => patched(key, row, own));
+    }
+    source.builder().pushPair(ownKey, own, 1);
   }
 
-  /** Removes the row of `key`, if there is one. */
-  delete(key: Like<K>): void {
-    this.#source.builder().pushPair(copy(key), undefined, DELETE);
+  /** Removes the row of `key`. Returns whether it had one; with peers, nothing. */
+  delete(key: Like<K>): boolean | undefined {
+    const source = this.#source, ownKey = copy(key as K);
+    if (source instanceof KeyedSource) return source.update(ownKey, none);
+    source.builder().pushPair(ownKey, undefined, 1);
+  }
+
+  /** The row of `key` after all writes so far, committed or not. It needs a worker with no peers. */
+  get(key: Like<K>): Frozen<V> | undefined {
+    return handOut(this.#table("read").get(copy(key as K))) as Frozen<V> | undefined;
+  }
+
+  /** Whether `get` would give a row. */
+  has(key: Like<K>): boolean {
+    return this.#table("read").get(copy(key as K)) !== undefined;
+  }
+
+  /** Removes every row, committed or not. It needs a worker with no peers. */
+  clear(): void {
+    this.#table("clear").clear();
+  }
+
+  #table(action: string): KeyedSource<K, V, T> {
+    const source = this.#source;
+    if (source instanceof KeyedSource) return source;
+    throw new Error(`Cannot ${action} ${source.name}: its rows are spread over several workers`);
   }
 }

@@ -1,12 +1,13 @@
 import { CHUNK } from "../../data/columns/column.ts";
 import { Scope } from "../../timely/graph/scope.ts";
-import { InputClock } from "../../timely/inputs/clock.ts";
+import { clockOf, InputClock, type TimedInput } from "../../timely/inputs/clock.ts";
 import { Source } from "../../timely/inputs/source.ts";
-import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 
 /** The operator behind an input of a collection: it gathers updates into columns. */
 export class UpdatesSource<D, T, W> extends Source<Updates<D, T, W>, T> {
-  readonly #builder: UpdatesBuilder<D, T, W>;
+  /** Gathers rows for the queue. */
+  protected readonly updates: UpdatesBuilder<D, T, W>;
   // A full message of objects or strings. Numbers cost little to keep, so they wait for a commit.
   #heavy: Updates<D, T, W> | undefined = undefined;
 
@@ -26,11 +27,11 @@ export class UpdatesSource<D, T, W> extends Source<Updates<D, T, W>, T> {
     }
     super(scope, new InputClock(name, lattice, lattice.minimum));
     this.passive = true;
-    this.#builder = new UpdatesBuilder(lattice, (updates) => {
+    this.updates = new UpdatesBuilder(lattice, (updates) => {
       if (updates.length < CHUNK) return void this.queue.push(updates);
       this.queue.push(updates = updates.packed());
       if (Array.isArray(updates.keys) || Array.isArray(updates.vals)) this.#heavy = updates;
-      this.primed = false;
+      this.unprime();
     });
   }
 
@@ -40,18 +41,34 @@ export class UpdatesSource<D, T, W> extends Source<Updates<D, T, W>, T> {
       const heavy = this.#heavy;
       this.#heavy = undefined;
       if (heavy && heavy === this.queue.at(-1)) this.startEarly();
-      this.clock.use("change");
+      this.clock.use("change", true);
     }
-    return this.#builder.at(this.clock.time);
+    return this.updates.at(this.clock.time);
   }
 
   /** Where to write rows at `time`, which must not be in the past. */
   builderAt(time: T): UpdatesBuilder<D, T, W> {
-    return this.builder().at(this.clock.ahead(`change ${this.name} at`, time));
+    const builder = this.builder();
+    this.chooseTime("choose a time for");
+    return builder.at(this.clock.ahead(`change ${this.name} at`, time));
+  }
+
+  /** Adds a message as it is, but for its times. Its columns must be the engine's own. */
+  load({ length, keys, vals, weights }: Updates<D, unknown, W>): void {
+    this.clock.use("change", true);
+    this.flush();
+    if (length > 0) {
+      this.queue.push(new Updates(length, keys, vals, weights, [this.clock.time], null));
+    }
   }
 
   protected flush(): void {
-    this.#builder.flush();
+    this.updates.flush();
     this.#heavy = undefined;
   }
+}
+
+/** The operator behind an input of a collection. */
+export function sourceOf<T>(input: TimedInput<T>): UpdatesSource<unknown, T, unknown> {
+  return clockOf(input).outlets[0] as UpdatesSource<unknown, T, unknown>;
 }

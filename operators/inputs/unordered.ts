@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import type { Frozen } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Capability } from "../../timely/builders/capability.ts";
@@ -5,7 +6,7 @@ import { UnorderedInput } from "../../timely/inputs/records.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
-import type { InputOptions } from "./input.ts";
+import { INPUT_OPTIONS, type InputOptions } from "./input.ts";
 
 /**
  * Feeds changes to a collection at any times that the caller holds capabilities for, which is how
@@ -43,7 +44,9 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
   readonly #weights: Algebra<W>;
 
   /** Adds an input to a dataflow that is being built. */
-  constructor(scope: Scope<T>, { name, weights }: InputOptions<W> = {}) {
+  constructor(scope: Scope<T>, options: InputOptions<W> = {}) {
+    requireOptions("add an unordered input", options, INPUT_OPTIONS);
+    const { name, weights } = options;
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
     this.#input = new UnorderedInput(scope, { name });
     this.capability = this.#input.capability;

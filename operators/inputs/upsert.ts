@@ -4,9 +4,9 @@ import { keyed } from "../plan/flow.ts";
 import { latest } from "./latest.ts";
 import type { KeyOf, ValueOf } from "../types.ts";
 
-function greatest(key: unknown, value: unknown, written: unknown, weight: number, again: boolean) {
+function greatest<V>(key: unknown, value: V, written: unknown, weight: number, again: boolean): V {
   // `undefined` sorts first, so a delete loses to any value.
-  if (weight > 0) return again && compare(value, written) > 0 ? value : written;
+  if (weight > 0) return again && compare(value, written) > 0 ? value : written as V;
   throw new RangeError(
     `The command ${
       show([key, written])
@@ -41,5 +41,6 @@ export function upsert<D extends readonly [unknown, unknown], T>(
   commands: Collection<D, T>,
   { name = "upsert" }: { readonly name?: string } = {},
 ): Collection<[KeyOf<D>, Exclude<ValueOf<D>, undefined>], T> {
-  return new Collection(latest(keyed(commands.stream, name) as never, name, greatest)) as never;
+  type Value = Exclude<ValueOf<D>, undefined>;
+  return new Collection(latest<KeyOf<D>, Value, T>(keyed(commands.stream, name), name, greatest));
 }

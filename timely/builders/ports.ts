@@ -167,6 +167,18 @@ export class OperatorOutput<C, T = number> {
     if (waiting.length > 0) operator.activate();
   }
 
+  /** Has the next record start a new message, and returns how many messages wait. */
+  endMessage(): number {
+    this.#open = undefined;
+    return this.#waiting.length;
+  }
+
+  /** Drops the messages that wait, but for the first `kept`, as if they had never been sent. */
+  takeBack(kept: number): void {
+    this.#open = undefined;
+    for (const { time } of this.#waiting.splice(kept)) this.port.count(time, -1);
+  }
+
   /** Drops what waits to be sent. Its times stay incomplete for good. */
   discard(): void {
     this.#waiting = [];

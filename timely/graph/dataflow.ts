@@ -24,8 +24,16 @@ import type { Worker } from "../worker.ts";
 export interface Clocked {
   /** The port where it holds its time. */
   readonly port: Port<number>;
-  /** Moves it to `time`, unless it is closed or already there. */
+  /** Seals its writes and moves it to `time`, unless it is closed. */
   catchUp(time: number): void;
+}
+
+/** A message that an input sends before the step. */
+export interface HeadStart {
+  /** What waits for the step. */
+  readonly calls: { push(call: () => void): void };
+  /** Whether the message may yet be taken back, so that nothing may keep any of it. */
+  readonly undoable: boolean;
 }
 
 /** Where a dataflow is in its life. Only "finished" means that its streams are complete. */
@@ -46,6 +54,8 @@ export class Dataflow implements Disposable {
   readonly feedback: Relay<unknown, unknown>[] = [];
   /** The inputs that commits advance. */
   readonly clocked: Clocked[] = [];
+  /** All that the program writes to; each can drop what no commit before `commit` has sealed. */
+  readonly inputs: { discard(commit: number): void }[] = [];
   /** Present in checking mode. */
   readonly checker: Checker | undefined;
   /** What has been written and is not yet operators; the layer above makes it. */
@@ -61,7 +71,7 @@ export class Dataflow implements Disposable {
   /** The schedule entry of the operator that is running now. */
   running: ScheduleEntry | undefined = undefined;
   /** Set while an input sends outside a step. Whatever must wait for the step goes in `calls`. */
-  headStart: { readonly calls: { push(call: () => void): void } } | undefined = undefined;
+  headStart: HeadStart | undefined = undefined;
   /** How many runs the timing of that run stands for, or 0 if it is not timed. */
   scale = 0;
   /** Whether it waits in the worker's queue. */

@@ -3,7 +3,8 @@ import { mix } from "../../data/values/mix.ts";
 import type { Scope } from "../graph/scope.ts";
 import { type DataflowOptions, Worker, type WorkerOptions } from "../worker.ts";
 import type { Letter, Transport } from "./transport.ts";
-import { schedulerOf } from "../scheduler/scheduler.ts";
+import type { Synchronous } from "../inputs/undo_log.ts";
+import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 
 /** Settings of a {@linkcode Group}, and of each of its workers. */
 export interface GroupOptions extends Omit<WorkerOptions, "transport"> {
@@ -125,6 +126,17 @@ export class Group implements Disposable {
     } while (workers.some(behind));
     // A worker whose inputs are all closed may not have heard of the time yet.
     for (const worker of workers) if (worker.time < time) schedulerOf(worker).advanceInputs(time);
+  }
+
+  /** Calls `writes` and commits. If it throws, none of its writes remain, on any worker. */
+  transaction<R>(writes: () => Synchronous<R>): R {
+    const schedulers = this.workers.map(schedulerOf),
+      isOutermost = schedulers[0].undoLog.depth === 0;
+    if (isOutermost) { for (const each of schedulers) each.requireIdle("run a transaction"); }
+    const attempt = (inner: () => R, { undoLog }: Scheduler) => () => undoLog.attempt(inner);
+    const result = schedulers.reduce(attempt, writes)();
+    if (isOutermost) this.commit();
+    return result;
   }
 
   /** Delays every letter from one worker to another, until the result is disposed of. */

@@ -11,7 +11,7 @@ export interface Outlet<T> {
   /** The time of the last commit, while its dataflow sleeps through commits. */
   readonly missed: T | undefined;
   /** Gets ready for `action` on the input, or throws. */
-  use(action: string): void;
+  use(action: string, isWrite: boolean): void;
   /** Hears that the input is moving on to `frontier`, which is empty if it is closing. */
   move(frontier: Minimal<T>): void;
   /** Drops what it has not sent. */
@@ -41,12 +41,12 @@ export class InputClock<T> {
   }
 
   /** Gets the dataflows that still run ready for `action`. It throws if none is left. */
-  use(action: string): void {
+  use(action: string, isWrite = false): void {
     this.requireOpen(action);
     if (this.outlets.length > 1 && !this.outlets.every(isLive) && this.outlets.some(isLive)) {
       this.outlets = this.outlets.filter(isLive);
     }
-    for (let i = 0; i < this.outlets.length; i++) this.outlets[i].use(action);
+    for (let i = 0; i < this.outlets.length; i++) this.outlets[i].use(action, isWrite);
   }
 
   /** A copy of `time`, which must not be in the past. */
@@ -54,6 +54,11 @@ export class InputClock<T> {
     const own = adopt(this.lattice, time);
     if (this.lattice.lessEqual(this.time, own)) return own;
     throw new RangeError(`Cannot ${action} ${show(time)}: it is already at ${show(this.time)}`);
+  }
+
+  /** With natural times: moves on to a commit's `time`, unless it is there already. */
+  catchUp(time: number): void {
+    if ((this.time as number) < time) this.move([time as T]);
   }
 
   /** Moves on to the time in `frontier` or, if it has none, closes. */
@@ -69,9 +74,16 @@ function isLive({ retired }: Outlet<unknown>): boolean {
   return !retired;
 }
 
+/** The clock behind an input. */
+export let clockOf: <T>(input: TimedInput<T>) => InputClock<T>;
+
 /** What every input with a time of its own has. */
 export abstract class TimedInput<T> implements Disposable {
   readonly #clock: InputClock<T>;
+
+  static {
+    clockOf = (input) => input.#clock;
+  }
 
   /** Fronts `clock`. */
   constructor(clock: InputClock<T>) {

@@ -1,6 +1,7 @@
 import type { Lattice } from "../../lattice/lattice.ts";
 import type { Minimal } from "../../lattice/minimal.ts";
 import { natural } from "../../lattice/natural.ts";
+import { requireOptions } from "../../data/options.ts";
 import { copy } from "../../data/values/mod.ts";
 import { OperatorBuilder } from "../builders/builder.ts";
 import type { Capability } from "../builders/capability.ts";
@@ -8,8 +9,10 @@ import { MESSAGE_LENGTH, type OperatorOutput, type RecordStream } from "../build
 import type { Port } from "../progress/port.ts";
 import type { Scope } from "../graph/scope.ts";
 import type { Stream } from "../graph/stream.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 import { InputClock, TimedInput } from "./clock.ts";
 import { Boundary, Source } from "./source.ts";
+import type { UndoLog } from "./undo_log.ts";
 
 /** Settings of an {@linkcode InputHandle}. */
 export interface InputHandleOptions<T> {
@@ -45,7 +48,9 @@ export class InputHandle<D, T = number> extends TimedInput<T> {
   #isOrdered: boolean;
 
   /** Makes a handle that feeds nothing yet. */
-  constructor({ name, lattice }: InputHandleOptions<T> = {}) {
+  constructor(options: InputHandleOptions<T> = {}) {
+    requireOptions("make an input handle", options, ["name", "lattice"]);
+    const { name, lattice } = options;
     const order = lattice ?? natural as unknown as Lattice<T>;
     const clock = new InputClock(name ? `input "${name}"` : "input", order, order.minimum);
     super(clock);
@@ -84,7 +89,7 @@ export class InputHandle<D, T = number> extends TimedInput<T> {
     if (outlets.length === 0) {
       throw new Error(`Cannot send on ${name}: it feeds no dataflow (call toStream)`);
     }
-    if (!(outlets as RecordSource<D, T>[]).every(isPrimed)) this.#clock.use("send on");
+    if (!(outlets as RecordSource<D, T>[]).every(isPrimed)) this.#clock.use("send on", true);
     for (const source of this.#clock.outlets as RecordSource<D, T>[]) source.give(record);
   }
 }
@@ -142,14 +147,19 @@ export class UnorderedInput<C, T = number> implements Disposable {
   readonly capability: Capability<T>;
   /** The output behind it, which sends without copying. */
   readonly output: OperatorOutput<C, T>;
+  readonly #undoLog: UndoLog;
+  #epoch = -1;
   #disposed = false;
 
   /** Adds an input to a scope that is being built. */
-  constructor(scope: Scope<T>, { name = "unordered input" }: { readonly name?: string } = {}) {
-    const builder = new OperatorBuilder(scope, name);
+  constructor(scope: Scope<T>, options: { readonly name?: string } = {}) {
+    requireOptions("add an unordered input", options, ["name"]);
+    const builder = new OperatorBuilder(scope, options.name ?? "unordered input");
     this.output = builder.newOutput();
     this.capability = this.output.capability();
     builder.build(() => {});
+    scope.dataflow.inputs.push({ discard: () => this.output.takeBack(0) });
+    this.#undoLog = schedulerOf(scope.worker).undoLog;
     scope.dataflow.peers?.addInput(this.output.port as Port<unknown>);
   }
 
@@ -160,7 +170,7 @@ export class UnorderedInput<C, T = number> implements Disposable {
 
   /** Sends a message at a capability's time. An array is copied; other containers are handed over. */
   send(capability: Capability<T>, data: C): void {
-    this.#requireOpen();
+    this.#prepare();
     this.output.send(capability, Array.isArray(data) ? copy(data) : data);
   }
 
@@ -170,7 +180,7 @@ export class UnorderedInput<C, T = number> implements Disposable {
     capability: Capability<T>,
     record: NoInfer<D>,
   ): void {
-    this.#requireOpen();
+    this.#prepare();
     this.output.give(capability, copy(record));
   }
 
@@ -190,11 +200,16 @@ export class UnorderedInput<C, T = number> implements Disposable {
     this.dispose();
   }
 
-  #requireOpen(): void {
+  #prepare(): void {
     if (this.#disposed) {
       throw new Error(
         `Cannot send on "${this.output.port.operator.name}": it has been disposed of`,
       );
     }
+    const { depth, epoch, steps } = this.#undoLog;
+    if (depth === 0 || epoch === this.#epoch) return;
+    const kept = this.output.endMessage();
+    steps.push(() => this.output.takeBack(kept));
+    this.#epoch = epoch;
   }
 }

@@ -1,16 +1,19 @@
 /**
  * The operator behind an input: a queue of what has been written, which its runs send.
  *
- * Invariant: its output holds a time that is not after any message in the queue.
+ * Invariant: its output holds a time that is not after any message in the queue. Each commit ends
+ * its part of the queue with a boundary, and to take writes back is to cut the queue short.
  *
  * A large load gets a head start while it is still being fed, so that rows which a stage or a running
  * total has no more use for die young. Nothing of that shows: no operator runs and no frontier
- * moves, and calls to other listeners, and any error, take the message's place in the queue.
+ * moves, and calls to other listeners, and any error, take the message's place in the queue. Where
+ * the load may yet be taken back, so do calls to running state.
  *
  * @module
  */
 
 import type { Minimal } from "../../lattice/minimal.ts";
+import { show } from "../../data/values/mod.ts";
 import { CHUNK } from "../../data/columns/column.ts";
 import type { Clocked } from "../graph/dataflow.ts";
 import { Operator } from "../graph/operator.ts";
@@ -21,7 +24,8 @@ import type { InputClock, Outlet } from "./clock.ts";
 
 /** A place in the queue after which nothing comes before `frontier`. */
 export class Boundary<T> {
-  constructor(readonly frontier: Minimal<T>) {}
+  /** `commit` is the time of the commit that sealed all before it, if one did. */
+  constructor(readonly frontier: Minimal<T>, readonly commit = -1) {}
 }
 
 /** Sends the messages of an input into one dataflow. Subclasses gather the writes. */
@@ -29,21 +33,32 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   implements Clocked, Outlet<T> {
   /** Where the messages come out. */
   readonly output: OutputPort<C, T>;
+  /** Whether it has ever been written to. */
+  written = false;
+  /** Whether its writes must be stored before they are sent, so that only a commit can send them. */
+  durable = false;
   /** What waits to be sent, and to be done, from `#sent` on. */
   protected readonly queue: (C | Boundary<T> | (() => void) | undefined)[] = [];
-  /** Whether a write needs no call of `clock.use`, having had one since the last run or move. */
-  primed = false;
   protected readonly scheduler: Scheduler = schedulerOf(this.scope.worker);
+  readonly #undoLog = this.scheduler.undoLog;
   #sent = 0;
   #frontier: Minimal<T>;
+  // The last commit that sealed its writes, and the last whose writes it has all sent.
+  #sealedAt = this.scheduler.time;
+  #sentTo = this.scheduler.time;
+  // Whether it has been written to since the last commit, and whether it has been given a time.
+  #isDirty = false;
+  #isTimed = false;
+  #primedIn = -1;
 
   /** Adds it to an outermost scope, and brings `clock` up to the worker's time. */
   constructor(scope: Scope<T>, readonly clock: InputClock<T>) {
     super(scope, clock.name, true);
     this.output = this.addOutput();
+    this.dataflow.clocked.push(this);
+    this.dataflow.inputs.push(this);
     if (clock.isNatural) {
-      this.dataflow.clocked.push(this);
-      this.catchUp(scope.worker.time);
+      clock.catchUp(this.scheduler.time);
       this.scheduler.reached(clock.time as number);
     }
     this.output.hold(this.#frontier = [clock.time]);
@@ -62,25 +77,69 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
     return this.dataflow.asleep && this.clock.isNatural ? this.scope.worker.time as T : undefined;
   }
 
-  use(action: string): void {
-    const { dataflow } = this;
-    if (this.retired) dataflow.requireUsable(`${action} ${this.name}`);
-    dataflow.wake();
-    dataflow.mark(this.index);
-    this.primed = true;
+  /** Whether a write needs no call of `clock.use`, since nothing has happened since the last. */
+  get primed(): boolean {
+    return this.#primedIn === this.#undoLog.epoch;
   }
 
-  catchUp(time: number): void {
+  use(action: string, isWrite: boolean): void {
+    const { dataflow } = this, { depth, epoch, steps } = this.#undoLog;
+    if (this.retired) dataflow.requireUsable(`${action} ${this.name}`);
+    if (!isWrite && depth > 0) {
+      throw new Error(`Cannot ${action} ${this.name}: a transaction is open`);
+    }
+    if (!isWrite && action === "close") this.#requireCommitted();
+    else if (!isWrite) this.chooseTime(action);
+    dataflow.wake();
+    dataflow.mark(this.index);
+    if (!isWrite) return;
+    if (depth > 0) steps.push(this.savepoint());
+    this.#isDirty = this.written = true;
+    this.#primedIn = epoch;
+  }
+
+  catchUp(commit: number): void {
     const { clock } = this;
-    if (clock.state === "open" && (clock.time as number) < time) clock.move([time as T]);
+    if (clock.state !== "open") return;
+    if (clock.isNatural) clock.catchUp(commit);
+    else if (this.#isDirty && !this.#isTimed) {
+      const cause = `${this.name} has changes at time ${
+        show(clock.time)
+      }, and commits advance only`;
+      this.scheduler.report(
+        new Error(
+          `Cannot commit: ${cause} natural times, not ${clock.lattice.name} (call advanceTo)`,
+        ),
+      );
+    }
+    this.#seal(commit);
   }
 
   move(frontier: Minimal<T>): void {
     this.#frontier = frontier;
-    this.primed = false;
+    this.unprime();
     this.dataflow.mark(this.index);
-    if (frontier.length > 0 && this.clock.isNatural) {
-      this.scheduler.reached(frontier[0] as number);
+    if (frontier.length > 0 && this.clock.isNatural) this.scheduler.reached(frontier[0] as number);
+  }
+
+  /** Makes it `durable`. What has been written so far counts as stored. */
+  persist(): void {
+    this.durable = true;
+    this.#seal(this.scheduler.time);
+  }
+
+  /** For a write-ahead hook, as it is called: the messages that the commit has sealed. */
+  sealed(): C[] {
+    return this.unsent(this.scheduler.time);
+  }
+
+  /** Drops the writes that no commit before `commit` has sealed. */
+  discard(commit: number): void {
+    this.flush();
+    this.unprime();
+    this.#isDirty = false;
+    for (const item of this.queue.splice(this.#startOf(commit))) {
+      if (item instanceof Boundary) this.queue.push(item);
     }
   }
 
@@ -94,44 +153,89 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
     this.release();
   }
 
-  /** Sends what waits, and then holds the input's time. */
+  /** Sends what waits, as far as the commit under way allows, and then holds the input's time. */
   run(): void {
-    const { output, queue } = this;
+    const { output, queue, scheduler: { horizon } } = this;
+    const limit = this.durable ? Math.min(horizon, this.#sealedAt) : horizon;
     this.flush();
-    this.primed = false;
+    this.unprime();
     // What a callback writes to this input in the meantime waits for the next run.
-    for (const end = queue.length; this.#sent < end && this.#sent < queue.length;) {
-      const item = queue[this.#sent]!;
+    for (let left = queue.length - this.#sent; left > 0 && this.#sentTo < limit; left--) {
+      const item = queue[this.#sent];
+      if (item === undefined) break;
       queue[this.#sent++] = undefined;
-      if (item instanceof Boundary) output.hold(item.frontier);
-      else {
+      if (item instanceof Boundary) {
+        output.hold(item.frontier);
+        if (item.commit > this.#sentTo) this.#sentTo = item.commit;
+      } else {
         if (typeof item === "function") item();
         else output.send(output.held[0], item);
         if (this.budget.spend(typeof item === "function" ? CHUNK / 4 : item.length)) break;
       }
     }
     this.flush();
-    if (this.#sent < queue.length) return this.activate();
-    for (; this.#sent > 0; this.#sent--) queue.pop();
-    output.hold(this.#frontier);
+    if (this.#sent === queue.length) {
+      for (; this.#sent > 0; this.#sent--) queue.pop();
+      return output.hold(this.#frontier);
+    }
+    if (this.#sent * 2 > queue.length) this.#sent -= queue.splice(0, this.#sent).length;
+    if (this.#sentTo < limit) this.activate();
+    else if (horizon < Infinity) this.scheduler.withheld.add(this);
   }
 
   /** Drops what waits. */
   override release(): void {
     this.flush();
-    this.primed = false;
+    this.unprime();
     this.queue.length = this.#sent = 0;
+  }
+
+  /** Has the next write call `clock.use`. */
+  protected unprime(): void {
+    this.#primedIn = -1;
+  }
+
+  /** Notes that the program chooses a time for `action`, or throws if it may not. */
+  protected chooseTime(action: string): void {
+    this.#isTimed = true;
+    if (!this.durable) return;
+    throw new Error(
+      `Cannot ${action} ${this.name}: it is persisted, so only commits move its time`,
+    );
+  }
+
+  /** The messages that no commit before `commit` has sealed. */
+  protected unsent(commit: number): C[] {
+    this.flush();
+    return this.queue.slice(this.#startOf(commit)).filter((item): item is C =>
+      typeof item === "object" && !(item instanceof Boundary)
+    );
+  }
+
+  /** Returns what takes back all later writes. */
+  protected savepoint(): () => void {
+    this.flush();
+    const { queue, written } = this, { length } = queue, wasDirty = this.#isDirty;
+    return () => {
+      this.flush();
+      queue.splice(length);
+      [this.written, this.#isDirty] = [written, wasDirty];
+    };
   }
 
   /** Gives the last message in the queue a head start, if the worker is free. */
   protected startEarly(): void {
     const { dataflow, output, queue, scheduler } = this, { worker } = dataflow;
     if (dataflow.state !== "running" || dataflow.peers) return;
-    if (scheduler.stepping || worker.options.budget) return;
+    if (scheduler.stepping || scheduler.waiting > 0 || scheduler.writing) return;
+    if (worker.options.budget || this.durable) return;
     // Something stays in its place, to show that the time has rows which a run has not sent.
     const [message] = queue.splice(-1, 1, () => {}) as C[];
     dataflow.running = this.schedule;
-    dataflow.headStart = { calls: queue };
+    dataflow.headStart = {
+      calls: queue,
+      undoable: this.#undoLog.depth > 0 || !!scheduler.writeAhead,
+    };
     dataflow.scale = 0;
     scheduler.stepping = true;
     worker.budget.reset(Infinity);
@@ -144,5 +248,24 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
     }
     scheduler.stepping = false;
     dataflow.running = dataflow.headStart = undefined;
+  }
+
+  #seal(commit: number): void {
+    this.flush();
+    this.unprime();
+    this.queue.push(new Boundary(this.#frontier, this.#sealedAt = commit));
+    this.#isDirty = this.#isTimed = false;
+    this.dataflow.mark(this.index);
+  }
+
+  #startOf(commit: number): number {
+    const isEarlier = (item: unknown) =>
+      item instanceof Boundary && item.commit >= 0 && item.commit < commit;
+    return Math.max(this.queue.findLastIndex(isEarlier) + 1, this.#sent);
+  }
+
+  #requireCommitted(): void {
+    if (!this.durable || !this.#isDirty) return;
+    throw new Error(`Cannot close ${this.name}: it is persisted and has changes (commit first)`);
   }
 }

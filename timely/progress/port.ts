@@ -155,12 +155,15 @@ export class InputPort<C, T> extends Port<T> {
       );
     } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data));
     else {
-      stream.listen((time, data) => {
+      const receive = (time: T, data: C): void => {
+        const { headStart } = this.schedule.dataflow;
+        if (headStart?.undoable) return headStart.calls.push(() => receive(time, data));
         const rest = receiver(data);
         if (rest !== undefined) return this.push(time, rest);
         worker.log?.({ kind: "message", port: this as Port<unknown>, time, data });
         worker.log?.({ kind: "read", port: this as Port<unknown>, time, data });
-      }, true);
+      };
+      stream.listen(receive, true);
     }
   }
 

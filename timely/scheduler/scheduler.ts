@@ -13,6 +13,7 @@ import { show } from "../../data/values/mod.ts";
 import { Timers } from "../builders/clock.ts";
 import type { Dataflow } from "../graph/dataflow.ts";
 import type { PeerRouter } from "../group/peer_router.ts";
+import { UndoLog } from "../inputs/undo_log.ts";
 import type { Worker, WorkerStore } from "../worker.ts";
 import { Deferred } from "./deferred.ts";
 import { Maintenance } from "./maintenance.ts";
@@ -20,6 +21,16 @@ import { Pacer } from "./pacer.ts";
 
 // Rows of maintenance that a step or commit with nothing else to do pays for.
 const SPARE_FUEL = 1 << 16;
+
+/** Stores the writes of each commit before any of them shows. */
+export interface WriteAhead {
+  /** Stores what the durable inputs have `sealed`, or throws. */
+  write(): void;
+  /** The same, but it need only read the inputs before it returns. */
+  writeAsync(): Promise<void>;
+  /** Called as the worker is disposed of. */
+  dispose(): void;
+}
 
 const schedulers = /* @__PURE__ */ new WeakMap<object, Scheduler>();
 
@@ -53,6 +64,15 @@ export class Scheduler extends Deferred {
   /** The failure of the dataflow that failed last. */
   lastFailure: Error | undefined = undefined;
   disposed = false;
+  readonly undoLog: UndoLog = new UndoLog();
+  writeAhead: WriteAhead | undefined = undefined;
+  /** Whether that hook is in the middle of `writeAsync`. Nothing runs meanwhile. */
+  writing = false;
+  /** How many asynchronous commits are working or waiting. */
+  waiting = 0;
+  /** The commit whose writes are the last that inputs may send in this pass, and those that have more. */
+  horizon = Infinity;
+  readonly withheld: Set<{ activate(): void }> = new Set();
 
   #awake: Dataflow[] = [];
   // The pass under way, in id order from `#cursor`, and those that wait for the next.
@@ -71,6 +91,7 @@ export class Scheduler extends Deferred {
   /** Whether a step now would find work. */
   get busy(): boolean {
     const { router } = this, due = this.#cursor < this.#pass.length || this.#later.length > 0;
+    if (this.writing) return false;
     return router ? (due && !router.transport.congested) || router.ready : due;
   }
 
@@ -85,6 +106,7 @@ export class Scheduler extends Deferred {
     if (this.stepping) {
       throw new Error(`Cannot ${action}: the worker is in the middle of a step or a build`);
     }
+    if (this.undoLog.depth > 0) throw new Error(`Cannot ${action}: a transaction is open`);
   }
 
   /** See `Worker.park`. */
@@ -149,6 +171,8 @@ export class Scheduler extends Deferred {
     if (time > natural.maximum) throw new RangeError(`Cannot commit: ${time - 1} is the last time`);
     const awake = this.#awake, last = this.time;
     this.time = this.latest = time;
+    // A peer has moved the commit under way.
+    if (this.stepping && this.horizon < time) this.horizon = time;
     let kept = 0;
     for (let i = 0; i < awake.length; i++) {
       const dataflow = awake[i];
@@ -160,6 +184,18 @@ export class Scheduler extends Deferred {
     }
     if (kept < awake.length) awake.length = kept;
     return time;
+  }
+
+  /** Drops the writes that no commit before `commit` has sealed. */
+  discard(commit: number): void {
+    for (const { inputs } of this.#awake) for (const input of inputs) input.discard(commit);
+  }
+
+  /** Lets the inputs that stopped at a commit's writes go on. */
+  resume(): void {
+    if (this.withheld.size === 0) return;
+    for (const input of this.withheld) input.activate();
+    this.withheld.clear();
   }
 
   /** Whether every dataflow has completed all times before `time`. */
@@ -183,7 +219,10 @@ export class Scheduler extends Deferred {
   }
 
   /** One pass over the dataflows that have work. Returns whether there were any. */
-  work(milliseconds: number): boolean {
+  work(milliseconds: number, horizon = Infinity): boolean {
+    if (this.writing) return false;
+    if (horizon > this.horizon) this.resume();
+    this.horizon = horizon;
     const { pollers, worker: { budget, options: { budget: limit } } } = this;
     this.stepping = true;
     try {
