@@ -12,6 +12,7 @@ const MAY_IMPORT = {
   operators: ["data", "lattice", "trace", "timely"],
   io: ["data", "lattice", "trace", "timely", "operators"],
   sql: ["data", "lattice", "trace", "timely", "operators", "io"],
+  adapters: ["data", "lattice", "trace", "timely", "operators", "io", "sql"],
 };
 
 function sources(folder) {
@@ -62,10 +63,19 @@ Deno.test("no modules import each other in a cycle, types aside", () => {
   for (const path of library) visit(path, []);
 });
 
-Deno.test("only io touches the host, and folders go one level deep", () => {
+Deno.test("only io and adapters touch the host, and folders go one level deep", () => {
   for (const path of library) {
     assert.ok(path.split("/").length <= 3, path);
-    if (!path.startsWith("io/")) assert.doesNotMatch(code(path), /\b(Deno|Bun|process)\.\w/, path);
+    if (/^(io|adapters)\//.test(path)) continue;
+    assert.doesNotMatch(code(path), /\b(Deno|Bun|process)\.\w/, path);
+  }
+});
+
+Deno.test("the edge service loads lattices and values, and nothing of the engine", () => {
+  for (const path of sources("adapters/edge")) {
+    for (const { from, target } of importsOf(path)) {
+      assert.match(target ?? from, /^(data|lattice|adapters\/edge)\//, path);
+    }
   }
 });
 

@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import { EdgeClient } from "@tideline/dataflow/edge";
 
 export const TOKEN = "a-token-for-tests-only";
 
@@ -126,6 +127,40 @@ export async function checkDeployEntry(deno: string): Promise<void> {
     });
   } finally {
     await instance.kill();
+    await Deno.remove(folder, { recursive: true });
+  }
+}
+
+/** A reader waits at one instance, which is replaced, while the members write to another. */
+export async function checkWaitsAcross(deno: string): Promise<void> {
+  const folder = await Deno.makeTempDir(), running: Instance[] = [];
+  const launch = async (port = "0"): Promise<string> => {
+    running.push(await start(deno, "main.ts", [`--port=${port}`, `--kv=${folder}/kv`]));
+    return running.at(-1)!.url;
+  };
+  try {
+    const url = await launch(), writer = new EdgeClient(await launch(), { token: TOKEN });
+    let asked = Promise.withResolvers<void>();
+    const reader = new EdgeClient(url, {
+      fetch(request) {
+        if (request.url.includes("/after/")) asked.resolve();
+        return fetch(request);
+      },
+    });
+    await writer.create("s", ["a"]);
+    const passed = reader.waitFor("s", 5, { signal: AbortSignal.timeout(20_000) });
+    await asked.promise;
+    asked = Promise.withResolvers();
+    await running[0].kill();
+    await launch(new URL(url).port);
+    await asked.promise;
+    await writer.admit("s", "b", "a");
+    await writer.retire("s", "a");
+    await writer.report("s", "b", 6);
+    assert.deepEqual((await passed).laggards, ["b"]);
+    await writer.delete("s");
+  } finally {
+    await Promise.all(running.map((instance) => instance.kill()));
     await Deno.remove(folder, { recursive: true });
   }
 }

@@ -1,4 +1,3 @@
-/** The entry point on Deno Deploy. It does not start without `TIDELINE_TOKEN`. */
-import { createHandler } from "./handler.ts";
+import { createHandler } from "@tideline/dataflow/edge";
 
-Deno.serve(createHandler(await Deno.openKv(), Deno.env.get("TIDELINE_TOKEN") ?? ""));
+Deno.serve(createHandler(await Deno.openKv(), Deno.env.get("TIDELINE_TOKEN")));

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { tmpdir } from "node:os";
-import { checkDeployEntry, checkNoReportIsLost } from "./_instances.ts";
+import { checkDeployEntry, checkNoReportIsLost, checkWaitsAcross } from "./_instances.ts";
 
 const VERSION = "2.5.0";
 
@@ -18,3 +18,5 @@ assert.equal(version, VERSION);
 Deno.test(`no acknowledged report is lost on Deno ${VERSION}`, () => checkNoReportIsLost(deno));
 
 Deno.test(`the entry point for Deploy runs on Deno ${VERSION}`, () => checkDeployEntry(deno));
+
+Deno.test(`members change and readers wait on Deno ${VERSION}`, () => checkWaitsAcross(deno));

@@ -1,6 +1,6 @@
 /** Runs the progress service on this machine: `deno task edge`. */
+import { createHandler } from "@tideline/dataflow/edge";
 import { main } from "../cli.ts";
-import { createHandler } from "./handler.ts";
 
 const LOOPBACK = ["127.0.0.1", "::1", "localhost"];
 

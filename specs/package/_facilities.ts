@@ -4,6 +4,7 @@
  */
 import { Input, Worker } from "@tideline/dataflow";
 import * as algorithms from "@tideline/dataflow/algorithms";
+import * as edge from "@tideline/dataflow/edge";
 import * as io from "@tideline/dataflow/io";
 import * as lattice from "@tideline/dataflow/lattice";
 import * as operators from "@tideline/dataflow/operators";
@@ -96,6 +97,13 @@ const facilities: Record<string, (addresses: string[]) => Promise<void> | void> 
   async Clusters(addresses) {
     const halves = await Promise.all([0, 1].map((process) => counted({ addresses, process })));
     expect(halves, [[40_000], [undefined]]);
+  },
+
+  async "The edge service's client"() {
+    const body = '{"frontier":{"antichain":{"elements":[9007199254740993]}}}';
+    const fetch = () => Promise.resolve(new Response(body));
+    const { frontier } = await new edge.EdgeClient("http://localhost", { fetch }).waitFor("s", 1);
+    expect(frontier.elements, [9007199254740993n]);
   },
 
   async "The diagnostics page"() {
