@@ -1,4 +1,10 @@
-/** `--journal` and `--replay`: the commits in a journal, each at the time of its number. */
+/**
+ * `--journal` and `--replay`: the commits in a journal, each at the time of its number.
+ *
+ * To survive a restart, call `persist`. This program also replays its history and may run on several
+ * workers, so it keeps a journal, and by hand the two rules that `persist` would keep for it: a
+ * commit is on disk before the dataflow sees it, and a restart loads only what is present.
+ */
 import { existsSync } from "node:fs";
 import { Journal, readJournal } from "@tideline/dataflow/io";
 import { show } from "@tideline/dataflow/lattice";
@@ -53,15 +59,10 @@ async function* recorded(path: string, commits: AsyncIterable<Commit>): AsyncIte
   }
 }
 
-/** The journal's whole state as one load, and then the changes. */
+/** The journal's present state as one load, and then the changes. */
 async function* resumed(path: string, changes: string | undefined): AsyncIterable<Commit> {
   await using journal = await Journal.open<Fact>(path);
-  const facts: [Fact, number][] = [];
-  for await (const message of readJournal<Fact>(path)) {
-    if (message.kind === "updates") {
-      for (const [fact, , weight] of message.updates) facts.push([fact, weight]);
-    }
-  }
+  const facts = await journal.contents();
   if (facts.length === 0) throw new Error(`Cannot carry on from ${path}: it ends before its load`);
   const load = commitOf(path, facts), graph = new Graph();
   yield load;

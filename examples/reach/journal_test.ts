@@ -32,6 +32,7 @@ Deno.test("a cut journal gives its whole commits, says so, and can be carried on
       change(-1, "b", "c"),
     ]);
     assert.deepEqual(await run(undefined, { replay: journal }), [...seen, change(-1, "b", "c")]);
+    assert.deepEqual(await run(undefined, { journal }), [load]);
   }));
 
 Deno.test("options that would lose or ignore something are refused", () =>

@@ -1,7 +1,10 @@
+import { requireOptions } from "../../data/options.ts";
 import { show } from "../../data/values/mod.ts";
 import { isBeyond, joinFrontiers, type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import type { Collection } from "../../operators/collection.ts";
+import { KeyedSource } from "../../operators/inputs/keyed_source.ts";
+import type { GraphNode } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { type CaptureMessage, frontierOf } from "./message.ts";
@@ -60,6 +63,7 @@ export function capture<D, T, W>(
   collection: Collection<D, T, W>,
   options: CaptureOptions<T> = {},
 ): Capture<CaptureMessage<D, T, W>> {
+  requireOptions("capture", options, ["from", "skipEarlier", "gather", "highWaterMark"]);
   const { lattice } = collection.scope;
   const from = frontierOf(lattice, options.from);
   const parts = collection.consolidate().stream.stage<Part<D, T, W>>(
@@ -79,5 +83,21 @@ export function capture<D, T, W>(
       }
     },
   );
+  if (!options.skipEarlier) requireNoEmptyTable(collection.stream.node, from);
   return new Recorder(parts, from, options).capture;
+}
+
+/** A table that joins a recording part way would never take back the rows recorded before. */
+function requireNoEmptyTable(node: GraphNode, from: Minimal<unknown>): void {
+  const upstream = new Set([node]);
+  for (const { inputs, operator, scope: { lattice } } of upstream) {
+    if (!operator) { for (const input of inputs) upstream.add(input); }
+    if (!(operator instanceof KeyedSource) || isBeyond(lattice, from, operator.clock.time)) {
+      continue;
+    }
+    throw new Error(
+      `Cannot capture ${operator.name} from ${show(from)}: it does not know the keys that were ` +
+        "recorded before (use persist, or restore its rows and set skipEarlier)",
+    );
+  }
 }

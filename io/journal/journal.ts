@@ -18,7 +18,8 @@ import { FrameFile } from "./file.ts";
 
 /**
  * The one writer of a file that holds a collection's history. Each append is checksummed, is on
- * disk before it is acknowledged, and after a crash is there whole or not at all.
+ * disk before it is acknowledged, and after a crash is there whole or not at all. For inputs that
+ * only have to survive a restart, use `persist`.
  *
  * @example
  * ```ts
@@ -110,6 +111,13 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
     return this.#file.size;
   }
 
+  /** What its updates add up to, in no particular order: the present records, with their weights. */
+  async contents(): Promise<[record: D, weight: W][]> {
+    const contents: [D, W][] = [];
+    await this.#file.later("read", () => this.#sumInto(contents));
+    return contents;
+  }
+
   /**
    * Records all `[record, time, weight]` updates from `frontier` up to the frontier `upper`, and
    * resolves once they are on disk. If it rejects because the disk is full, the journal is as it
@@ -194,6 +202,13 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
   /** The same as `dispose`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.dispose();
+  }
+
+  *#sumInto(contents: [D, W][]): Work {
+    const sum = this.#file.read((frames) => summarize<D, T, W>(this.#domains, frames, NO_TIMES));
+    for (const updates of yield* sum) {
+      for (const [record, , weight] of updates) contents.push([record, weight]);
+    }
   }
 
   *#compact(): Work {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { bigIntegers, compare, natural, product } from "../../lattice/mod.ts";
-import { Input, Worker } from "../../mod.ts";
+import { Input, KeyedInput, Worker } from "../../mod.ts";
 import { damaged } from "../codec/_fuzz.ts";
 import { capture, DecodeError, Journal, readJournal, replay } from "../mod.ts";
 import { contentsOf, inFolder } from "./_testing.ts";
@@ -171,6 +171,7 @@ Deno.test("after compaction the size follows live data, and appends go on", () =
     await journal.append(rows(0, 1), [1]);
     await journal.append(rows(1, -1).slice(1), [2]);
     await journal.append([["late", 3, 1]], [7]);
+    assert.deepEqual((await journal.contents()).sort(compare), [[0, 1], ["late", 1]]);
     await journal.compact();
     assert(Deno.statSync(path).size < 60);
     assert.equal(Deno.statSync(path).mode & 0o777, 0o600);
@@ -319,6 +320,28 @@ Deno.test("updates before the start of a capture are an error, unless it is to s
     };
     await assert.rejects(forgetful({}), /Cannot capture time 0: the capture starts at \[1\]/i);
     assert.deepEqual(await forgetful({ skipEarlier: true }), [["a", 0, 1], ["c", 1, 1]]);
+  }));
+
+Deno.test("a table carries on a journal only with its rows restored, and then knows its keys", () =>
+  inFolder(async (path) => {
+    const run = async (journal, skipEarlier, write) => {
+      using worker = new Worker();
+      const { table, messages } = worker.dataflow((scope) => {
+        const table = new KeyedInput(scope), rows = table.collection.map((pair) => pair);
+        return { table, messages: capture(rows, { from: journal.frontier, skipEarlier }) };
+      });
+      for (const [[key, row]] of await journal.contents()) table.set(key, row);
+      table.advanceTo(journal.frontier[0]);
+      worker.transaction(() => write(table));
+      messages.stop();
+      await messages.pipeTo(journal.writable);
+    };
+    await run(await Journal.create(path), false, (table) => [1, 2].map((i) => table.set(i, "old")));
+    const journal = await Journal.open(path);
+    await assert.rejects(run(journal, false), /does not know the keys .*use persist/);
+    await run(journal, true, (table) => [table.set(1, "new"), table.delete(2)]);
+    await using last = await Journal.open(path);
+    assert.deepEqual(await last.contents(), [[[1, "new"], 1]]);
   }));
 
 Deno.test("the journal of a failed dataflow is cut, not closed", () =>
