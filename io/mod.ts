@@ -1,5 +1,5 @@
 /**
- * Everything that leaves a worker: bytes, captures, journals and links. Loading this module opens
+ * Everything that leaves a worker: bytes, captures, journals, stores and links. Loading this module opens
  * no file or socket, and works in Deno, Bun, Node and browsers.
  *
  * @module
@@ -11,3 +11,4 @@ export * from "./columns/mod.ts";
 export * from "./diagnostics/mod.ts";
 export * from "./journal/mod.ts";
 export * from "./spill/mod.ts";
+export * from "./store/mod.ts";
