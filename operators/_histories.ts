@@ -100,7 +100,8 @@ function run(
 ): void {
   const seen: Update<unknown>[] = [], fed: Update[][] = [[], []];
   const copies = group.dataflow((root) => {
-    const inputs = fed.map(() => new Input<[Pair, number]>(root)), loop = root.iterative();
+    const inputs = fed.map(() => new Input<[Pair, number]>(root, { signed: !test.positive })),
+      loop = root.iterative();
     const [a, b] = inputs.map(({ collection }) =>
       (partial
         ? collection.enterAt(loop, (row) => row[1]).map((row) => row[0])

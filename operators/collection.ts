@@ -11,7 +11,7 @@ import {
   importWith,
   type ReduceOptions,
   type Reducer,
-  withWeights,
+  settingsOf,
 } from "./arranged/arranged.ts";
 import type { Arrangement, Flow, Keying } from "./plan/flow.ts";
 import { FlowNode, IndexNode, type WeightedSpec } from "./plan/flow_node.ts";
@@ -30,16 +30,19 @@ import { keyBy } from "./linear/keying.ts";
 import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts";
 import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";
-import type { Selected, Selector } from "./linear/selector.ts";
+import type { Key, Matchable, Selected } from "./linear/selector.ts";
 import { topK, type TopKOptions } from "./aggregates/top_k.ts";
 import { byChanges, toWanted } from "./arranged/reduce.ts";
 import type { Imported } from "./arranged/shared.ts";
 import { compareSets, count, distinct, reduce, threshold } from "./plan/reductions.ts";
 import { writeLeft, writeMapped } from "./arranged/join.ts";
 import type { ArrangeOptions } from "./arranged/trace_writer.ts";
-import type { KeyOf, Like, Narrowed, ValueOf, Values } from "./types.ts";
+import type { KeyOf, Like, Narrowed, Sync, ValueOf, Values } from "./types.ts";
 import { nextRound, Recursion } from "./loops/recursion.ts";
 import { View } from "./views/view.ts";
+import { pure } from "./errors/callbacks.ts";
+import { ErrorSite } from "./errors/site.ts";
+import { requireOptions } from "../data/options.ts";
 
 let unwrap: <D, T, W>(collection: Collection<D, T, W>) => FlowNode<D, T, W>;
 
@@ -123,7 +126,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     test: (record: Frozen<D>) => record is E,
   ): Collection<Narrowed<D, E>, T, W>;
   /** Keeps the records that pass `test`. */
-  filter(test: (record: Frozen<D>) => unknown): Collection<D, T, W>;
+  filter<R>(test: (record: Frozen<D>) => R & NoInfer<Sync<R>>): Collection<D, T, W>;
   filter(test: (record: Frozen<D>) => unknown): unknown {
     return this.#derive("filter", (flow) => linear.filter(flow, test as (record: D) => unknown));
   }
@@ -214,10 +217,16 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** Gives each record whose total is not zero the weight `logic(record, total)`. */
   threshold<X = number>(
     logic: (record: Frozen<D>, total: W) => X,
-    options: { readonly name?: string; readonly weights?: Algebra<X> } = {},
+    options: { readonly name?: string; readonly weights?: Algebra<X>; readonly signed?: boolean } =
+      {},
   ): Collection<D, T, Widened<X>> {
-    const { name = "threshold", weights } = withWeights(options);
-    const node = threshold(this.#node, logic as (record: D, total: W) => X, { name, weights });
+    const { name, weights } = settingsOf("threshold", options),
+      signed = options.signed;
+    const node = threshold(this.#node, logic as (record: D, total: W) => X, {
+      name,
+      weights,
+      signed,
+    });
     return wrap(node as FlowNode<D, T, unknown> as FlowNode<D, T, Widened<X>>);
   }
 
@@ -238,11 +247,16 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     other: Collection<E, T, W>,
     logic: (key: Frozen<KeyOf<D>>, a: Frozen<ValueOf<D>>, b: Frozen<ValueOf<E>>) => R,
   ): Collection<R, T, W> {
-    const write = writeMapped<unknown, unknown, unknown, R, T, W>(
-      this.scope,
-      logic as (...pair: unknown[]) => R,
+    const name = "joinMap", { scope, weights } = this, right = this.#peer(other, name);
+    const apply = pure(scope.dataflow, name, logic as (...match: unknown[]) => R);
+    return wrap(
+      ErrorSite.for(
+        scope,
+        name,
+        weights,
+        (site) => innerJoin<R, T, W>(name, this.#node, right, "key", writeMapped(site, apply)),
+      ),
     );
-    return wrap(innerJoin("joinMap", this.#node, this.#peer(other, "joinMap"), "key", write));
   }
 
   /** Like `join`, and `[key, [a, null]]` for each `[key, a]` that has no match. */
@@ -267,17 +281,22 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   }
 
   /** `[key, row]` for each row. The same field or function gives the same collection and index. */
-  keyBy<S extends Selector<Frozen<D>>>(key: S): Collection<[Selected<D, S>, D], T, W> {
+  keyBy<const S extends Key<Frozen<D>>>(key: S): Collection<[Selected<D, S>, D], T, W> {
     const node = this.#node.keyBy(key) as FlowNode<[Selected<D, S>, D], T, W>;
     node.implicit = false;
     return node.shared(Collection, () => wrap(node));
   }
 
-  /** `[key, [a, b]]` for each row here and row of `other` whose keys are equal, or both null. */
-  joinOn<E, S extends Selector<Frozen<D>>, J extends JoinKind = "inner">(
+  /** `[key, [a, b]]` for each row here and row of `other` whose keys are equal. Null matches nothing. */
+  joinOn<
+    E,
+    const S extends Key<Frozen<D>>,
+    J extends JoinKind = "inner",
+    const O extends Key<Frozen<E>> = Key<Frozen<E>>,
+  >(
     other: Collection<E, T, W>,
     key: S,
-    otherKey: Selector<Frozen<E>>,
+    otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
     kind: J = "inner" as J,
   ): Collection<[Selected<D, S>, Joined<D, E, J>], T, W> {
     const right = this.#peer(other, "joinOn").keyBy(otherKey);
@@ -285,20 +304,28 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   }
 
   /** Its rows, at their own weights, whose key some row of `other` has. */
-  whereExists<E>(
+  whereExists<
+    E,
+    const S extends Key<Frozen<D>> = Key<Frozen<D>>,
+    const O extends Key<Frozen<E>> = Key<Frozen<E>>,
+  >(
     other: Collection<E, T, W>,
-    key: Selector<Frozen<D>>,
-    otherKey: Selector<Frozen<E>>,
+    key: S,
+    otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
   ): Collection<D, T, W> {
     const right = this.#peer(other, "whereExists").keyBy(otherKey);
     return wrap(whereExists(this.#node.keyBy(key), right, true));
   }
 
   /** Its rows, at their own weights, whose key no row of `other` has. */
-  whereNotExists<E>(
+  whereNotExists<
+    E,
+    const S extends Key<Frozen<D>> = Key<Frozen<D>>,
+    const O extends Key<Frozen<E>> = Key<Frozen<E>>,
+  >(
     other: Collection<E, T, W>,
-    key: Selector<Frozen<D>>,
-    otherKey: Selector<Frozen<E>>,
+    key: S,
+    otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
   ): Collection<D, T, W> {
     const right = this.#peer(other, "whereNotExists").keyBy(otherKey);
     return wrap(whereExists(this.#node.keyBy(key), right, false));
@@ -320,7 +347,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   }
 
   /** `[key, figures]` for each group of rows with one key; see `count`, `sum` and their kin. */
-  groupBy<S extends Selector<Frozen<D>>, A extends Aggregates<Frozen<D>>>(
+  groupBy<const S extends Key<Frozen<D>>, A extends Aggregates<Frozen<D>>>(
     key: S,
     aggregates: A,
   ): Collection<[Selected<D, S>, Figures<A>], T, number> {
@@ -335,9 +362,18 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   }
 
   /** Its rows, each with an array of its `children`, in order, in a new field. */
-  nest<C, F extends string>(
+  nest<
+    C,
+    F extends string,
+    const S extends Key<Frozen<D>> = Key<Frozen<D>>,
+    const O extends Key<Frozen<C>> = Key<Frozen<C>>,
+  >(
     children: Collection<C, T, W>,
-    options: NestOptions<Frozen<D>, Frozen<C>, F>,
+    options: Omit<NestOptions<Frozen<D>, Frozen<C>, F>, "on"> & {
+      readonly on:
+        & readonly [parent: S, child: O]
+        & NoInfer<Matchable<Selected<D, S>, Selected<C, O>>>;
+    },
   ): Collection<Nested<D, C, F>, T, number> {
     this.#peer(children, "nest");
     return wrap(nest(this.#counted("nest"), children.#counted("nest"), options));
@@ -369,7 +405,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     ) => Iterable<readonly [O, NoInfer<X>]>,
     options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    const { name = "reduce", weights } = withWeights(options);
+    const { name, weights } = settingsOf("reduce", options);
     const reduction = toWanted(this.scope, name, logic as Reducer<O, X>, weights);
     return wrap(reduce<KeyOf<D>, unknown, O, T, W, X>(this.#node, reduction, { ...options, name }));
   }
@@ -383,7 +419,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     ) => Iterable<readonly [O, NoInfer<X>]>,
     options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    const { name = "reduceCore", weights } = withWeights(options);
+    const { name, weights } = settingsOf("reduceCore", options);
     const reduction = byChanges(this.scope, name, logic as Reducer<O, X>, weights);
     return wrap(reduce<KeyOf<D>, unknown, O, T, W, X>(this.#node, reduction, { ...options, name }));
   }
@@ -394,8 +430,10 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
       variable: Collection<D, LoopTime<T>, W>,
       loop: Scope<LoopTime<T>>,
     ) => Collection<E, LoopTime<T>, W>,
-    { name = "iterate" }: { readonly name?: string } = {},
+    options: { readonly name?: string } = {},
   ): Collection<D, T, W> {
+    requireOptions('add operator "iterate"', options, ["name"]);
+    const { name = "iterate" } = options;
     const loop = this.scope.iterative(name), start = implicit(this.#node.enter(loop));
     const variable = new Recursion(loop, nextRound(loop), this.weights, start, name);
     const result: unknown = body(wrap(variable.node), loop);
@@ -494,8 +532,16 @@ export function nodeOf<D, T, W>(
   scope?: Scope<T>,
 ): FlowNode<D, T, W> {
   if (!(collection instanceof Collection)) {
+    const given = Object(collection);
+    const cure = "collection" in given
+      ? `pass its \`collection\`${"rows" in given ? " or its `rows`" : ""}`
+      : "asCollection" in given
+      ? "call `asCollection()`"
+      : undefined;
     throw new TypeError(
-      `Cannot connect "${name}": it was given something that is not a collection (for an input, pass its \`collection\` or \`rows\`)`,
+      `Cannot connect "${name}": it was given ${show(collection)}, which is not a collection${
+        cure ? ` (${cure})` : ""
+      }`,
     );
   }
   scope?.require(collection.scope, name);

@@ -11,12 +11,14 @@ export {
   avg,
   count,
   countDistinct,
+  type FieldOf,
   type Fold,
   fold,
   max,
   type Maybe,
   median,
   min,
+  type OrNull,
   sum,
   type SumOf,
 } from "./aggregates/aggregates.ts";
@@ -35,8 +37,9 @@ export { KeyedInput, type KeyedInputOptions } from "./inputs/keyed_input.ts";
 export type { Nested, NestOptions } from "./aggregates/nest.ts";
 export type { Direction, OrderOptions, SortKey } from "./aggregates/order.ts";
 export { type ListEdit, OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";
-export type { Selected, Selector } from "./linear/selector.ts";
+export type { Key, Matchable, MayEqual, Selected, Selector } from "./linear/selector.ts";
 export type { KeyEvent } from "./views/feeds.ts";
 export type { TopKOptions } from "./aggregates/top_k.ts";
 export type { WindowBounds } from "./aggregates/window.ts";
 export type { ChangeListener, Changes } from "./views/view.ts";
+export type { BaseView, StatusListener, ViewStatus } from "./views/status.ts";

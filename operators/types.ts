@@ -14,3 +14,9 @@ export type Values<V, W> = readonly (readonly [value: Frozen<V>, weight: W])[];
 
 /** The records of type `D` that pass a guard for `E`, which was given them read-only. */
 export type Narrowed<D, E> = D extends E ? D : E extends Frozen<D> ? E : never;
+
+/** Nothing more for the result `R` of a callback, unless it is a promise. */
+export type Sync<R> = 0 extends 1 & R ? unknown
+  : [R] extends [never] ? unknown
+  : [R] extends [PromiseLike<unknown>] ? "the callback must not be async"
+  : unknown;

@@ -14,7 +14,7 @@ import {
   sum,
 } from "../operators/queries.ts";
 import { Random } from "./oracle/random.ts";
-import { once, Query } from "./query.ts";
+import { once, Query, signedQuery } from "./query.ts";
 
 const self = (x) => x;
 const figures = (aggregates) => new Query((rows) => rows.groupBy(() => "all", aggregates));
@@ -165,7 +165,7 @@ Deno.test("a removal that comes before its insertion is remembered, in and out o
   const grouped = (rows) => rows.groupBy(() => "all", { total: sum(self), least: min(self) });
   const looped = (rows) => rows.iterate((_, loop) => grouped(rows.enter(loop)));
   for (const build of [grouped, looped]) {
-    using query = new Query(build);
+    using query = signedQuery(build);
     assert.deepEqual(query.remove([1]), []);
     assert.deepEqual(query.insert([5]), []);
     assert.deepEqual(query.insert([7]), only({ total: 11, least: 5 }));

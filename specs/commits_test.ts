@@ -4,7 +4,7 @@ import { Input, Worker } from "../mod.ts";
 function viewed(worker: Worker, logic = (n: number) => n) {
   return worker.dataflow((scope) => {
     const input = new Input<number>(scope);
-    return { input, view: input.collection.map(logic).view() };
+    return { input, view: input.collection.inspect(logic).view() };
   });
 }
 

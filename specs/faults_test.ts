@@ -117,7 +117,7 @@ Deno.test("changing a row read from a view throws or has no effect", () => {
   }
 });
 
-Deno.test("a callback that throws once fails the dataflow, and leaves no gap", () => {
+Deno.test("a callback that throws once leaves an error, and never a gap", () => {
   const builds = {
     map: (a, trip) => a.map(trip),
     filter: (a, trip) => a.filter(trip),
@@ -133,12 +133,12 @@ Deno.test("a callback that throws once fails the dataflow, and leaves no gap", (
       armed = false;
       throw cause;
     };
-    using query = new Query((a) => build(a, trip));
-    const before = query.insert([[1, 1]]);
+    using query = new Query((a) => build(a, trip), {});
+    query.insert([[1, 1]]);
     armed = true;
     assert.throws(() => query.insert([[2, 2]]), { cause }, name);
-    assert.throws(() => query.left.insert([3, 3]), /failed/, name);
-    assert.deepEqual(query.commit(), before, name);
+    assert.throws(() => query.insert([[3, 3]]), { cause }, name);
+    assert.equal(query.view.status, "error", name);
   }
 });
 

@@ -48,7 +48,7 @@ async function play(seed) {
     const imports = query.length > 1 && random.chance(0.8);
     const source = imports ? random.pick(live.filter((flow) => flow.shared)) : undefined;
     live.push(worker.dataflow((scope) => {
-      const input = new Input(scope), own = input.collection;
+      const input = new Input(scope, { signed: true }), own = input.collection;
       const view = query(own, source?.shared.import(scope).asCollection() ?? own).view();
       const shared = shares ? own.arrangeByKey().share() : undefined;
       return { input, view, shared, source, model, updates: [], dataflow: scope.dataflow };

@@ -19,7 +19,7 @@ Deno.test("a view whose total overflows never shows a part of that commit", () =
   worker.commit();
   for (const row of ["before", "full", "after"]) input.insert(row);
   assert.throws(() => worker.commit(), /does not fit/);
-  assert.throws(() => view.entries(), /has failed.*does not fit/);
+  assert.throws(() => view.entries(), /"view".*does not fit/);
 });
 
 Deno.test("lookups work again once the records that are not pairs have gone", () => {
@@ -50,7 +50,7 @@ Deno.test("a window moves at once while rows wait for their commit", async () =>
 });
 
 for (const when of ["a commit", "a move", "a move after the end"]) {
-  Deno.test(`a window whose key throws in ${when} keeps its last state and stays put`, () => {
+  Deno.test(`a window whose key throws in ${when} cannot be read`, () => {
     using worker = new Worker();
     let broken = false;
     const key = (n) => broken ? assert.fail("no key") : n;
@@ -68,8 +68,8 @@ for (const when of ["a commit", "a move", "a move after the end"]) {
       worker.commit();
     }, /operator "orderedView".*no key/);
     broken = false;
-    assert.throws(() => view.moveTo({ offset: 4 }), /no key/);
-    assert.deepEqual([view.snapshot(), view.total], [[1, 2], 6]);
+    assert.throws(view.snapshot, /no key/);
+    assert.throws(() => view.total, /no key/);
   });
 }
 

@@ -3,7 +3,7 @@ import { compare } from "../data/values/mod.ts";
 import { Input, Worker } from "../mod.ts";
 import { KeyedInput } from "../operators/queries.ts";
 import { Random } from "./oracle/random.ts";
-import { once, Query } from "./query.ts";
+import { once, Query, signedQuery } from "./query.ts";
 
 const self = (x) => x;
 
@@ -31,7 +31,7 @@ Deno.test("a top-k of deep groups with signed weights equals sorting, and sends 
     const random = new Random(seed), totals = new Map<number, number>(), sent = [];
     const offset = random.pick([0, 3, 700]), limit = random.pick([1, 40, Infinity]);
     const by = (x: number) => x % 50, budget = seed % 2 ? { work: 100 } : undefined;
-    using query = new Query(
+    using query = signedQuery(
       (rows) =>
         rows.topK({ by, offset, limit, descending: true }).inspect((row) => sent.push(row[1])),
       { budget },
@@ -143,7 +143,7 @@ Deno.test("a window moves without reading its rows again, and ignores changes be
 Deno.test("an ordered view names a negative row, and its reader gets the latest window", async () => {
   using worker = new Worker();
   const [input, view] = worker.dataflow((scope) => {
-    const input = new Input<number>(scope);
+    const input = new Input<number>(scope, { signed: true });
     return [input, input.collection.orderedView({ by: self, limit: 2 })];
   });
   input.remove(9);

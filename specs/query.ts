@@ -11,10 +11,17 @@ export class Query implements Disposable {
   readonly right: Input<unknown>;
   readonly view: ReturnType<Rows["view"]>;
 
-  constructor(build: (left: Rows, right: Rows) => Rows, options: WorkerOptions = { check: true }) {
+  constructor(
+    build: (left: Rows, right: Rows) => Rows,
+    options: WorkerOptions = { check: true },
+    signed = false,
+  ) {
     this.worker = new Worker(options);
     [this.left, this.right, this.view] = this.worker.dataflow((scope) => {
-      const [left, right] = [new Input<unknown>(scope), new Input<unknown>(scope)];
+      const [left, right] = [
+        new Input<unknown>(scope, { signed }),
+        new Input<unknown>(scope, { signed }),
+      ];
       return [left, right, build(left.collection, right.collection).view()] as const;
     });
   }
@@ -49,4 +56,12 @@ export class Query implements Disposable {
 /** The entries of a collection that holds each of `records` once. */
 export function once(...records: unknown[]): unknown[] {
   return records.map((record) => [record, 1]).sort(compare);
+}
+
+/** A `Query` whose inputs may go below zero. */
+export function signedQuery(
+  build: (left: Rows, right: Rows) => Rows,
+  options?: WorkerOptions,
+): Query {
+  return new Query(build, options, true);
 }

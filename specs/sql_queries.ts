@@ -32,12 +32,13 @@ const AGGREGATES = {
 function join(kind: "inner" | "left" | "right" | "full"): Form {
   return (random, next) => {
     const [x, y] = [next(), next()], [k, l, a, b] = [0, 0, 0, 0].map(() => column(random));
+    // Null matches null in a join of pairs, and nothing in a join of rows.
+    const onRows = kind === "inner" || a === "a", on = `x.${k} ${onRows ? "=" : "IS"} y.${l}`;
     return {
-      sql:
-        `SELECT x.${a} AS a, y.${b} AS b FROM (${x.sql}) x ${kind} JOIN (${y.sql}) y ON x.${k} IS y.${l}`,
+      sql: `SELECT x.${a} AS a, y.${b} AS b FROM (${x.sql}) x ${kind} JOIN (${y.sql}) y ON ${on}`,
       build(tables) {
         const left = x.build(tables), right = y.build(tables);
-        const joined = kind === "inner" || a === "a"
+        const joined = onRows
           ? left.joinOn(right, k, l, kind)
           : left.map((row) => [row[k], row])[`${kind}Join`](right.map((row) => [row[l], row]));
         return joined.map(([, [p, q]]) => ({ a: p?.[a] ?? null, b: q?.[b] ?? null }));
@@ -51,7 +52,7 @@ function exists(method: "whereExists" | "whereNotExists", words: string): Form {
     const [x, y] = [next(), next()], k = column(random), l = column(random);
     return {
       sql:
-        `SELECT * FROM (${x.sql}) x WHERE ${words} (SELECT 1 FROM (${y.sql}) y WHERE y.${l} IS x.${k})`,
+        `SELECT * FROM (${x.sql}) x WHERE ${words} (SELECT 1 FROM (${y.sql}) y WHERE y.${l} = x.${k})`,
       build: (tables) => x.build(tables)[method](y.build(tables), k, l),
     };
   };
@@ -128,7 +129,7 @@ const forms: Record<string, Form> = {
       children.reduce((total, { b }, i) => total + (i + 1) * (b ?? 9), 0);
     return {
       sql: `SELECT x.b AS a, coalesce(y.b, 0) AS b FROM (${x.sql}) x LEFT JOIN
-        (SELECT a, sum(n * coalesce(b, 9)) b FROM (${sql}) GROUP BY a) y ON y.a IS x.a`,
+        (SELECT a, sum(n * coalesce(b, 9)) b FROM (${sql}) GROUP BY a) y ON y.a = x.a`,
       build: (tables) =>
         x.build(tables).nest(y.build(tables), { as: "children", on: ["a", "a"], ...options })
           .map(({ b, children }): Row => ({ a: b, b: digest(children) })),
@@ -138,7 +139,7 @@ const forms: Record<string, Form> = {
     const [x, y] = [next(), next()];
     return {
       sql: `WITH RECURSIVE r(a, b) AS (SELECT * FROM (${x.sql})
-        UNION SELECT r.a, y.b FROM r JOIN (${y.sql}) y ON r.b IS y.a) SELECT * FROM r`,
+        UNION SELECT r.a, y.b FROM r JOIN (${y.sql}) y ON r.b = y.a) SELECT * FROM r`,
       build(tables) {
         const start = x.build(tables), edges = y.build(tables);
         return start.iterate((paths, loop) =>

@@ -5,7 +5,7 @@ import { Input, Worker } from "../mod.ts";
 import { Random } from "./oracle/random.ts";
 import { changingGraph, node, script } from "./oracle/script.ts";
 import { verify, verifyMany } from "./oracle/trial.ts";
-import { once, Query } from "./query.ts";
+import { once, Query, signedQuery } from "./query.ts";
 
 const GRAPHS = [
   { nodes: 10, edges: 20, rounds: 60, batch: 20 },
@@ -44,7 +44,7 @@ Deno.test("the four forms of join", () => {
 
 Deno.test("reduce sees sorted values with their non-zero weights, and never nothing", () => {
   const calls = [];
-  using query = new Query((a) =>
+  using query = signedQuery((a) =>
     a.reduce((key, values) => {
       calls.push([key, values]);
       return [[values[0][0], values.length]];

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { compare } from "../data/values/mod.ts";
 import { Worker } from "../mod.ts";
 import { KeyedInput } from "../operators/queries.ts";
-import { once, Query } from "./query.ts";
+import { once, Query, signedQuery } from "./query.ts";
 
 function keyed(options = { check: true }) {
   const worker = new Worker(options), seen = [];
@@ -128,7 +128,7 @@ Deno.test("a left-joined row that gains its match is one update, and two matches
 });
 
 Deno.test("entries keep a negative weight, and snapshots, lookups and events name its row", () => {
-  using query = new Query((rows) => rows);
+  using query = signedQuery((rows) => rows);
   const { view } = query, events = [], named = /the row \["k", 1\] has weight -1/;
   view.subscribeByKey((batch) => events.push(...batch));
   query.left.insert(["j", 1]);
@@ -222,7 +222,7 @@ Deno.test("a waiting reader can leave, and never takes failure or disposal for t
   await leaving.return();
   assert.ok((await left).done);
   assert.throws(() => app.set(1, "poison"), /poisoned/);
-  await assert.rejects(failed, /has failed.*poisoned/);
+  await assert.rejects(failed, /"inspect".*poisoned/);
 
   using other = keyed();
   const waiting = other.view.stream().getReader().read();

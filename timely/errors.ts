@@ -1,16 +1,22 @@
-/** The failure of a dataflow: it names the operator, and its `cause` is what was thrown there. */
+import { show } from "../data/values/show.ts";
+
+/** A failure on a row, or of a whole dataflow. It names the operator, and its `cause` is what was thrown. */
 export class DataflowError extends Error {
   /** Always "DataflowError". */
   override readonly name = "DataflowError";
 
-  /** Describes `cause`, thrown in the operator called `operator`. */
-  constructor(readonly operator: string, where: string, cause: unknown) {
+  /** The row, or the key of the group, that it stands for; absent if no row explains it. */
+  declare readonly row?: unknown;
+
+  /** Describes `cause`, thrown in the operator called `operator`, on a row if one is given. */
+  constructor(readonly operator: string, where: string, cause: unknown, on?: [row: unknown]) {
     super(
       `Cannot run operator "${operator}" in ${where}: ${
         cause instanceof Error ? cause.message : String(cause)
-      }`,
+      }${on ? ` (on ${show(on[0])})` : ""}`,
       { cause },
     );
+    if (on) this.row = on[0];
   }
 }
 

@@ -30,6 +30,8 @@ export interface Format<T, W> {
   readonly layout: Layout;
   /** The worker whose share of a collection the trace holds, if it has one. */
   readonly worker?: { readonly peers: number };
+  /** The node of the operator that writes the trace, whose errors its importers share. */
+  readonly origin?: object;
   /** Takes each new page into other storage; by default pages stay as they are. */
   readonly store?: <K, V>(page: Page<K, V, W>) => PageRef<K, V, W>;
   /** Makes a trace that can take over batches of this one; by default a plain `Trace`. */

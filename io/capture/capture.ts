@@ -9,6 +9,8 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { type CaptureMessage, frontierOf } from "./message.ts";
 import { type BacklogOptions, type Capture, Outlet } from "./outlet.ts";
+import { ErrorWatch } from "../../operators/errors/watch.ts";
+import { whileSound } from "../../operators/errors/gate.ts";
 
 /** Settings of {@linkcode capture}. */
 export interface CaptureOptions<T> extends BacklogOptions {
@@ -28,6 +30,7 @@ type Part<D, T, W> = Updates<D, T, W> | number;
 
 class Recorder<D, T, W> extends Outlet<CaptureMessage<D, T, W>, Part<D, T, W>, T> {
   readonly #counts: MutableAntichain<T> = new MutableAntichain(this.scope.lattice);
+  readonly #errors = new ErrorWatch(this, () => {});
   #lower: Minimal<T>;
 
   constructor(parts: Stream<Part<D, T, W>, T>, from: Minimal<T>, options: CaptureOptions<T>) {
@@ -45,7 +48,11 @@ class Recorder<D, T, W> extends Outlet<CaptureMessage<D, T, W>, Part<D, T, W>, T
   protected advance(_from: Minimal<T>, to: Minimal<T>): void {
     const { lattice, worker } = this.scope;
     const lower = this.#lower, upper = joinFrontiers(lattice, lower, to);
-    if (worker.index > 0 || sameFrontier(lattice, lower, upper)) return;
+    this.#errors.advance((time) => !isBeyond(lattice, to, time as T), false);
+    const { error } = this.#errors;
+    // Where times are totally ordered, a later statement covers the times that it leaves out.
+    if (error && (!lattice.total || to.length === 0)) return this.fail(error);
+    if (error || worker.index > 0 || sameFrontier(lattice, lower, upper)) return;
     const counts = this.#counts.entries().filter(([time]) => !isBeyond(lattice, upper, time));
     for (const [time, count] of counts) this.#counts.add(time, -count);
     this.#lower = upper;
@@ -66,7 +73,8 @@ export function capture<D, T, W>(
   requireOptions("capture", options, ["from", "skipEarlier", "gather", "highWaterMark"]);
   const { lattice } = collection.scope;
   const from = frontierOf(lattice, options.from);
-  const parts = collection.consolidate().stream.stage<Part<D, T, W>>(
+  const rows = collection.consolidate().stream;
+  const parts = (lattice.total ? whileSound(rows, collection.weights) : rows).stage<Part<D, T, W>>(
     "capture",
     (updates, _, output) => {
       for (const part of updates.byTime()) {

@@ -105,6 +105,12 @@ export abstract class Outlet<M, C, T> extends Operator<T> implements Brake {
     }
   }
 
+  /** Ends the stream with an error, after what has been captured so far. */
+  protected fail(cause: Error): void {
+    const error = new Error(`Cannot finish a capture: ${cause.message}`, { cause });
+    this.#end(() => this.#controller.error(error));
+  }
+
   override get rows(): number {
     return this.#backlog;
   }

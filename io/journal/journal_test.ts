@@ -349,7 +349,7 @@ Deno.test("the journal of a failed dataflow is cut, not closed", () =>
     using worker = new Worker();
     const { numbers, messages } = worker.dataflow((scope) => {
       const numbers = new Input(scope);
-      return { numbers, messages: capture(numbers.collection.map((n) => BigInt(n))) };
+      return { numbers, messages: capture(numbers.collection.inspect((n) => BigInt(n))) };
     });
     numbers.insert(1);
     worker.commit();
@@ -360,7 +360,7 @@ Deno.test("the journal of a failed dataflow is cut, not closed", () =>
       /Cannot finish a capture/,
     );
     assert.deepEqual(await contentsOf(path), {
-      updates: [[1n, 0, 1]],
+      updates: [[1, 0, 1]],
       frontier: [1],
       ending: "cut",
     });

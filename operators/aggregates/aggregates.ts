@@ -10,7 +10,7 @@ import { addValue, type Values } from "./values.ts";
  */
 export interface Aggregate<D, R> {
   /** A row's value; null and undefined are skipped. Without it every row counts. */
-  readonly of?: (row: D) => unknown;
+  readonly of?: PropertyKey | ((row: D) => unknown);
   /** The state with `weight` more copies of `value`. It may change `state`. */
   readonly add?: (state: never, value: never, weight: number) => unknown;
   /** The figure, from the state and the number of values. */
@@ -21,49 +21,72 @@ export interface Aggregate<D, R> {
 export type Maybe<V> = V | null | undefined;
 
 /** The type of a sum of `N`. */
-export type SumOf<N> = N extends bigint ? bigint : number;
+export type SumOf<N> = N extends bigint ? bigint : N extends null | undefined ? null : number;
+
+/** The type of a figure `R` about values of type `V`: null too, if a value can be missing. */
+export type OrNull<R, V> = R | (V extends null | undefined ? null : never);
+
+/** The names of the fields of `D` that hold a `V`. */
+export type FieldOf<D, V> = { [F in keyof D]-?: D[F] extends V ? F : never }[keyof D];
+
+type Numeric = Maybe<number | bigint>;
 
 /** The number of rows or, with `of`, of those for which it is not null. */
-export function count<D>(of?: (row: D) => unknown): Aggregate<D, number> {
+export function count<D>(of?: NoInfer<keyof D> | ((row: D) => unknown)): Aggregate<D, number> {
   return { of, result: (_state, count) => count };
 }
 
 /** The sum: exact for bigints, and correctly rounded for numbers, whatever came and went. */
-export function sum<D, N extends number | bigint = number>(
-  of: (row: D) => Maybe<N>,
-): Aggregate<D, SumOf<N> | null> {
-  const result = (state: Sum, count: number) =>
-    count === 0 ? null : valueOfSum(state, count) as SumOf<N>;
-  return { of, add: addTerm, result };
+export function sum<D, N extends Numeric = Maybe<number>>(
+  of: (row: D) => N,
+): Aggregate<D, SumOf<N>>;
+/** The sum of a field. */
+export function sum<D, F extends FieldOf<D, Numeric>>(field: F): Aggregate<D, SumOf<D[F]>>;
+export function sum<D>(of: Aggregate<D, unknown>["of"]): Aggregate<D, unknown> {
+  return {
+    of,
+    add: addTerm,
+    result: (state: Sum, count) => count === 0 ? null : valueOfSum(state, count),
+  };
 }
 
 /** The `sum`, as a number, divided by the `count`. */
-export function avg<D>(of: (row: D) => Maybe<number | bigint>): Aggregate<D, number | null> {
+export function avg<D, N extends Numeric = Numeric>(
+  of: (row: D) => N,
+): Aggregate<D, OrNull<number, N>>;
+/** The mean of a field. */
+export function avg<D, F extends FieldOf<D, Numeric>>(field: F): Aggregate<D, OrNull<number, D[F]>>;
+export function avg<D>(of: Aggregate<D, unknown>["of"]): Aggregate<D, unknown> {
   const result = (state: Sum, count: number) =>
     count === 0 ? null : Number(valueOfSum(state, count)) / count + 0;
   return { of, add: addTerm, result };
 }
 
 /** The least value, in the order of all data. */
-export function min<D, V extends Data>(of: (row: D) => V): Aggregate<D, NonNullable<V> | null> {
-  return {
-    of,
-    add: addCandidate,
-    result: (state) => extreme(state, LEAST) as NonNullable<V> | null,
-  };
+export function min<D, V extends Data>(of: (row: D) => V): Aggregate<D, OrNull<NonNullable<V>, V>>;
+/** The least value of a field. */
+export function min<D, F extends keyof D>(field: F): Aggregate<D, OrNull<NonNullable<D[F]>, D[F]>>;
+export function min<D>(of: Aggregate<D, unknown>["of"]): Aggregate<D, unknown> {
+  return { of, add: addCandidate, result: (state) => extreme(state, LEAST) };
 }
 
 /** The greatest value, in the order of all data. */
-export function max<D, V extends Data>(of: (row: D) => V): Aggregate<D, NonNullable<V> | null> {
-  return {
-    of,
-    add: addCandidate,
-    result: (state) => extreme(state, MOST) as NonNullable<V> | null,
-  };
+export function max<D, V extends Data>(of: (row: D) => V): Aggregate<D, OrNull<NonNullable<V>, V>>;
+/** The greatest value of a field. */
+export function max<D, F extends keyof D>(field: F): Aggregate<D, OrNull<NonNullable<D[F]>, D[F]>>;
+export function max<D>(of: Aggregate<D, unknown>["of"]): Aggregate<D, unknown> {
+  return { of, add: addCandidate, result: (state) => extreme(state, MOST) };
 }
 
 /** The middle number, or the mean of the middle two. */
-export function median<D>(of: (row: D) => Maybe<number>): Aggregate<D, number | null> {
+export function median<D, N extends Maybe<number> = Maybe<number>>(
+  of: (row: D) => N,
+): Aggregate<D, OrNull<number, N>>;
+/** The median of a field. */
+export function median<D, F extends FieldOf<D, Maybe<number>>>(
+  field: F,
+): Aggregate<D, OrNull<number, D[F]>>;
+export function median<D>(of: Aggregate<D, unknown>["of"]): Aggregate<D, unknown> {
   const result = (values?: Values) => {
     if (!values?.size) return null;
     const middle = (values.size - 1) / 2;
@@ -77,7 +100,9 @@ export function median<D>(of: (row: D) => Maybe<number>): Aggregate<D, number | 
 }
 
 /** The number of different values. */
-export function countDistinct<D>(of: (row: D) => unknown): Aggregate<D, number> {
+export function countDistinct<D>(
+  of: NoInfer<keyof D> | ((row: D) => unknown),
+): Aggregate<D, number> {
   return { of, add: addValue, result: (values?: Values) => values?.distinct ?? 0 };
 }
 
@@ -95,6 +120,15 @@ export interface Fold<V, S, R> {
 export function fold<D, V extends Data, S extends Data, R extends Data>(
   of: (row: D) => V,
   logic: Fold<NonNullable<V>, S, R>,
+): Aggregate<D, R>;
+/** The same, of a field. */
+export function fold<D, F extends keyof D, S extends Data, R extends Data>(
+  field: F,
+  logic: Fold<NonNullable<D[F]>, S, R>,
+): Aggregate<D, R>;
+export function fold<D, V, S, R>(
+  of: Aggregate<D, R>["of"],
+  logic: Fold<NonNullable<V>, S, R>,
 ): Aggregate<D, R> {
   const initial = copy(logic.initial);
   return {
@@ -110,6 +144,15 @@ export function fold<D, V extends Data, S extends Data, R extends Data>(
 /** Any function of a group's `[value, weight]` entries, ascending. It rereads a changed group. */
 export function aggregate<D, V extends Data, R extends Data>(
   of: (row: D) => V,
+  logic: (values: [value: NonNullable<V>, weight: number][]) => R,
+): Aggregate<D, R>;
+/** The same, of a field. */
+export function aggregate<D, F extends keyof D, R extends Data>(
+  field: F,
+  logic: (values: [value: NonNullable<D[F]>, weight: number][]) => R,
+): Aggregate<D, R>;
+export function aggregate<D, V, R>(
+  of: Aggregate<D, R>["of"],
   logic: (values: [value: NonNullable<V>, weight: number][]) => R,
 ): Aggregate<D, R> {
   return {

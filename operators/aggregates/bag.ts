@@ -135,14 +135,12 @@ export class Bag<V> {
   }
 
   /** Visits the entries in order, negative ones too. Returns whether it was stopped. */
-  each(visit: Visitor<V>, from?: { readonly order: Order; readonly key: unknown }): boolean {
+  each(visit: Visitor<V>): boolean {
     const cells = this.#cells;
-    const found = from ? this.#search(from.order, from.key, undefined, false) : 0;
-    const first = found >= 0 ? found : this.#leaf ? ~found : ~found - 3;
-    for (let at = first; at < cells.length; at += 3) {
+    for (let at = 0; at < cells.length; at += 3) {
       const stop = this.#leaf
         ? visit(cells[at], cells[at + 1] as V, cells[at + 2] as number)
-        : (cells[at + 2] as Bag<V>).each(visit, at === first ? from : undefined);
+        : (cells[at + 2] as Bag<V>).each(visit);
       if (stop) return true;
     }
     return false;

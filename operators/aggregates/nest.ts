@@ -5,8 +5,8 @@ import { isPair } from "../../trace/updates.ts";
 import { map } from "../linear/linear.ts";
 import { toWanted } from "../arranged/reduce.ts";
 import { timesListed } from "../views/sorted_copy.ts";
-import { type OrderOptions, sorting } from "./order.ts";
-import { requireOptions, type Selector } from "../linear/selector.ts";
+import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
+import { type Key, requireOptions } from "../linear/selector.ts";
 import { topK, windowOf } from "./top_k.ts";
 import { Window, type WindowBounds } from "./window.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
@@ -20,7 +20,7 @@ export interface NestOptions<P, C, F extends string>
   /** The field that holds a parent's children. */
   readonly as: F;
   /** The parent's key, and the child's key that refers to it. */
-  readonly on: readonly [parent: Selector<P>, child: Selector<C>];
+  readonly on: readonly [parent: Key<P>, child: Key<C>];
 }
 
 /** A parent with its children in the field `F`. */
@@ -31,8 +31,8 @@ function childLists<C, T>(
   children: FlowNode<[unknown, C], T, number>,
   options: Partial<OrderOptions<C>> & WindowBounds,
 ): FlowNode<[unknown, C[]], T, number> {
-  const { by = (child: C) => child ?? null, limit = Infinity, offset } = options;
-  const order = { ...options, by, limit }, { scope } = children, name = "nest";
+  const { by = (child: C) => child ?? null, limit = Infinity, offset, descending, nulls } = options;
+  const order = { by, limit, offset, descending, nulls }, { scope } = children, name = "nest";
   const keepsAll = limit === Infinity && offset === undefined;
   const kept = keepsAll ? children : implicit(topK(children, order, name));
   const all = new Window(sorting(scope.dataflow, name, order), 0, Infinity);
@@ -56,7 +56,7 @@ export function nest<P, C, R, T>(
   children: FlowNode<C, T, number>,
   options: NestOptions<P, C, string>,
 ): FlowNode<R, T, number> {
-  requireOptions("nest", options);
+  requireOptions("nest", options, "options", ["as", "on", ...ORDER_OPTIONS]);
   const { as, on } = options;
   if (typeof as !== "string" || !isPair(on)) {
     throw new TypeError(

@@ -1,6 +1,6 @@
 import { compare, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
-import { pick, type Selector } from "../linear/selector.ts";
+import { pick, requireOptions, type Selector } from "../linear/selector.ts";
 
 /** The direction of a sort key. */
 export interface Direction {
@@ -81,6 +81,9 @@ export interface Sorting<D> {
   readonly keyOf: (row: D) => unknown;
 }
 
+/** The options of every operator that keeps a range of rows in order. */
+export const ORDER_OPTIONS: readonly string[] = ["by", "descending", "nulls", "offset", "limit"];
+
 /** Checks the options of the operator `name`. */
 export function sorting<D>(dataflow: Dataflow, name: string, options: OrderOptions<D>): Sorting<D> {
   const { descending, nulls } = options;
@@ -89,7 +92,9 @@ export function sorting<D>(dataflow: Dataflow, name: string, options: OrderOptio
     nulls,
     ...(typeof key === "object" ? key as SortKey<D> : { by: key }),
   }));
-  for (const { nulls } of keys) {
+  for (const key of keys) {
+    const { nulls } = key;
+    requireOptions(name, key, "sort key", ["by", "descending", "nulls"]);
     if (nulls === undefined || nulls === "first" || nulls === "last") continue;
     throw new RangeError(
       `Cannot add operator "${name}": nulls is ${show(nulls)}, not "first" or "last"`,

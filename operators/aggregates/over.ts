@@ -225,7 +225,7 @@ export function over<K, T>(
     figures.update(partition);
     return Array.from({ length: figures.dirty.length }, () => [figures.nextDirty(), 1] as const);
   };
-  return keyedNode({ name, scope: rows.scope, weights, inputs: [rows], signed: false }, {
+  return keyedNode({ name, scope: rows.scope, weights, inputs: [rows] }, {
     running: () => ({ stream: new Over(rows.flow, figures, name).stream, weights, settled: true }),
     arranged: () => reduce(rows.index<K, Row>("key").lowered, all, weights, { name }),
   });

@@ -5,11 +5,12 @@ import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { byKey, type Flow, keyed } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { reduce } from "../arranged/reduce.ts";
-import { type OrderOptions, sorting } from "./order.ts";
+import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
 import { requireOptions } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
+import { ErrorSite } from "../errors/site.ts";
 
 /** Which of each key's values to keep. */
 export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {
@@ -26,6 +27,7 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
   readonly stream: Stream<Updates<[K, V], T, number>, T>;
   readonly #out: UpdatesBuilder<[K, V], T, number>;
   readonly #window: Window<V>;
+  readonly #errors = new ErrorSite(this, this.name, integers);
   #groups = new KeyTable<K, Group<V>>();
   #rows = 0;
   // The entry being written, if any, its key, and how many of its rows have been.
@@ -47,7 +49,7 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
   }
 
   protected absorb({ length, keys, vals, weights }: Updates<[K, V], T, number>): void {
-    const groups = this.#groups, window = this.#window;
+    const groups = this.#groups;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
       groups.locateAll(keys, start, count);
@@ -55,11 +57,29 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
         const entry = groups.found[i], weight = weights[start + i];
         let group = groups.read(entry, VALUE) as Group<V> | undefined;
         if (group === undefined) groups.write(entry, VALUE, group = new Group());
-        const before = window.add(group, vals![start + i] as V, weight, !group.isNew);
-        this.#rows += Number(before === 0) - Number(before + weight === 0);
+        const before = this.#rank(group, keys[start + i], vals![start + i] as V, weight);
+        if (before !== undefined) {
+          this.#rows += Number(before === 0) - Number(before + weight === 0);
+        }
         if (group.isNew || group.changes !== undefined || group.isEmpty) groups.mark(entry);
       }
     }
+  }
+
+  // Returns the value's weight until now, or nothing if it has no sort key.
+  #rank(group: Group<V>, key: unknown, value: V, weight: number): number | undefined {
+    let sortKey: unknown;
+    try {
+      sortKey = this.#window.keyOf(value);
+    } catch (cause) {
+      return void this.#errors.raise([key, value], this.order.time, weight, cause);
+    }
+    const before = this.#window.add(group, value, weight, !group.isNew, sortKey),
+      after = before + weight;
+    if (before < 0 || after < 0) {
+      this.#errors.checkTotal([key, value], this.order.time, before, after);
+    }
+    return before;
   }
 
   protected finish(): boolean {
@@ -111,7 +131,7 @@ export function topK<K, V, T>(
   options: TopKOptions<V>,
   name = "topK",
 ): FlowNode<[K, V], T, number> {
-  requireOptions(name, options);
+  requireOptions(name, options, "options", ORDER_OPTIONS);
   const bounds = edges(`add operator "${name}"`, options);
   return ranked(rows, new Window(sorting(rows.scope.dataflow, name, options), ...bounds), name);
 }
@@ -124,7 +144,7 @@ export function ranked<K, V, T>(
 ): FlowNode<[K, V], T, number> {
   const { scope } = rows, weights = integers;
   const kept = (_key: K, values: [V, number][]) => windowOf(window, values);
-  return keyedNode({ name, scope, weights, inputs: [rows], signed: false }, {
+  return keyedNode({ name, scope, weights, inputs: [rows] }, {
     running: () => ({ stream: new TopK(rows.flow, window, name).stream, weights, settled: true }),
     arranged: () => reduce(rows.index<K, V>("key").lowered, kept, weights, { name }),
   });

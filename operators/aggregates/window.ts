@@ -43,7 +43,8 @@ export class Ranking<V> extends Bag<V> {
 export class Window<V> {
   /** Compares sort keys. */
   readonly order: Order;
-  readonly #keyOf: (row: V) => unknown;
+  /** The sort key of a row. */
+  readonly keyOf: (row: V) => unknown;
   readonly #place = new Place<V>(0);
   readonly #unranked = new Place<V>(0);
   // Where `#note` writes, and with which sign; kept here so that no call makes a closure.
@@ -57,12 +58,12 @@ export class Window<V> {
   /** Covers the positions from `from` up to `to`. */
   constructor({ order, keyOf }: Sorting<V>, public from: number, public to: number) {
     this.order = order;
-    this.#keyOf = keyOf;
+    this.keyOf = keyOf;
   }
 
   /** Adds to a row's weight and returns what it was. With `track`, notes how the window changes. */
-  add(ranking: Ranking<V>, row: V, weight: number, track: boolean): number {
-    const key = this.#keyOf(row), place = this.#place, { from, to } = this;
+  add(ranking: Ranking<V>, row: V, weight: number, track: boolean, key = this.keyOf(row)): number {
+    const place = this.#place, { from, to } = this;
     place.bound = !track ? 0 : to === Infinity ? from : to;
     const change = ranking.add(this.order, key, row, weight, place);
     if (track && change !== 0 && place.rank < to) {

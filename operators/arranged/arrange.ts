@@ -6,9 +6,12 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { EnteredView, type TraceView } from "../../trace/trace_view.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { NO_TIMES } from "../../lattice/minimal.ts";
+import { NO_TIMES, sameFrontier } from "../../lattice/minimal.ts";
 import { type Arrangement, byKey, type Flow, inColumns, type Keying } from "../plan/flow.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
+import { CHUNK } from "../../data/columns/column.ts";
+import type { Format } from "../../trace/layout.ts";
+import { Merger } from "../../trace/merger.ts";
 
 class Arrange<K, V, T, W> extends Operator<T> {
   readonly writer: TraceWriter<K, V, T, W>;
@@ -48,7 +51,7 @@ export function arrange<K, V, T, W>(
   keying: Keying,
   options: ArrangeOptions<K, V, T, W> = {},
 ): Arrangement<K, V, T, W> {
-  const { name = "arrange" } = options, rows = inColumns(stream, keying, name);
+  const { name = "arrange" } = options, rows = inColumns(stream, keying, name, weights);
   return new Arrange(rows, name, weights, options).writer.arrangement;
 }
 
@@ -72,6 +75,7 @@ export type RowWriter<K, V, D, T, W> = (
   key: K,
   value: V,
   weight: W,
+  time: T,
 ) => void;
 
 // An operator, and not a stage, so that it can pause within a large batch.
@@ -80,13 +84,22 @@ class Flatten<K, V, D, T, W> extends Operator<T> {
   readonly #input: InputPort<Batch<K, V, T, W>, T>;
   readonly #write: RowWriter<K, V, D, T, W>;
   readonly #out: UpdatesBuilder<D, T, W>;
+  readonly #format: Format<T, W>;
+  // An import starts with history, in which rows that have long gone still cancel across batches.
+  #history: Batch<K, V, T, W>[] = [];
+  #merger: Merger<K, V, T, W> | undefined = undefined;
   #walk: KeyWalk<K, V, T, W> | undefined = undefined;
   #row = 0;
 
-  constructor({ stream }: Arrangement<K, V, T, W>, name: string, write: RowWriter<K, V, D, T, W>) {
+  constructor(
+    { stream, weights, layout }: Arrangement<K, V, T, W>,
+    name: string,
+    write: RowWriter<K, V, D, T, W>,
+  ) {
     super(stream.scope, name, true);
     this.passive = true;
     this.#write = write;
+    this.#format = { lattice: this.scope.lattice, weights, layout };
     const input = this.#input = this.addInput(stream);
     const output = this.output = this.addOutput();
     this.#out = new UpdatesBuilder(this.scope.lattice, (rows) => output.send(input.time, rows));
@@ -95,7 +108,8 @@ class Flatten<K, V, D, T, W> extends Operator<T> {
   run(): void {
     while (true) {
       if (this.#walk === undefined) {
-        const batch = this.#input.next();
+        const batch = this.#next();
+        if (this.#merger) break;
         if (batch === undefined) return this.output.hold(NO_TIMES);
         this.#walk = new KeyWalk(batch);
         this.#out.expect(batch.length);
@@ -109,6 +123,26 @@ class Flatten<K, V, D, T, W> extends Operator<T> {
     this.activate();
   }
 
+  // The next batch, unless there is none or a merge has paused.
+  #next(): Batch<K, V, T, W> | undefined {
+    const input = this.#input, history = this.#history, { start, lattice } = this.scope;
+    const isHistory = (batch?: Batch<K, V, T, W>) =>
+      batch && !sameFrontier(lattice, batch.since, start);
+    if (history.length === 0 && !this.#merger) {
+      const first = input.next();
+      if (!isHistory(first)) return first;
+      history.push(first!);
+      while (isHistory(input.peekAt(input.time))) history.push(input.next()!);
+    }
+    while (true) {
+      const merger = this.#merger ??= new Merger(this.#format, history.splice(-32), start);
+      while (!merger.result) if (this.budget.spend(merger.work(CHUNK)) && !merger.result) return;
+      this.#merger = undefined;
+      if (history.length === 0) return merger.result;
+      history.push(merger.result);
+    }
+  }
+
   #writeRows(walk: KeyWalk<K, V, T, W>): boolean {
     for (; !walk.done; walk.step()) if (!this.#writeKey(walk)) return false;
     return true;
@@ -118,7 +152,8 @@ class Flatten<K, V, D, T, W> extends Operator<T> {
   #writeKey({ page, key, start, end, batch: { times } }: KeyWalk<K, V, T, W>): boolean {
     const out = this.#out, write = this.#write, { budget } = this;
     for (let row = start + this.#row; row < end;) {
-      write(out.at(times[page.time(row)]), key, page.value(row), page.weights[row++]);
+      const time = times[page.time(row)];
+      write(out.at(time), key, page.value(row), page.weights[row++], time);
       if (!budget.spend(1)) continue;
       this.#row = row - start;
       return false;

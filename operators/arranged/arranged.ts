@@ -11,7 +11,7 @@ import type { Collection } from "../collection.ts";
 import type { Arrangement } from "../plan/flow.ts";
 import { Import, type ImportOptions } from "./import.ts";
 import { joinTraces, type MatchWriter, writeBoth, writeLeft, writeMapped } from "./join.ts";
-import { guardMany, ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
+import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
 import { byChanges, reduceTraces, toWanted } from "./reduce.ts";
 import { type Imported, SharedArrangement } from "./shared.ts";
 import type { ArrangeOptions } from "./trace_writer.ts";
@@ -19,11 +19,16 @@ import type { Values } from "../types.ts";
 import { FlowNode, IndexNode, type WeightedSpec } from "../plan/flow_node.ts";
 import { implicit } from "../plan/node.ts";
 import type { Reduction } from "./key_reducer.ts";
+import { pure, pureMany } from "../errors/callbacks.ts";
+import { ErrorSite } from "../errors/site.ts";
+import { requireOptions } from "../../data/options.ts";
 
 /** Settings of a reduction. */
 export interface ReduceOptions<K, O, T, X> extends Omit<ArrangeOptions<K, O, T, X>, "layout"> {
   /** How output weights add up; by default safe `integers`. */
   readonly weights?: Algebra<X>;
+  /** Set if the callback may give negative weights, which is otherwise a mistake. */
+  readonly signed?: boolean;
 }
 
 /** Makes the collection of a node, since this module cannot import the class that imports it. */
@@ -67,8 +72,11 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** A handle through which later dataflows import it. Call it while building. */
   share(): SharedArrangement<K, V, T, W> {
-    const make = this.#make;
-    const shared = new SharedArrangement(this.reader(), (...args) => importWith(make, ...args));
+    const make = this.#make, node = this.#node;
+    const shared = new SharedArrangement(
+      this.reader(),
+      (scope, reader, options) => importWith(make, scope, reader, options, node.signed),
+    );
     this.scope.dataflow.own(shared);
     return shared;
   }
@@ -93,7 +101,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     prior?: (time: U) => T,
   ): Arranged<K, V, U, W> {
     const refinement = inner.refinementOf(this.scope, "enter");
-    const place = inner.dataflow.guard("enterAt", timeOf as (key: K, value: V, time: T) => U);
+    const place = pure(inner.dataflow, "enterAt", timeOf as (key: K, value: V, time: T) => U);
     const view = new EnteredAtView<K, V, T, U, W>(refinement, (key, value, time) => {
       const result = place(key, value, time);
       requireLater(inner.lattice, refinement.toInner(time), result);
@@ -113,17 +121,23 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
   flatMap<E extends Data>(
     logic: (key: Frozen<K>, value: Frozen<V>) => Iterable<E>,
   ): Collection<E, T, W> {
-    const apply = guardMany(this.scope, "flatMap", logic as (key: K, value: V) => Iterable<E>);
-    const write: RowWriter<K, V, E, T, W> = (out, key, value, weight) => {
-      for (const record of apply(key, value)) out.push(record, weight);
-    };
-    const lower = () => flatten(this.arrangement, write, "flatMap");
-    return this.#make(new FlowNode(this.#spec("flatMap"), lower));
+    const name = "flatMap", { scope, weights } = this;
+    const apply = pureMany(scope.dataflow, name, logic as (key: K, value: V) => Iterable<E>);
+    return this.#make(ErrorSite.for(scope, name, weights, (site) => {
+      const write: RowWriter<K, V, E, T, W> = (out, key, value, weight, time) => {
+        try {
+          for (const record of apply(key, value)) out.push(record, weight);
+        } catch (cause) {
+          site.raise([key, value], time, weight, cause);
+        }
+      };
+      return new FlowNode(this.#spec(name), () => flatten(this.arrangement, write, name));
+    }));
   }
 
   /** `[key, [a, b]]` for each pair of values with one key. */
   join<B>(other: Arranged<K, B, T, W>): Collection<[K, [V, B]], T, W> {
-    return this.#join(other, "join", writeBoth);
+    return this.#join(other, "join", () => writeBoth);
   }
 
   /** `logic(key, a, b)` for each pair of values with one key. */
@@ -131,7 +145,8 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     other: Arranged<K, B, T, W>,
     logic: (key: Frozen<K>, a: Frozen<V>, b: Frozen<B>) => E,
   ): Collection<E, T, W> {
-    return this.#join(other, "joinMap", writeMapped(this.scope, logic as (k: K, a: V, b: B) => E));
+    const apply = pure(this.scope.dataflow, "joinMap", logic as (k: K, a: V, b: B) => E);
+    return this.#join(other, "joinMap", (site) => writeMapped(site, apply));
   }
 
   /** All of `logic(key, a, b)` for each pair of values with one key. */
@@ -139,15 +154,23 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     other: Arranged<K, B, T, W>,
     logic: (key: Frozen<K>, a: Frozen<V>, b: Frozen<B>) => Iterable<E>,
   ): Collection<E, T, W> {
-    const apply = guardMany(this.scope, "joinCore", logic as (key: K, a: V, b: B) => Iterable<E>);
-    return this.#join<B, E>(other, "joinCore", (out, key, a, b, weight) => {
-      for (const record of apply(key, a, b)) out.push(record, weight);
+    const apply = pureMany(
+      this.scope.dataflow,
+      "joinCore",
+      logic as (key: K, a: V, b: B) => Iterable<E>,
+    );
+    return this.#join<B, E>(other, "joinCore", (site) => (out, key, a, b, weight, time) => {
+      try {
+        for (const record of apply(key, a, b)) out.push(record, weight);
+      } catch (cause) {
+        site.raise([key, [a, b]], time, weight, cause);
+      }
     });
   }
 
   /** Its records, each multiplied by the weight of its key in `keys`. */
   semijoin<B>(keys: Arranged<K, B, T, W>): Collection<[K, V], T, W> {
-    return this.#join(keys, "semijoin", writeLeft);
+    return this.#join(keys, "semijoin", () => writeLeft);
   }
 
   /** For each key with any input, the `[output, weight]` entries that `logic` gives. */
@@ -155,7 +178,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     logic: (key: Frozen<K>, values: Values<V, W>) => Iterable<readonly [O, X]>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
-    const { name = "reduce", weights } = withWeights(options);
+    const { name, weights } = settingsOf("reduce", options);
     return this.#reduce(toWanted(this.scope, name, logic as Reducer<O, X>, weights), {
       ...options,
       name,
@@ -171,7 +194,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     ) => Iterable<readonly [O, X]>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
-    const { name = "reduceCore", weights } = withWeights(options);
+    const { name, weights } = settingsOf("reduceCore", options);
     return this.#reduce(byChanges(this.scope, name, logic as Reducer<O, X>, weights), {
       ...options,
       name,
@@ -184,20 +207,37 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   #reduce<O, X>(
     reduction: Reduction<K, V, O, W, X>,
-    options: ArrangeOptions<K, O, T, X> & { name: string },
+    options: ReduceOptions<K, O, T, X> & { name: string },
   ): Arranged<K, O, T, X> {
-    const spec = { ...this.#spec(options.name), weights: reduction.weights };
+    const spec = {
+      ...this.#spec(options.name),
+      weights: reduction.weights,
+      signed: options.signed,
+    };
     const lower = () => reduceTraces(this.arrangement, reduction, options);
     return new Arranged(new IndexNode(spec, lower), this.#make);
   }
 
-  #join<B, E>(other: Arranged<K, B, T, W>, name: string, write: MatchWriter<K, V, B, E, T, W>) {
+  #join<B, E>(
+    other: Arranged<K, B, T, W>,
+    name: string,
+    writer: (site: ErrorSite<T, W>) => MatchWriter<K, V, B, E, T, W>,
+  ) {
     this.scope.require(other.scope, name);
     requireSameWeights(name, this.weights, other.weights);
     const product = ownProduct(this.weights, name);
-    const lower = () => joinTraces(this.arrangement, other.arrangement, product, write, name);
+    const spec = { ...this.#spec(name), inputs: [this.#node, other.#node] };
     return this.#make(
-      new FlowNode({ ...this.#spec(name), inputs: [this.#node, other.#node] }, lower),
+      ErrorSite.for(
+        this.scope,
+        name,
+        this.weights,
+        (site) =>
+          new FlowNode(
+            spec,
+            () => joinTraces(this.arrangement, other.arrangement, product, writer(site), name),
+          ),
+      ),
     );
   }
 }
@@ -208,9 +248,10 @@ export function importWith<K, V, T, W>(
   scope: Scope<T>,
   reader: TraceReader<K, V, T, W>,
   options?: ImportOptions<T>,
+  signed = true,
 ): Imported<K, V, T, W> {
   const operator = new Import(scope, reader, options);
-  return Object.assign(new Arranged(IndexNode.of(operator.arrangement), make), {
+  return Object.assign(new Arranged(IndexNode.of(operator.arrangement, signed), make), {
     close: () => operator.close(),
   });
 }
@@ -218,9 +259,13 @@ export function importWith<K, V, T, W>(
 /** A reduction's callback, without the types that keep its arguments read-only. */
 export type Reducer<O, X> = (key: unknown, ...lists: unknown[]) => Iterable<readonly [O, X]>;
 
-/** A copy of the settings of an operator, with its default weights filled in. */
-export function withWeights<S, X>(
-  options: S & { readonly weights?: Algebra<X> },
-): S & { weights: Algebra<X> } {
-  return { ...options, weights: options.weights ?? integers as Algebra<unknown> as Algebra<X> };
+/** The settings of a reduction called `name` by default, checked and with defaults filled in. */
+export function settingsOf<S, X>(
+  name: string,
+  options: S & { readonly name?: string; readonly weights?: Algebra<X> },
+): S & { name: string; weights: Algebra<X> } {
+  const known = ["name", "weights", "signed", ...name === "threshold" ? [] : ["storage"]];
+  requireOptions(`add operator "${name}"`, options, known);
+  const weights = options.weights ?? integers as Algebra<unknown> as Algebra<X>;
+  return { ...options, name: options.name ?? name, weights };
 }

@@ -1,12 +1,21 @@
-import { frontierLessEqual, type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
+import {
+  advanceBy,
+  frontierLessEqual,
+  isBeyond,
+  type Minimal,
+  minimalOf,
+  NO_TIMES,
+} from "../../lattice/minimal.ts";
 import { show } from "../../data/values/mod.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { OutputPort } from "../../timely/progress/port.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
+import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { Batch } from "../../trace/batch.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { FrontierView } from "../../trace/trace_view.ts";
 import type { Arrangement } from "../plan/flow.ts";
+import { ErrorLog, type ErrorRecord } from "../errors/log.ts";
+import { requireOptions } from "../../data/options.ts";
 
 /** Settings of an import. */
 export interface ImportOptions<T> {
@@ -30,12 +39,14 @@ export class Import<K, V, T, W> extends Operator<T> {
   // Keeps the trace as it is until the operators that follow have their own readers.
   readonly #reader: TraceReader<K, V, T, W>;
   readonly #unlisten: () => void;
+  readonly #unfollow: (() => void) | undefined;
   #waiting: [Batch<K, V, T, W>, T][];
   #upper: Minimal<T>;
   #failure: Error | undefined = undefined;
 
   /** Imports through a clone of `source`, which stays the caller's. */
   constructor(scope: Scope<T>, source: TraceReader<K, V, T, W>, options: ImportOptions<T> = {}) {
+    requireOptions("import a trace", options, ["name", "since", "until"]);
     const { lattice, weights, layout } = source.format, { name = "import" } = options;
     if (lattice.name !== scope.lattice.name) {
       throw new TypeError(
@@ -65,6 +76,9 @@ export class Import<K, V, T, W> extends Operator<T> {
       },
     });
     this.#follow(reader.upper);
+    const origin = source.format.origin as GraphNode | undefined;
+    this.#unfollow = origin &&
+      ErrorLog.of(origin.scope.dataflow).follow(origin, (record) => this.#inherit(record));
     this.arrangement = {
       stream: this.#output.stream,
       weights,
@@ -102,8 +116,25 @@ export class Import<K, V, T, W> extends Operator<T> {
   /** Stops listening. */
   override release(): void {
     this.#unlisten();
+    this.#unfollow?.();
     this.#reader.dispose();
     this.#waiting = [];
+  }
+
+  // An error of the source is one here too, over the times that the import shows.
+  #inherit({ origin, row, time, weight, cause }: ErrorRecord): void {
+    const { lattice, since, until } = this.#view, shown = advanceBy(lattice, time as T, since);
+    if (isBeyond(lattice, until, shown)) return;
+    this.dataflow.wake();
+    const { node, scope } = this;
+    ErrorLog.of(this.dataflow).add({
+      origin,
+      node,
+      row,
+      time: scope.rootTime(shown),
+      weight,
+      cause,
+    });
   }
 
   #follow(upper: Minimal<T>): void {

@@ -22,6 +22,7 @@ import type { TraceReader } from "../../trace/reader.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
 import type { WeightProduct } from "../linear/linear.ts";
+import type { ErrorSite } from "../errors/site.ts";
 
 /** Writes the records for one matching pair; `out` is already at `time`. */
 export type MatchWriter<K, A, B, D, T, W> = (
@@ -55,13 +56,18 @@ export function writeLeft<T, W>(
   out.pushPair(key, left, weight);
 }
 
-/** Writes `logic(key, left, right)`, the callback of `joinMap`. */
+/** Writes `logic(key, left, right)`, and raises what that throws at `site`. */
 export function writeMapped<K, A, B, D, T, W>(
-  { dataflow }: Scope<T>,
+  site: ErrorSite<T, W>,
   logic: (key: K, left: A, right: B) => D,
 ): MatchWriter<K, A, B, D, T, W> {
-  const apply = dataflow.guard("joinMap", logic);
-  return (out, key, a, b, weight) => out.push(apply(key, a, b), weight);
+  return (out, key, a, b, weight, time) => {
+    try {
+      out.push(logic(key, a, b), weight);
+    } catch (cause) {
+      site.raise([key, [a, b]], time, weight, cause);
+    }
+  };
 }
 
 type AnyBatch<K, T> = Batch<K, unknown, T, unknown>;
@@ -125,6 +131,7 @@ class Join<K, D, T, W> extends Operator<T> {
     write: MatchWriter<K, unknown, unknown, D, T, W>,
     name: string,
     readonly everywhere: unknown,
+    readonly strict: boolean,
   ) {
     super(left.stream.scope, name, true);
     this.passive = true;
@@ -215,6 +222,7 @@ class Join<K, D, T, W> extends Operator<T> {
       const index = this.#next++, key = group.keys[index];
       let work = 1;
       lookup.load(index, far, time);
+      if (this.strict && hasNull(key)) far.clear();
       if (padded) far.push(undefined, time, this.everywhere);
       if (mayCancel(far)) far.consolidate();
       if (far.length > 0) {
@@ -311,6 +319,11 @@ class Join<K, D, T, W> extends Operator<T> {
   }
 }
 
+/** Whether a key, or any part of a key that is a list, is null or undefined. */
+export function hasNull(key: unknown): boolean {
+  return key === null || key === undefined || (Array.isArray(key) && key.some(hasNull));
+}
+
 // Whether enough rows could cancel to repay a sort. Only a negative weight, or no number, can.
 function mayCancel<T>({ length, weights }: AnyHistory<T>): boolean {
   let suspects = 0;
@@ -323,7 +336,8 @@ function mayCancel<T>({ length, weights }: AnyHistory<T>): boolean {
 
 /**
  * Each pair of updates with equal keys, once, at the join of their times. With `everywhere`, the
- * right side also has, for every key and from the start, the value `undefined` at that weight.
+ * right side also has, for every key and from the start, the value `undefined` at that weight. If it
+ * is `strict`, a key that `hasNull` matches nothing else.
  */
 export function joinTraces<K, A, B, D, T, X, Y, W>(
   left: Arrangement<K, A, T, X>,
@@ -332,6 +346,7 @@ export function joinTraces<K, A, B, D, T, X, Y, W>(
   write: MatchWriter<K, A, B, D, T, W>,
   name = "join",
   everywhere?: Y,
+  strict = false,
 ): Flow<D, T, W> {
   left.stream.scope.require(right.stream.scope, name);
   type Erased = Arrangement<K, unknown, T, unknown>;
@@ -342,6 +357,7 @@ export function joinTraces<K, A, B, D, T, X, Y, W>(
     write as MatchWriter<K, unknown, unknown, D, T, W>,
     name,
     everywhere,
+    strict,
   );
   return { stream: output.stream, weights: product.weights, settled: true };
 }

@@ -17,22 +17,9 @@ import { History, Replay } from "../../trace/history.ts";
 import { Lookup } from "../../trace/lookup.ts";
 import { sortTimes } from "../../trace/time_table.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
-
-/** Values in ascending order, each with its non-zero weight. */
-export type Weighted<V, W> = [value: V, weight: W][];
-
-/** What a reduction does for one key at one time. */
-export interface Reduction<K, V, O, W, X> {
-  /** How output weights add up. */
-  readonly weights: Algebra<X>;
-  /** Given the input and the present output, one of them non-empty, reports each change to make. */
-  change(
-    key: K,
-    input: Weighted<V, W>,
-    output: Weighted<O, X>,
-    emit: (value: O, weight: X) => void,
-  ): void;
-}
+import type { GroupErrors } from "../errors/groups.ts";
+import type { Reduction, Weighted } from "./reduction.ts";
+export type { Reduction, Weighted };
 
 // Distinct times beyond which a key is replayed in blocks, and the rows in a block.
 const LONG = 64;
@@ -50,6 +37,7 @@ export class KeyReducer<K, V, O, T, W, X> {
   readonly #reduction: Reduction<K, V, O, W, X>;
   readonly #corrections: UpdatesBuilder<unknown, T, X>;
   readonly #deferred: UpdatesBuilder<unknown, T, number>;
+  readonly #errors: GroupErrors<K, T>;
   readonly #input: History<V, T, W>;
   readonly #output: History<O, T, X>;
   readonly #changes: History<O, T, X>;
@@ -69,7 +57,9 @@ export class KeyReducer<K, V, O, T, W, X> {
     reduction: Reduction<K, V, O, W, X>,
     corrections: UpdatesBuilder<unknown, T, X>,
     deferred: UpdatesBuilder<unknown, T, number>,
+    errors: GroupErrors<K, T>,
   ) {
+    this.#errors = errors;
     this.#lattice = lattice;
     this.#time = lattice.minimum;
     this.#reduction = reduction;
@@ -113,6 +103,7 @@ export class KeyReducer<K, V, O, T, W, X> {
 
   /** Lets go of the batches, and of the space that large keys took. */
   rest(): void {
+    this.#errors.settle(this.upper);
     this.inputs.clear();
     this.outputs.clear();
     this.#input.shrink();
@@ -137,10 +128,13 @@ export class KeyReducer<K, V, O, T, W, X> {
     this.#next = NO_TIMES;
     const values = this.#sum(input), present = this.#sum(output), next = this.#next;
     for (let i = next.length - 1; i >= 0; i--) this.#enqueue(next[i]);
+    // A key's error is part of its output, so it too can change at joins with its times.
+    for (const at of this.#errors.timesOf(key)) {
+      if (!this.#lattice.lessEqual(at, time)) this.#enqueue(this.#lattice.join(at, time));
+    }
     this.#work += input.length;
-    if (values.length === 0 && present.length === 0) return;
     changes.clear();
-    this.#reduction.change(key, values, present, this.#emit);
+    this.#errors.reduce(this.#reduction, key, time, values, present, changes, this.#emit);
     changes.consolidate();
     if (changes.length === 0) return;
     const again = this.#queue.length > 0 || output !== this.#output;

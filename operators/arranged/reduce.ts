@@ -27,8 +27,9 @@ import type { TraceReader } from "../../trace/reader.ts";
 import { isPair, UpdatesBuilder } from "../../trace/updates.ts";
 import { type Arrangement, requireWeights } from "../plan/flow.ts";
 import { KeyReducer, type Reduction, type Weighted } from "./key_reducer.ts";
-import { guardMany } from "../linear/linear.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
+import { pureMany } from "../errors/callbacks.ts";
+import { GroupErrors } from "../errors/groups.ts";
 
 type Walk<K, T> = KeyWalk<K, unknown, T, unknown>;
 
@@ -77,6 +78,7 @@ class Reduce<K, V, O, T, W, X> extends Operator<T> {
       reduction,
       this.#corrections,
       this.#newlyDeferred,
+      new GroupErrors(this),
     );
   }
 
@@ -224,7 +226,8 @@ export function toWanted<K, V, O, T, W, X>(
   logic: (key: K, input: Weighted<V, W>) => Iterable<readonly [O, X]>,
   weights: Algebra<X>,
 ): Reduction<K, V, O, W, X> {
-  const group = requireWeights(weights, name, "negate"), wanted = guardMany(scope, name, logic);
+  const group = requireWeights(weights, name, "negate"),
+    wanted = pureMany(scope.dataflow, name, logic);
   return {
     weights,
     change(key, input, output, emit) {
@@ -252,7 +255,7 @@ export function byChanges<K, V, O, T, W, X>(
   logic: (key: K, input: Weighted<V, W>, output: Weighted<O, X>) => Iterable<readonly [O, X]>,
   weights: Algebra<X>,
 ): Reduction<K, V, O, W, X> {
-  const changes = guardMany(scope, name, logic);
+  const changes = pureMany(scope.dataflow, name, logic);
   return {
     weights,
     change: (key, input, output, emit) => emitAll(changes(key, input, output), weights, emit),

@@ -80,7 +80,9 @@ Deno.test("distinct, count and threshold apply to every non-zero total, in any o
 Deno.test("onTotals sees the old and new totals, with zero as absent", () => {
   const seen = [];
   using query = new Query((a) =>
-    new Collection(onTotals(a, "totals", integers, (_out, _record, ...totals) => seen.push(totals)))
+    new Collection(
+      onTotals(a, "totals", integers, (_out, _record, before, after) => seen.push([before, after])),
+    )
   );
   query.insert(["a", "a"]);
   query.remove(["a"]);

@@ -41,7 +41,7 @@ Deno.test("an arrangement seals adjoining batches, and sends no empty one", () =
   write([["b", 1], 1], [["b", 1], -1]);
   write([["c", 1], 1]);
   assert.deepEqual([sent, reader.upper], [[[[0], [1], 1], [[3], [4], 1]], [4]]);
-  assert.throws(() => write(["no pair", 1]), /"no pair" is not a \[key, value\] pair/);
+  assert.throws(() => write(["no pair", 1]), /not a \[key, value\] pair.*"no pair"/);
 });
 
 Deno.test("one index serves every operator and every depth of nesting", () => {

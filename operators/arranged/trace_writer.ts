@@ -45,7 +45,8 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
   /** Adds an output to `operator`. */
   constructor(operator: Operator<T>, weights: Algebra<W>, options: ArrangeOptions<K, V, T, W>) {
     const { dataflow, scope: { lattice } } = this.#operator = operator, { worker } = dataflow;
-    const layout = options.layout ?? hashed, format = { lattice, weights, layout, worker };
+    const layout = options.layout ?? hashed,
+      format = { lattice, weights, layout, worker, origin: operator.node };
     const { store, maintenance } = schedulerOf(worker);
     const pager = store instanceof Pager ? store : undefined;
     operator.parts.push(this);

@@ -6,6 +6,7 @@ import { Collection } from "../collection.ts";
 import { rowStage } from "../plan/flow.ts";
 import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
 import { answer, type LookupOptions } from "./requests.ts";
+import { pure } from "../errors/callbacks.ts";
 
 /** A record in a delta query, with the time at which it is to take effect. */
 export type Timed<D, T> = [record: D, time: T];
@@ -81,7 +82,7 @@ export function halfJoin<K, A, B, E extends Data, T, W>(
 ): Collection<Timed<E, T>, T, W> {
   requireSameWeights("halfJoin", changes.weights, index.weights);
   const { weights, multiply } = ownProduct(changes.weights, "halfJoin");
-  const apply = changes.scope.dataflow.guard("halfJoin", logic as (key: K, a: A, b: B) => E);
+  const apply = pure(changes.scope.dataflow, "halfJoin", logic as (key: K, a: A, b: B) => E);
   return halfJoinCore(changes, index, weights, (out, request, weight, value, time, indexed) => {
     out.pushPair(apply(request[0], request[1], value), time, multiply(weight, indexed));
   }, options);

@@ -17,6 +17,7 @@ import { ownProduct, requireSameWeights } from "../linear/linear.ts";
 import { type Pairs, plain } from "../algorithms/pairs.ts";
 import type { Like } from "../types.ts";
 import { answer, type LookupOptions } from "./requests.ts";
+import { pure } from "../errors/callbacks.ts";
 
 /** Gives the key to look up for a record. */
 export type KeySelector<P, K> = (prefix: Frozen<P>) => Like<NoInfer<K>>;
@@ -30,7 +31,7 @@ function lookup<P, K, V, E, T, W, X, Y>(
   write: (out: UpdatesBuilder<E, T, Y>, prefix: P, weight: W, value: V, sum: X) => void,
   options?: LookupOptions<T>,
 ): Collection<E, T, Y> {
-  const select = prefixes.scope.dataflow.guard(name, keyOf as (prefix: P) => K);
+  const select = pure(prefixes.scope.dataflow, name, keyOf as (prefix: P) => K);
   return new Collection(answer<P, K, V, E, T, W, X, Y>(prefixes, index.arrangement, {
     name,
     weights,
@@ -57,7 +58,7 @@ export function lookupMap<P, K, V, E extends Data, T, W, X, Y = W>(
   options: LookupOptions<T> & { readonly weights?: Algebra<Y> } = {},
 ): Collection<E, T, Y> {
   const weights = options.weights ?? prefixes.weights as Algebra<unknown> as Algebra<Y>;
-  const apply = prefixes.scope.dataflow.guard("lookupMap", logic);
+  const apply = pure(prefixes.scope.dataflow, "lookupMap", logic);
   return lookup<P, K, V, E, T, W, X, Y>(
     "lookupMap",
     prefixes,
@@ -118,7 +119,7 @@ export function validate<P, K, V, T, W, X>(
   options?: LookupOptions<T>,
 ): Collection<[P, V], T, W> {
   const { scope, stream, weights, settled } = plain(extensions);
-  const select = scope.dataflow.guard("validate", keyOf as (prefix: unknown) => K);
+  const select = pure(scope.dataflow, "validate", keyOf as (prefix: unknown) => K);
   const pairs = { stream: keyed(stream, "validate"), weights, settled };
   return new Collection(answer<[P, V], K, V, [P, V], T, W, X, W>(pairs, index.arrangement, {
     name: "validate",

@@ -19,6 +19,8 @@ import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { ownerOf } from "../../timely/operators/exchange.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
 import { Finder } from "./finder.ts";
+import { ErrorSite } from "../errors/site.ts";
+import { requireOptions } from "../../data/options.ts";
 
 /** Which updates of an index a request sees. */
 export interface LookupOptions<T> {
@@ -64,6 +66,8 @@ const SLICE = 1024;
 // Work in one run, so that what follows can consume the output before more piles up.
 const BURST = 1 << 16;
 
+const FAILED: readonly never[] = [];
+
 class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   readonly output: OutputPort<Updates<E, T, Y>, T>;
   readonly #requests: InputPort<Updates<D, T, W>, T>;
@@ -71,6 +75,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   readonly #reader: TraceReader<K, V, T, X>;
   readonly #question: Question<D, K, V, E, T, W, X, Y>;
   readonly #options: LookupOptions<T>;
+  readonly #errors: ErrorSite<T, W>;
   readonly #finder: Finder<K, V, T, X>;
   readonly #stash: PendingUpdates<D, T, W>;
   readonly #out: UpdatesBuilder<E, T, Y>;
@@ -85,7 +90,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   #due: Minimal<T>;
 
   constructor(
-    { stream }: Flow<D, T, W>,
+    { stream, weights }: Flow<D, T, W>,
     index: Arrangement<K, V, T, X>,
     question: Question<D, K, V, E, T, W, X, Y>,
     options: LookupOptions<T>,
@@ -96,12 +101,17 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
         `Cannot add operator "${name}": the times of ${description} are not totally ordered, so it needs the option prior`,
       );
     }
-    super(stream.scope, name);
+    super(stream.scope, name, true);
+    this.#errors = new ErrorSite(this, name, weights);
     this.passive = true;
     this.#question = question;
     this.#options = options;
     this.#requests = this.addInput(stream, (updates, peers) => {
-      const owners = Array.from(updates, (_, row) => ownerOf(question.key(updates, row), peers));
+      // A request with no key fails at whichever worker gets it.
+      const owners = Array.from(
+        updates,
+        (_, row) => ownerOf(this.#keyOf(updates, row, false), peers),
+      );
       return updates.partition(peers, owners);
     });
     this.#index = this.addInput(index.stream);
@@ -138,6 +148,20 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
 
   override get rows(): number {
     return this.#stash.length;
+  }
+
+  #keyOf(
+    requests: Updates<D, T, W>,
+    row: number,
+    raises: boolean,
+    end = row + 1,
+  ): K | typeof FAILED {
+    try {
+      return this.#question.key(requests, row);
+    } catch (cause) {
+      while (raises && row < end) this.#errors.raiseAt(requests, row++, cause);
+      return FAILED;
+    }
   }
 
   #compact(due: Minimal<T>): void {
@@ -197,7 +221,8 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
     for (let row = this.#row, from = this.#match; row < requests.length;) {
       const time = requests.time(row), end = question.end?.(requests, row) ?? row + 1;
       if (from === 0) {
-        const found = finder.seek(question.key(requests, row), time);
+        const key = this.#keyOf(requests, row, true, end),
+          found = key !== FAILED && finder.seek(key as K, time);
         this.#matches = found ? question.find(finder, requests, row, end) : 0;
       }
       const to = Math.min(this.#matches, from + SLICE), work = end - row + to - from;
@@ -222,6 +247,12 @@ export function answer<D, K, V, E, T, W, X, Y>(
   question: Question<D, K, V, E, T, W, X, Y>,
   options: LookupOptions<T> = {},
 ): Flow<E, T, Y> {
+  requireOptions(`add operator "${question.name}"`, options, [
+    "name",
+    "strict",
+    "prior",
+    "weights",
+  ]);
   const { stream } = new Requests(requests, index, question, options).output;
   return { stream, weights: question.weights, settled: requests.settled };
 }

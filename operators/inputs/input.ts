@@ -14,6 +14,8 @@ export interface InputOptions<W> {
   readonly name?: string;
   /** How its weights add up; by default safe `integers`. */
   readonly weights?: Algebra<W>;
+  /** Set if totals may go below zero. By default that is an error, until the record is inserted again. */
+  readonly signed?: boolean;
 }
 
 /** The fields of `InputOptions`. */
@@ -47,13 +49,13 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, options: InputOptions<W> = {}) {
     requireOptions("add an input", options, INPUT_OPTIONS);
-    const { name, weights } = options;
+    const { name, weights, signed = false } = options;
     const source = new UpdatesSource<D, T, W>(scope, name);
     super(source.clock);
     this.#source = source;
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
     const { stream } = this.#source.output;
-    this.collection = new Collection({ stream, weights: this.#weights, settled: true });
+    this.collection = new Collection({ stream, weights: this.#weights, settled: true, signed });
   }
 
   /** Adds one copy of a record. */
@@ -62,7 +64,7 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
     write(this.#source.builder(), record as D, one);
   }
 
-  /** Takes one copy of a record away. The total may go below zero. */
+  /** Takes one copy of a record away. Only a `signed` input may go below zero. */
   remove(record: D | Frozen<D>): void {
     const weights = this.#weights;
     if (!weights.negate || weights.one === undefined) {

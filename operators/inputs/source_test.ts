@@ -63,7 +63,7 @@ Deno.test("a callback that throws during a load fails the commit, and not an ins
       () => worker.commit(),
       (error) => error instanceof DataflowError && error.operator === operator,
     );
-    assert.deepEqual(contents(view), []);
+    assert.equal(view.status, "error");
   }
 });
 

@@ -46,7 +46,7 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, options: InputOptions<W> = {}) {
     requireOptions("add an unordered input", options, INPUT_OPTIONS);
-    const { name, weights } = options;
+    const { name, weights, signed = false } = options;
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
     this.#input = new UnorderedInput(scope, { name });
     this.capability = this.#input.capability;
@@ -59,7 +59,7 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
         out.flush();
       },
     );
-    this.collection = new Collection({ stream, weights: this.#weights });
+    this.collection = new Collection({ stream, weights: this.#weights, signed });
   }
 
   /** Adds `weight` to a record's total from the capability's time on. */

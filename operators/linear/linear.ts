@@ -13,13 +13,48 @@ import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
 import { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { type Flow, requireWeights, rowStage } from "../plan/flow.ts";
+import { pure, pureMany } from "../errors/callbacks.ts";
+import { Attempts, ErrorSite } from "../errors/site.ts";
 
-function perMessage<D, E, T, W>(
+// A stage that has `write` write the results of each row, and makes an error record of each throw.
+function perRow<D, E, T, W, X>(
   { stream, weights, settled }: Flow<D, T, W>,
   name: string,
-  logic: (updates: Updates<D, T, W>, out: UpdatesBuilder<E, T, W>) => void,
+  results: Algebra<X>,
+  write: (updates: Updates<D, T, W>, row: number, out: UpdatesBuilder<E, T, X>) => void,
+): Flow<E, T, X> {
+  const site = new ErrorSite(stream.scope, name, weights);
+  const output = rowStage<D, E, T, W, X>(stream, name, (updates, out) => {
+    for (let row = 0; row < updates.length; row++) {
+      try {
+        write(updates, row, out);
+      } catch (cause) {
+        site.raiseAt(updates, row, cause);
+      }
+    }
+  });
+  site.node = output.node;
+  return { stream: output, weights: results, settled };
+}
+
+/** A stage that has `apply` call `logic` on each record of a message. Rows that fail are left out. */
+export function attempting<D, R, E, T, W>(
+  flow: Flow<D, T, W>,
+  name: string,
+  logic: (record: D) => R,
+  apply: (
+    updates: Updates<D, T, W>,
+    attempts: Attempts<D, R, T, W>,
+  ) => Updates<E, T, W> | undefined,
 ): Flow<E, T, W> {
-  return { stream: rowStage(stream, name, logic), weights, settled };
+  const attempts = new Attempts(new ErrorSite(flow.stream.scope, name, flow.weights), logic);
+  const result = reshaped<D, E, T, W>(flow, name, (updates, time, output) => {
+    const rows = apply(updates, attempts);
+    attempts.end();
+    if (rows !== undefined) output.emit(time, rows);
+  });
+  attempts.site.node = result.stream.node;
+  return result;
 }
 
 function reshaped<D, E, T, W>(
@@ -36,27 +71,31 @@ export function map<D, E, T, W>(
   logic: (record: D) => E,
   name = "map",
 ): Flow<E, T, W> {
-  const apply = flow.stream.scope.dataflow.guard(name, logic);
-  return reshaped(flow, name, (updates, time, output) => output.emit(time, updates.map(apply)));
+  const apply = pure(flow.stream.scope.dataflow, name, logic);
+  return attempting(
+    flow,
+    name,
+    apply,
+    (updates, attempts) => attempts.kept(updates.map(attempts.on(updates))),
+  );
 }
 
 /** Keeps the records that pass `test`. */
 export function filter<D, T, W>(flow: Flow<D, T, W>, test: (record: D) => unknown): Flow<D, T, W> {
-  const passes = flow.stream.scope.dataflow.guard("filter", test, false);
-  return reshaped(flow, "filter", (updates, time, output) => {
-    const kept = updates.filter(passes);
-    if (kept !== undefined) output.emit(time, kept);
-  });
-}
-
-/** A callback that returns many results, with its guard; checking mode must see them as an array. */
-export function guardMany<A extends unknown[], R, T>(
-  { dataflow }: Scope<T>,
-  name: string,
-  logic: (...args: A) => Iterable<R>,
-): (...args: A) => Iterable<R> {
-  const checked = dataflow.checker && typeof logic === "function";
-  return dataflow.guard(name, checked ? (...args: A) => [...logic(...args)] : logic);
+  const passes = pure(flow.stream.scope.dataflow, "filter", test, false);
+  const verdict = (record: D) => {
+    const answer = passes(record);
+    if (typeof answer !== "object" || !(answer instanceof Promise)) return answer;
+    throw new TypeError(
+      "The callback returned a promise (await the value first, and store it in the row)",
+    );
+  };
+  return attempting(
+    flow,
+    "filter",
+    verdict,
+    (updates, attempts) => updates.filter(attempts.on(updates)),
+  );
 }
 
 /** Replaces each record with all of `logic(record)`. */
@@ -64,13 +103,11 @@ export function flatMap<D, E, T, W>(
   flow: Flow<D, T, W>,
   logic: (record: D) => Iterable<E>,
 ): Flow<E, T, W> {
-  const apply = guardMany(flow.stream.scope, "flatMap", logic);
-  return perMessage(flow, "flatMap", (updates, out) => {
-    for (let i = 0; i < updates.length; i++) {
-      const weight = updates.weights[i];
-      out.at(updates.time(i));
-      for (const result of apply(updates.record(i))) out.push(result, weight);
-    }
+  const apply = pureMany(flow.stream.scope.dataflow, "flatMap", logic);
+  return perRow<D, E, T, W, W>(flow, "flatMap", flow.weights, (updates, row, out) => {
+    const weight = updates.weights[row];
+    out.at(updates.time(row));
+    for (const result of apply(updates.record(row))) out.push(result, weight);
   });
 }
 
@@ -93,43 +130,37 @@ export function ownProduct<W>(weights: Algebra<W>, operator: string): WeightProd
  * are joined with the record's, and their weights multiplied by its weight.
  */
 export function joinFunction<D, E, T, W, X, Y>(
-  { stream, settled }: Flow<D, T, W>,
+  flow: Flow<D, T, W>,
   logic: (record: D) => Iterable<readonly [record: E, time: T, weight: X]>,
   product: WeightProduct<X, W, Y>,
   name = "joinFunction",
 ): Flow<E, T, Y> {
-  const { lattice } = stream.scope, apply = guardMany(stream.scope, name, logic);
-  const output = rowStage<D, E, T, W, Y>(stream, name, (updates, out) => {
-    for (let i = 0; i < updates.length; i++) {
-      for (const [result, time, factor] of apply(updates.record(i))) {
-        lattice.validate?.(time);
-        const weight = product.multiply(factor, updates.weights[i]);
-        product.weights.validate?.(weight);
-        out.at(lattice.join(updates.time(i), time)).push(result, weight);
-      }
+  const { lattice, dataflow } = flow.stream.scope, apply = pureMany(dataflow, name, logic);
+  return perRow<D, E, T, W, Y>(flow, name, product.weights, (updates, row, out) => {
+    for (const [result, time, factor] of apply(updates.record(row))) {
+      lattice.validate?.(time);
+      const weight = product.multiply(factor, updates.weights[row]);
+      product.weights.validate?.(weight);
+      out.at(lattice.join(updates.time(row), time)).push(result, weight);
     }
   });
-  return { stream: output, weights: product.weights, settled };
 }
 
 /** Replaces each record with the `[record, weight]` entries of `logic`, times its own weight. */
 export function explode<D, E, T, W, X, Y>(
-  { stream, settled }: Flow<D, T, W>,
+  flow: Flow<D, T, W>,
   logic: (record: D) => Iterable<readonly [record: E, weight: X]>,
   product: WeightProduct<X, W, Y>,
 ): Flow<E, T, Y> {
-  const apply = guardMany(stream.scope, "explode", logic);
-  const output = rowStage<D, E, T, W, Y>(stream, "explode", (updates, out) => {
-    for (let i = 0; i < updates.length; i++) {
-      out.at(updates.time(i));
-      for (const entry of apply(updates.record(i))) {
-        const weight = product.multiply(entry[1], updates.weights[i]);
-        product.weights.validate?.(weight);
-        out.push(entry[0], weight);
-      }
+  const apply = pureMany(flow.stream.scope.dataflow, "explode", logic);
+  return perRow<D, E, T, W, Y>(flow, "explode", product.weights, (updates, row, out) => {
+    out.at(updates.time(row));
+    for (const entry of apply(updates.record(row))) {
+      const weight = product.multiply(entry[1], updates.weights[row]);
+      product.weights.validate?.(weight);
+      out.push(entry[0], weight);
     }
   });
-  return { stream: output, weights: product.weights, settled };
 }
 
 /** Negates every weight. */
@@ -166,7 +197,7 @@ export function delay<D, T, W>(
   { stream, weights, settled }: Flow<D, T, W>,
   later: (time: T) => T,
 ): Flow<D, T, W> {
-  const { lattice, dataflow } = stream.scope, apply = dataflow.guard("delay", later);
+  const { lattice, dataflow } = stream.scope, apply = pure(dataflow, "delay", later);
   const delayed = stream.stage<Updates<D, T, W>>("delay", (updates, time, output) => {
     const move = (from: T, floor: T) => {
       const to = apply(from);
@@ -228,19 +259,18 @@ export function enterAt<D, T, W>(
   loop: Scope<LoopTime<T>>,
   roundOf: (record: D) => number,
 ): Flow<D, LoopTime<T>, W> {
-  const apply = loop.dataflow.guard("enterAt", roundOf);
-  return perMessage(enter(flow, loop), "enterAt", (updates, out) => {
-    // One time object for each round, so that the builder sees a repeat at a glance.
-    const known = new Map<number, LoopTime<T>>();
-    for (let i = 0; i < updates.length; i++) {
-      const record = updates.record(i), round = apply(record), outer = updates.time(i)[0];
-      let time = known.get(round);
-      if (time === undefined || time[0] !== outer) {
-        natural.validate?.(round);
-        known.set(round, time = [outer, round]);
-      }
-      out.at(time).push(record, updates.weights[i]);
+  const apply = pure(loop.dataflow, "enterAt", roundOf), entered = enter(flow, loop);
+  // One time object for each round of a message, so that the builder sees a repeat at a glance.
+  const known = new Map<number, LoopTime<T>>();
+  return perRow<D, D, LoopTime<T>, W, W>(entered, "enterAt", flow.weights, (updates, row, out) => {
+    if (row === 0) known.clear();
+    const record = updates.record(row), round = apply(record), outer = updates.time(row)[0];
+    let time = known.get(round);
+    if (time === undefined || time[0] !== outer) {
+      natural.validate?.(round);
+      known.set(round, time = [outer, round]);
     }
+    out.at(time).push(record, updates.weights[row]);
   });
 }
 

@@ -1,18 +1,50 @@
 import { show } from "../../data/values/mod.ts";
 import type { Data } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { pure } from "../errors/callbacks.ts";
+import { requireOptions as requireKnown } from "../../data/options.ts";
 
 /** Picks something from a row: the name of a field, or a function. */
 export type Selector<D> = keyof D | ((row: D) => Data);
 
-/** What the selector `S` picks from a `D`. */
+/** A selector, or a list of them, which picks a list. */
+export type Key<D> = Selector<D> | readonly Selector<D>[];
+
+/** What the selector or list `S` picks from a `D`. */
 export type Selected<D, S> = S extends (row: never) => infer R ? R
+  : S extends readonly unknown[] ? { -readonly [I in keyof S]: Selected<D, S[I]> }
   : S extends keyof D ? D[S]
   : never;
 
+/** Whether a value of type `A` could equal one of type `B`: `true` if so for any of their members. */
+export type MayEqual<A, B> = unknown extends A | B ? true
+  : A extends readonly [infer X, ...infer XS]
+    ? B extends readonly [infer Y, ...infer YS]
+      ? true extends MayEqual<NonNullable<X>, NonNullable<Y>> ? MayEqual<XS, YS> : false
+    : B extends readonly [] ? false
+    : B extends object ? true
+    : false
+  : A extends string ? B extends string ? true : false
+  : A extends number ? B extends number ? true : false
+  : A extends bigint ? B extends bigint ? true : false
+  : A extends boolean ? B extends boolean ? true : false
+  : A extends Date ? B extends Date ? true : false
+  : B extends string | number | bigint | boolean | Date ? B extends A ? true : false
+  : true;
+
+/** Nothing more if keys of types `A` and `B` can match, and otherwise a demand that says why not. */
+export type Matchable<A, B> = [NonNullable<A>] extends [never] ? unknown
+  : [NonNullable<B>] extends [never] ? unknown
+  : true extends MayEqual<NonNullable<A>, NonNullable<B>> ? unknown
+  : { "keys of these types are never equal": [A, B] };
+
 /** A selector of the operator `name`, as a function. */
 export function pick<D>(dataflow: Dataflow, name: string, selector: unknown): (row: D) => unknown {
-  if (typeof selector === "function") return dataflow.guard(name, selector as (row: D) => unknown);
+  if (typeof selector === "function") return pure(dataflow, name, selector as (row: D) => unknown);
+  if (Array.isArray(selector)) {
+    const parts = selector.map((part) => pick<D>(dataflow, name, part));
+    return (row) => parts.map((part) => part(row));
+  }
   if (typeof selector === "string" || typeof selector === "number") {
     return (row) => (row as Record<string, unknown>)[selector];
   }
@@ -21,9 +53,16 @@ export function pick<D>(dataflow: Dataflow, name: string, selector: unknown): (r
   );
 }
 
-/** Throws unless the operator `name` was given an object as its `what`. */
-export function requireOptions(name: string, options: unknown, what = "options"): void {
-  if (typeof options === "object" && options !== null) return;
+/** Throws unless the operator `name` was given an object as its `what`, with only `known` fields. */
+export function requireOptions(
+  name: string,
+  options: unknown,
+  what: string,
+  known?: readonly string[],
+): void {
+  if (typeof options === "object" && options !== null) {
+    return known && requireKnown(`add operator "${name}"`, options, known);
+  }
   throw new TypeError(
     `Cannot add operator "${name}": it needs an object of ${what}, not ${show(options)}`,
   );

@@ -5,6 +5,7 @@ import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
 import { Collection, nodeOf } from "../collection.ts";
 import type { Like } from "../types.ts";
 import { type LoopStep, nextRound, Recursion } from "./recursion.ts";
+import { requireOptions } from "../../data/options.ts";
 
 /** Settings of a {@linkcode Variable}. */
 export interface VariableOptions<D, T, W> {
@@ -48,6 +49,7 @@ export class Variable<D, T = LoopTime<number>, W = number> {
 
   /** Opens a loop in `scope`. It must be `set` before the dataflow is built. */
   constructor(scope: Scope<T>, options: VariableOptions<D, T, W> = {}) {
+    requireOptions("add a variable", options, ["name", "source", "weights", "step"]);
     const { name = "variable", source, step = defaultStep(scope, name) } = options;
     const weights = options.weights ?? source?.weights ??
       integers as Algebra<unknown> as Algebra<W>;

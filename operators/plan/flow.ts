@@ -1,6 +1,5 @@
 import { hashTuples, Tuples } from "../../data/columns/tuples.ts";
-import { show } from "../../data/values/mod.ts";
-import type { Algebra } from "../../data/weights/algebra.ts";
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { ownerOf, ownerOfHash } from "../../timely/operators/exchange.ts";
 import type { Exchange } from "../../timely/progress/port.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
@@ -9,6 +8,7 @@ import { CHUNK, type Column } from "../../data/columns/column.ts";
 import type { Layout } from "../../trace/layout.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { isPair, type Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { ErrorSite } from "../errors/site.ts";
 
 /** What operators take and return: a stream of updates, and how their weights add up. */
 export interface Flow<D, T, W> {
@@ -78,25 +78,32 @@ export function rowStage<D, E, T, W, X>(
   return output;
 }
 
-/** The same stream with keys and values in their own columns; a record that is no pair throws. */
+/** The same stream with keys and values in their own columns; a record that is no pair fails. */
 export function keyed<D, T, W>(
   stream: Stream<Updates<D, T, W>, T>,
   name: string,
+  weights = integers as Algebra<unknown> as Algebra<W>,
 ): Stream<Updates<D, T, W>, T> {
-  return stream.stage(name, (updates, time, output) => {
+  const site = new ErrorSite(stream.scope, name, weights);
+  const pairs = stream.stage<Updates<D, T, W>>(name, (updates, time, output) => {
     if (updates.vals !== null) return output.emit(time, updates);
     const out = new UpdatesBuilder<D, T, W>(
       stream.scope.lattice,
       (rows) => output.emit(time, rows),
     );
     for (const [record, at, weight] of updates) {
-      if (!isPair(record)) {
-        throw new TypeError(`The record ${show(record)} is not a [key, value] pair`);
-      }
-      out.at(at).push(record, weight);
+      if (isPair(record)) out.at(at).push(record, weight);
+      else {site.raise(
+          record,
+          at,
+          weight,
+          new TypeError("The record is not a [key, value] pair (see keyBy)"),
+        );}
     }
     out.flush();
   }, true);
+  site.node = pairs.node;
+  return pairs;
 }
 
 /** The same stream with each record whole in the `keys` column. */
@@ -112,8 +119,9 @@ export function inColumns<D, T, W>(
   stream: Stream<Updates<D, T, W>, T>,
   keying: Keying,
   name: string,
+  weights?: Algebra<W>,
 ): Stream<Updates<D, T, W>, T> {
-  return (keying === "key" ? keyed : whole)(stream, name);
+  return keying === "key" ? keyed(stream, name, weights) : whole(stream, name);
 }
 
 const scratch = /* @__PURE__ */ new Int32Array(2 * CHUNK);

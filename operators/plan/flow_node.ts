@@ -7,6 +7,7 @@ import { pick } from "../linear/selector.ts";
 import type { Arrangement, Flow, Keying } from "./flow.ts";
 import { implicit, type NodeSpec, PlanNode } from "./node.ts";
 import type { ArrangeOptions } from "../arranged/trace_writer.ts";
+import { requireOptions } from "../../data/options.ts";
 
 /** A {@linkcode NodeSpec}, and how the node's weights add up. */
 export interface WeightedSpec<T, W> extends NodeSpec<T> {
@@ -97,7 +98,8 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W> {
 
   /** `[key, row]` for each row: one node for each selector. */
   keyBy(selector: unknown): FlowNode<[unknown, D], T, W> {
-    return this.shared(typeof selector === "string" ? `.${selector}` : selector, () => {
+    const isNamed = [selector].flat().every((part) => /string|number/.test(typeof part));
+    return this.shared(isNamed ? JSON.stringify(selector) : selector, () => {
       const keyOf = pick<D>(this.scope.dataflow, "keyBy", selector);
       return implicit(
         this.#outer?.keyBy(selector).enter(this.scope) ??
@@ -108,6 +110,7 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W> {
 
   /** A new index of its rows. */
   arrange<K, V>(keying: Keying, options?: ArrangeOptions<K, V, T, W>): IndexNode<K, V, T, W> {
+    requireOptions('add operator "arrange"', options, ["name", "layout", "storage"]);
     const { scope, weights } = this, own = { ...options }, { name = "arrange" } = own;
     const spec = { name, scope, inputs: [this], weights, lazy: true, implicit: true };
     return new IndexNode(spec, () => {

@@ -24,7 +24,7 @@ export interface NodeSpec<T> {
   readonly lazy?: boolean;
   /** Set if the user did not write it, so that it is shown as a part of the node that reads it. */
   readonly implicit?: boolean;
-  /** Whether its totals may be negative, if that does not follow from its inputs. */
+  /** Set if its totals may be negative. Those of all that is made from it then may too. */
   readonly signed?: boolean;
   /** The operator or stage that it stands for, if that was built outside the plan. */
   readonly source?: GraphNode;
@@ -96,7 +96,7 @@ export class PlanNode<R, T> {
     this.lazy = lazy ?? false;
     this.implicit = implicit ?? false;
     this.source = spec.source;
-    this.#signed = signed;
+    this.#signed = signed || undefined;
     this.#lower = lower;
     for (const input of inputs) this.read(input);
   }
@@ -114,8 +114,7 @@ export class PlanNode<R, T> {
 
   /** Whether a total below zero is meant. Ask once the dataflow is built, when loops are closed. */
   get signed(): boolean {
-    const open = (node: AnyNode) => node.#signed !== false;
-    return this.#signed ??= upstream(this, open).some((node) => node.#signed);
+    return this.#signed ??= upstream(this, () => true).some((node) => node.#signed);
   }
 
   /** Adds an input. */

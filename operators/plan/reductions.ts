@@ -16,20 +16,27 @@ import { keyed, requireWeights } from "./flow.ts";
 import type { FlowNode, WeightedSpec } from "./flow_node.ts";
 import { keyedNode } from "./keyed.ts";
 import { concat } from "../linear/linear.ts";
+import { pure } from "../errors/callbacks.ts";
 
 /** Applies `reduction` to the `[key, value]` records of `rows`. */
 export function reduce<K, V, O, T, W, X>(
   rows: FlowNode<unknown, T, W>,
   reduction: Reduction<K, V, O, W, X>,
-  options: ArrangeOptions<K, O, T, X> & { readonly name: string },
+  options: ArrangeOptions<K, O, T, X> & { readonly name: string; readonly signed?: boolean },
 ): FlowNode<[K, O], T, X> {
   const { name } = options, { weights } = reduction;
   const running = () => {
-    const input = keyed(rows.flow.stream, name);
+    const input = keyed(rows.flow.stream, name, rows.weights);
     const { stream } = new RunningReduce(input, name, rows.weights, reduction);
     return { stream, weights, settled: true };
   };
-  return keyedNode({ name, scope: rows.scope, weights, inputs: [] }, {
+  return keyedNode({
+    name,
+    scope: rows.scope,
+    weights,
+    inputs: [],
+    signed: options.signed,
+  }, {
     copies: [[rows, "key"]],
     indexesResult: true,
     running: options.storage ? undefined : running,
@@ -40,7 +47,7 @@ export function reduce<K, V, O, T, W, X>(
 /** The records `[record, total]`. */
 export function count<D, T, W>(rows: FlowNode<D, T, W>): FlowNode<[D, W], T, number> {
   const name = "count", weights = integers;
-  return keyedNode({ name, scope: rows.scope, weights, inputs: [rows], signed: false }, {
+  return keyedNode({ name, scope: rows.scope, weights, inputs: [rows] }, {
     running: () => ({
       ...onTotals<D, [D, W], T, W, number>(rows.flow, name, weights, (out, row, before, after) => {
         if (before !== undefined) out.pushPair(row, before, -1);
@@ -60,7 +67,7 @@ export function threshold<D, T, W, X>(
   spec: Partial<WeightedSpec<T, X>> & { readonly name: string; readonly weights: Algebra<X> },
 ): FlowNode<D, T, X> {
   const { scope } = rows, { name } = spec, weights = requireWeights(spec.weights, name, "negate");
-  const guarded = scope.dataflow.guard(name, logic);
+  const guarded = pure(scope.dataflow, name, logic);
   const weigh = (record: D, total: W) => {
     const weight = guarded(record, total);
     weights.validate?.(weight);
@@ -72,14 +79,22 @@ export function threshold<D, T, W, X>(
   ) => [[undefined, weigh(record, n)] as const];
   return keyedNode({ scope, inputs: [rows], ...spec }, {
     running: () =>
-      onTotals<D, D, T, W, X>(rows.flow, name, weights, (out, record, before, after) => {
-        let change = before === undefined
-          ? weigh(record, after!)
-          : weights.negate(weigh(record, before));
-        if (before !== undefined && after !== undefined) {
-          change = weights.plus(change, weigh(record, after));
+      onTotals<D, D, T, W, X>(rows.flow, name, weights, (out, record, before, after, fail) => {
+        let change: X | undefined;
+        try {
+          if (before !== undefined) change = weights.negate(weigh(record, before));
+        } catch (cause) {
+          fail(record, -1, cause);
         }
-        if (!weights.isZero(change)) out.push(record, change);
+        try {
+          if (after !== undefined) {
+            const weight = weigh(record, after);
+            change = change === undefined ? weight : weights.plus(change, weight);
+          }
+        } catch (cause) {
+          fail(record, 1, cause);
+        }
+        if (change !== undefined && !weights.isZero(change)) out.push(record, change);
       }),
     arranged: () =>
       recordsOf(reduceArranged(rows.index<D>("self").lowered, each, weights, { name })),
@@ -91,7 +106,7 @@ export function distinct<D, T, W>(
   rows: FlowNode<D, T, W>,
   name = "distinct",
 ): FlowNode<D, T, number> {
-  return threshold(rows, () => 1, { name, weights: integers, signed: false });
+  return threshold(rows, () => 1, { name, weights: integers });
 }
 
 // Whether a set operation keeps a record that is in the left set (1), the right (2) or both (3).
@@ -103,7 +118,7 @@ export function compareSets<D, T, W>(
   left: FlowNode<D, T, W>,
   right: FlowNode<unknown, T, W>,
 ): FlowNode<D, T, number> {
-  const part = { name, weights: integers, signed: false, implicit: true };
+  const part = { name, weights: integers, implicit: true };
   const a = threshold(left, () => 1, part), b = threshold(right as typeof left, () => 2, part);
   const both = a.derive(name, (flow) => concat(flow, [b.flow]), { ...part, inputs: [a, b] });
   return threshold(both, (_, n) => Number(KEEPS[name].includes(n)), { ...part, implicit: false });

@@ -40,6 +40,11 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
     return this.order.write();
   }
 
+  /** Has `finish` called for `time`, once that is complete, even if it brings no rows. */
+  visit(time: T): void {
+    this.order.visit(time);
+  }
+
   /** Whether it has updates at a time that is not complete. */
   override get waiting(): boolean {
     return this.order.earliest.length > 0;

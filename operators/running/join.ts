@@ -31,6 +31,7 @@ import { Backlog } from "./backlog.ts";
 import type { KeyLists } from "./key_lists.ts";
 import type { JoinOutputs } from "./join_output.ts";
 import { JoinTable } from "./join_table.ts";
+import { ErrorSite } from "../errors/site.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 
@@ -75,6 +76,8 @@ class Side<T> {
 
 /** Joins two streams whose `keys` and `vals` columns are the keys and values. */
 export class RunningJoin<T> extends InOrder<unknown, T, number> implements MaintenanceTask {
+  /** Where it raises a key whose total on the right is below zero. */
+  readonly errors: ErrorSite<T> = new ErrorSite(this, this.name, integers);
   /** The result. */
   readonly stream: Stream<Rows<T>, T>;
   /** Whether it waits among the worker's maintenance tasks. */
@@ -94,7 +97,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     const { scope } = inputs[0];
     super(scope, name);
     const [stream, out] = this.addRows<unknown, number>();
-    const table = this.#table = new JoinTable(out, outputs);
+    const table = this.#table = new JoinTable(out, outputs, this.errors);
     this.#found = newColumn(AHEAD * (1 + Math.max(table.left.width, table.right.width)));
     this.stream = stream;
     this.#rightFirst = outputs.lone !== undefined;

@@ -13,6 +13,7 @@ import { integers } from "../../data/weights/algebra.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import { ITEM, KeyLists, type List, NEXT, NO_ROWS, NONE, WEIGHT } from "./key_lists.ts";
 import type { CellWriter, JoinOutputs } from "./join_output.ts";
+import type { ErrorSite } from "../errors/site.ts";
 
 // An entry has the lists of both sides and then, if rows can be lone, the right side's total and
 // whether they are in the output.
@@ -44,12 +45,18 @@ export class JoinTable<T> {
   readonly #pair: CellWriter<T> | undefined;
   readonly #lone: CellWriter<T> | undefined;
   readonly #present: boolean;
+  readonly #errors: ErrorSite<T>;
   #heavy: Heavy<T> | undefined = undefined;
   // The entries below this have yet to be tidied.
   #untidy = 0;
 
   /** Starts empty, and writes to `out`. */
-  constructor(out: UpdatesBuilder<unknown, T, number>, outputs: JoinOutputs<T>) {
+  constructor(
+    out: UpdatesBuilder<unknown, T, number>,
+    outputs: JoinOutputs<T>,
+    errors: ErrorSite<T>,
+  ) {
+    this.#errors = errors;
     const { pair, lone, present = false, widths } = outputs;
     this.keys = new KeyTable([...NO_ROWS, ...NO_ROWS, ...lone ? [0, !present] : []], widths[0]);
     this.left = new KeyLists(LEFT, widths[1]);
@@ -143,7 +150,11 @@ export class JoinTable<T> {
   ): void {
     const { keys } = this, cells = keys.cellsOf(entry), at = keys.placeOf(entry);
     if (!isLeft) {
-      cells[at + TOTAL] = integers.plus(cells[at + TOTAL] as number, weight);
+      const before = cells[at + TOTAL] as number,
+        after = cells[at + TOTAL] = integers.plus(before, weight);
+      if (before < 0 || after < 0) {
+        this.#errors.checkTotal(cells[at + KEY], this.#out.time, before, after);
+      }
       if (this.#hasFlipped(cells, at)) keys.mark(entry);
     } else if (cells[at + LONE] === true) {
       lone.write(this.#out, cells, at + keys.key, value, from, NOTHING, 0, weight);
@@ -195,7 +206,9 @@ export class JoinTable<T> {
   }
 
   #hasFlipped(cells: unknown[], at: number): boolean {
-    return (cells[at + TOTAL] !== 0 === this.#present) !== cells[at + LONE];
+    const total = cells[at + TOTAL] as number,
+      exists = total > 0 || (total < 0 && this.#errors.signed);
+    return (exists === this.#present) !== cells[at + LONE];
   }
 
   #isUnused(cells: unknown[], at: number): boolean {

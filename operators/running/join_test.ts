@@ -60,7 +60,7 @@ for (const [name, [build, model]] of Object.entries(JOINS)) {
         using _ = lower(low);
         using group = new Group(peers, { budget, seed });
         const copies = group.dataflow((scope) => {
-          const inputs = [new Input(scope), new Input(scope)];
+          const inputs = [new Input(scope, { signed: true }), new Input(scope, { signed: true })];
           return { inputs, view: build(...inputs.map((input) => input.collection)).view() };
         });
         assert.ok(!names(group.workers[0]).includes("arrange"));

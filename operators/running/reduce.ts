@@ -20,6 +20,7 @@ import { byKey } from "../plan/flow.ts";
 import { Backlog } from "./backlog.ts";
 import { InOrder } from "./in_order.ts";
 import type { Reduction, Weighted } from "../arranged/key_reducer.ts";
+import { GroupErrors } from "../errors/groups.ts";
 
 const INPUT = VALUE, LENGTH = VALUE + 1, SORTED = VALUE + 2, OUTPUT = VALUE + 3, SENT = VALUE + 4;
 const NO_LIST: unknown[] = /* @__PURE__ */ newColumn(0);
@@ -86,6 +87,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
   readonly #input: Sums<V, W>;
   readonly #output: Sums<O, X>;
   readonly #changes: History<O, number, X>;
+  readonly #errors = new GroupErrors<K, T>(this);
   #keys = new KeyTable<K, unknown>(BLANK);
   #cells = 0;
   readonly #backlog: Backlog<T, W>;
@@ -114,7 +116,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     this.#backlog.add(updates);
   }
 
-  protected finish(): boolean {
+  protected finish(time: T): boolean {
     const keys = this.#keys, backlog = this.#backlog, { budget } = this;
     if (!backlog.close(budget)) return false;
     while (backlog.start < backlog.end || backlog.advance(keys.size)) {
@@ -128,6 +130,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     for (let entry; (entry = keys.nextMarked()) >= 0;) {
       if (budget.spend(this.#reduce(keys, entry))) return false;
     }
+    this.#errors.settle([time]);
     this.#input.rows.shrink();
     this.#output.rows.shrink();
     this.#changes.shrink();
@@ -193,10 +196,17 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     this.#settle(cells, at);
     const values = entriesOf<V, W>(cells[at + INPUT], cells[at + LENGTH]);
     changes.clear();
-    if (values.length > 0 || sent > 0) {
-      this.#reduction.change(key, values, entriesOf(cells[at + OUTPUT], sent), this.#emit);
-      changes.consolidate();
-    }
+    const present = entriesOf<O, X>(cells[at + OUTPUT], sent);
+    this.#errors.reduce(
+      this.#reduction,
+      key,
+      this.order.time,
+      values,
+      present,
+      changes,
+      this.#emit,
+    );
+    changes.consolidate();
     if (changes.length > 0) {
       output.load(cells[at + OUTPUT] as unknown[], sent, sent);
       for (let i = 0; i < changes.length; i++) {

@@ -33,7 +33,7 @@ Deno.test("a reduction with a table of its own agrees with recomputation", () =>
         using _ = lower(low);
         using group = new Group(peers, { budget, seed });
         const copies = group.dataflow((scope) => {
-          const input = new Input(scope);
+          const input = new Input(scope, { signed: true });
           return { input, view: input.collection.reduce(halves).view() };
         });
         assert.deepEqual(names(group.workers[0]), ["input", "reduce", "view"]);

@@ -18,6 +18,8 @@ const BLANK = [undefined, undefined];
  * `width` is of arrays that long. It keeps their cells in its table, and so holds no array for each.
  */
 export class Tally<D, W> {
+  /** Whether a change that has yet to be applied may leave a total below zero. */
+  mayBeNegative = false;
   readonly #table: KeyTable<unknown, W | undefined>;
 
   /** Starts empty. */
@@ -49,6 +51,7 @@ export class Tally<D, W> {
       this.#applyAt(entry, listener);
       if (fuel.spend(1)) return false;
     }
+    this.mayBeNegative = false;
     return true;
   }
 
@@ -64,7 +67,10 @@ export class Tally<D, W> {
     for (let i = 0; i < count; i++) {
       const entry = found[i], weight = weights[start + i];
       const cells = table.cellsOf(entry), at = table.placeOf(entry) + CHANGE;
-      cells[at] = table.mark(entry) ? weight : algebra.plus(cells[at] as W, weight);
+      const change = cells[at] = table.mark(entry) ? weight : algebra.plus(cells[at] as W, weight);
+      if (typeof change === "number" && change < 0) {
+        this.mayBeNegative ||= (cells[at - CHANGE + TOTAL] as number ?? 0) + change < 0;
+      }
     }
   }
 

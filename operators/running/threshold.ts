@@ -1,22 +1,30 @@
-import type { Algebra } from "../../data/weights/algebra.ts";
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { summedByKey } from "./combine.ts";
 import { type Flow, whole } from "../plan/flow.ts";
 import { Totals } from "./totals.ts";
+import { ErrorSite, isNegative } from "../errors/site.ts";
 
-/** Writes the output for a record whose total has changed. A total of zero is `undefined`. */
+/**
+ * Writes the output for a record whose total has changed. A total of zero is `undefined`.
+ * `fail` adds `change` to the record's error, which stands until the changes add up to zero.
+ */
 export type TotalWriter<D, E, T, W, X> = (
   out: UpdatesBuilder<E, T, X>,
   record: D,
   before: W | undefined,
   after: W | undefined,
+  fail: (record: D, change: number, cause: unknown) => void,
 ) => void;
 
 class RunningTotals<D, E, T, W, X> extends Totals<D, T, W> {
   readonly stream: Stream<Updates<E, T, X>, T>;
   readonly #out: UpdatesBuilder<E, T, X>;
   readonly #write: TotalWriter<D, E, T, W, X>;
+  readonly #errors = new ErrorSite(this, this.name, integers);
+  readonly #fail = (record: D, change: number, cause: unknown) =>
+    this.#errors.raise(record, this.order.time, change, cause);
 
   constructor({ stream, weights }: Flow<D, T, W>, name: string, write: TotalWriter<D, E, T, W, X>) {
     // An exchange routes by the `keys` column, so there it must hold whole records.
@@ -31,7 +39,13 @@ class RunningTotals<D, E, T, W, X> extends Totals<D, T, W> {
   }
 
   protected changed(record: D, before: W | undefined, after: W | undefined): void {
-    this.#write(this.#out, record, before, after);
+    if ((isNegative(before) || isNegative(after)) && !this.#errors.signed) {
+      this.#errors.checkTotal(record, this.order.time, Number(before ?? 0), Number(after ?? 0));
+      if (isNegative(before)) before = undefined;
+      if (isNegative(after)) after = undefined;
+      if (before === after) return;
+    }
+    this.#write(this.#out, record, before, after, this.#fail);
   }
 }
 

@@ -23,7 +23,7 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import { EarlyConsolidation } from "../../trace/early_consolidation.ts";
 import { hashed } from "../../trace/layout.ts";
 import { PendingUpdates } from "../../trace/pending_updates.ts";
-import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 
 /** What the operator does; see `InOrder`. */
 export interface Steps<D, T, W> {
@@ -34,6 +34,9 @@ export interface Steps<D, T, W> {
   /** Called between times, once `hasEnded` may be true of an input. */
   inputEnded?(): void;
 }
+
+// The columns of a message that only marks a time.
+const VISIT: never[] = [];
 
 // One input, and those of its messages that had to wait.
 class Lane<D, T, W> {
@@ -81,7 +84,7 @@ export class TimeOrder<D, T, W> {
   /** Adds an input. With `weights`, its rows are keys and values, and may be added up as they wait. */
   read(
     stream: Stream<Updates<D, T, W>, T>,
-    exchange: Exchange<Updates<D, T, W>, T>,
+    exchange?: Exchange<Updates<D, T, W>, T>,
     weights?: Algebra<W>,
   ): void {
     const index = this.#lanes.length;
@@ -96,6 +99,22 @@ export class TimeOrder<D, T, W> {
     this.#output = port as OutputPort<unknown, T>;
     this.#builder = out as UpdatesBuilder<unknown, T, unknown>;
     return [stream, out];
+  }
+
+  /** The open time, or the last one. */
+  get time(): T {
+    return this.#open;
+  }
+
+  /** Has the operator finish `time`, or the open time if that is later, even if no rows come. */
+  visit(time: T): void {
+    if (this.#operator.retired || (this.#isOpen && this.#lattice.lessEqual(time, this.#open))) {
+      return;
+    }
+    const pending = this.#lanes[0].pending ??= new PendingUpdates(this.#lattice);
+    pending.push(new Updates<D, T, W>(1, VISIT, null, VISIT, [time], null));
+    this.#backlog = true;
+    this.#operator.activate();
   }
 
   /** The first time that it has not finished, if any. */
@@ -210,7 +229,7 @@ export class TimeOrder<D, T, W> {
       }
       if (!this.#isOpen) this.#begin(time);
       (lane.ready as unknown[])[lane.next++] = undefined;
-      this.#operator.absorb(updates, lane.index);
+      if (updates.keys !== VISIT) this.#operator.absorb(updates, lane.index);
       if (this.#budget.spend(updates.length)) return false;
     }
     this.#backlog = !this.#lanes.every((lane) => lane.isEmpty);

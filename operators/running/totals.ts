@@ -56,6 +56,11 @@ export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
     for (const builder of out) builder.flush();
   }
 
+  /** Whether the open time may leave a total below zero. */
+  protected get mayBeNegative(): boolean {
+    return this.#tuples?.mayBeNegative === true || this.#others?.mayBeNegative === true;
+  }
+
   /** Applies the changes to the totals. */
   protected finish(_time: T): boolean {
     const listener = this as unknown as TallyListener<D, W>, { budget } = this;

@@ -141,8 +141,8 @@ export class MergingFeed<D, W> implements Feed<D, W> {
     this.#behind ||= this.#listed.length > 0;
   }
 
-  /** The net changes since the last call, if there are any. */
-  take(): [D, W][] | undefined {
+  /** The net changes since the last call. */
+  take(): [D, W][] {
     const changes: [D, W][] = [], listed = this.#listed;
     const give = (record: D, weight: W) => changes.push(young(handOut(record), copy(weight)));
     if (this.#net === undefined) {
@@ -152,7 +152,7 @@ export class MergingFeed<D, W> implements Feed<D, W> {
       this.#net.forEach(give);
     }
     this.clear();
-    return changes.length > 0 ? changes : undefined;
+    return changes;
   }
 
   clear(): void {

@@ -8,7 +8,6 @@
 
 import { natural } from "../../lattice/natural.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
-import type { Operator } from "../../timely/graph/operator.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { isPair, type Updates } from "../../trace/updates.ts";
 import { type Flow, toFirst } from "../plan/flow.ts";
@@ -23,11 +22,15 @@ import {
 } from "./listeners.ts";
 import { Bag, Place } from "../aggregates/bag.ts";
 import { Copies, listOf, timesListed } from "./sorted_copy.ts";
-import { type OrderOptions, sorting } from "../aggregates/order.ts";
+import { ORDER_OPTIONS, type OrderOptions, sorting } from "../aggregates/order.ts";
 import { pick, requireOptions, type Selector } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "../aggregates/window.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { PlanNode } from "../plan/node.ts";
+import { BaseView, StatusTracker } from "./status.ts";
+import { ErrorSite } from "../errors/site.ts";
+import { integers } from "../../data/weights/algebra.ts";
+import { requireOptions as requireKnown } from "../../data/options.ts";
 
 /** Settings of an {@linkcode OrderedView}. */
 export interface OrderedViewOptions<D> extends OrderOptions<D>, WindowBounds {
@@ -68,10 +71,12 @@ const NO_EDITS: readonly never[] = /* @__PURE__ */ Object.freeze([]);
 
 class Ordered<D, T> extends InOrder<D, T, number> {
   readonly listeners = new Listeners(this.dataflow);
+  readonly tracker: StatusTracker<T> = new StatusTracker(this, this.listeners);
   readonly subscriptions = new Set<Subscription<readonly ListEdit<D>[]>>();
   readonly window: Window<D>;
   // The number of rows in all, as of the last complete time.
   total = 0;
+  readonly #errors = new ErrorSite(this, "orderedView", integers);
   readonly #identify: (row: D) => unknown;
   readonly #place = new Place<D>(Infinity);
   readonly #copies = new Copies<D>();
@@ -99,34 +104,41 @@ class Ordered<D, T> extends InOrder<D, T, number> {
 
   settle(action: string): void {
     this.listeners.require(action);
+    if (this.#broken && !this.dataflow.failure) throw this.#broken;
     try {
       while (this.#applying?.next().done === false);
     } catch (error) {
-      throw this.#broken = failFor(this as Operator<unknown>, error);
+      throw this.#broken = failFor(this, error);
     } finally {
       this.#applying = undefined;
     }
   }
 
+  open(action: string): void {
+    this.settle(action);
+    this.tracker.require();
+  }
+
   snapshot(): readonly D[] {
-    this.settle("take a snapshot of");
+    this.open("take a snapshot of");
     return this.#snapshot ??= Object.freeze(listOf(this.#fault ?? this.#shown, this.#copies.of));
   }
 
   moveTo(bounds: WindowBounds): void {
     const { window } = this, action = "move the window of";
+    requireKnown(`${action} a view`, bounds, ["offset", "limit"]);
     const { offset = window.from, limit = window.to - window.from } = bounds;
     const [from, to] = edges(`${action} a view`, { offset, limit });
     this.settle(action);
     this.dataflow.requireUsable(`${action} a view`);
-    if (this.#broken) throw this.#broken;
+
     // Unless rows have changed or repeat, positions alone tell which come and go.
     const direct = !this.#open && this.#negative.isEmpty && this.total === this.#entries;
     const left: Span = [window.from, window.to], noted = !direct && this.total > 0;
     if (noted) window.noteAll(this.#all, -1);
     [window.from, window.to] = [from, to];
     if (noted) window.noteAll(this.#all, 1);
-    // In the middle of a time, the move is shown along with that time.
+    // In the middle of a time, or in error, the move is shown along with the next time that shows.
     if (this.#open) return;
     this.#applying = this.#apply(direct ? left : undefined);
     this.settle(action);
@@ -138,7 +150,7 @@ class Ordered<D, T> extends InOrder<D, T, number> {
   }
 
   [Symbol.dispose](): void {
-    this.listeners[Symbol.dispose]();
+    this.tracker.dispose();
     this.subscriptions.clear();
     this.#all = this.#negative = new Ranking();
     this.#shown = new Bag();
@@ -148,7 +160,7 @@ class Ordered<D, T> extends InOrder<D, T, number> {
   }
 
   override release(): void {
-    this.listeners?.retire();
+    this.tracker?.release();
   }
 
   override get rows(): number {
@@ -169,24 +181,35 @@ class Ordered<D, T> extends InOrder<D, T, number> {
     const { window } = this, all = this.#all, track = this.total > 0;
     for (let i = 0; i < updates.length; i++) {
       const row = updates.record(i), weight = updates.weights[i];
-      const before = window.add(all, row, weight, track), after = before + weight;
+      let key: unknown;
+      try {
+        key = window.keyOf(row);
+        this.#identify(row);
+      } catch (cause) {
+        this.#errors.raiseAt(updates, i, cause);
+        continue;
+      }
+      const before = window.add(all, row, weight, track, key), after = before + weight;
       this.#entries += Number(before === 0) - Number(after === 0);
       if (before < 0 || after < 0) {
+        this.#errors.checkTotal(row, updates.times[0], before, after);
         window.add(this.#negative, row, Math.min(after, 0) - Math.min(before, 0), false);
       }
     }
   }
 
-  protected finish(): boolean {
+  protected finish(time: T): boolean {
     if (this.listeners.disposed) return true;
     for (let updates = this.#early.pop(); updates; updates = this.#early.pop()) {
       this.#rank(updates);
       if (this.budget.spend(updates.length)) return false;
     }
-    if (this.#open) this.#applying = this.#apply();
-    this.#open = false;
+    const isSound = this.tracker.advanceTo(time);
+    if (this.#open && isSound) this.#applying = this.#apply();
+    this.#open = !isSound;
     while (this.#applying?.next().done === false) if (this.budget.spend(4 * RUN)) return false;
     this.#applying = undefined;
+    this.tracker.publish();
     return true;
   }
 
@@ -210,10 +233,11 @@ class Ordered<D, T> extends InOrder<D, T, number> {
     all.changes = undefined;
     const moved = arrivals.length + departures.length > 0;
     const edits = moved ? Object.freeze(yield* this.#edit(arrivals, departures)) : NO_EDITS;
+    const { total } = this;
     this.total = all.size;
     this.#findFault();
-    if (!moved && !fault === !this.#fault) return;
-    this.#snapshot = undefined;
+    if (moved || !fault !== !this.#fault) this.#snapshot = undefined;
+    else if (total === this.total) return;
     for (const listener of this.subscriptions) this.listeners.post(listener, edits);
     this.listeners.wake();
   }
@@ -306,20 +330,22 @@ class Ordered<D, T> extends InOrder<D, T, number> {
  * assert.deepEqual(page.snapshot(), [4, 3]);
  * ```
  */
-export class OrderedView<D> implements Disposable {
+export class OrderedView<D> extends BaseView {
   readonly #node: PlanNode<Ordered<D, unknown>, unknown>;
 
   /** Made by `collection.orderedView()`. */
   constructor(rows: FlowNode<D, unknown, number>, options: OrderedViewOptions<D>) {
     const name = "orderedView", { scope } = rows, { dataflow } = scope;
 
-    requireOptions(name, options);
+    requireOptions(name, options, "options", [...ORDER_OPTIONS, "key"]);
     const bounds = edges(`add operator "${name}"`, options);
     const window = new Window(sorting(dataflow, name, options), ...bounds);
     const { key = (row: D) => isPair(row) ? row[0] : undefined } = options;
     const identify = pick<D>(dataflow, name, key),
       lower = () => new Ordered(rows.flow, window, identify);
-    this.#node = new PlanNode({ name, scope, inputs: [rows] }, lower);
+    const node = new PlanNode({ name, scope, inputs: [rows] }, lower);
+    super(() => node.lowered);
+    this.#node = node;
   }
 
   get #ordered(): Ordered<D, unknown> {
@@ -328,7 +354,7 @@ export class OrderedView<D> implements Disposable {
 
   /** How many rows there are, in the window or not. */
   get total(): number {
-    this.#ordered.settle("read");
+    this.#ordered.open("read");
     return this.#ordered.total;
   }
 
@@ -338,7 +364,7 @@ export class OrderedView<D> implements Disposable {
    */
   readonly snapshot: () => readonly D[] = () => this.#ordered.snapshot();
 
-  /** Passes `listener` the edits of each later time or move that changes the window. */
+  /** Passes `listener` the edits of each later time or move that changes the window or `total`. */
   readonly subscribe: (listener: (edits: readonly ListEdit<D>[]) => void) => Unsubscribe = (
     listener,
   ) => {
@@ -355,13 +381,14 @@ export class OrderedView<D> implements Disposable {
     this.#ordered.moveTo(bounds);
   }
 
-  /** Yields the present snapshot, and then the latest one whenever it differs from the last. */
+  /** Yields a snapshot once it is ready, and then the latest one whenever it differs from the last. */
   [Symbol.asyncIterator](): AsyncIterableIterator<readonly D[], undefined> {
     // Weak, so that a reader keeps no rows alive.
     const given = new WeakSet<readonly D[]>();
+    this.#ordered.tracker.awaitReady();
     const take = () => {
       const rows = this.snapshot();
-      if (given.has(rows)) return undefined;
+      if (given.has(rows) || this.status === "pending") return undefined;
       given.add(rows);
       return rows;
     };
@@ -371,15 +398,5 @@ export class OrderedView<D> implements Disposable {
   /** The same as iterating over it, as a stream. */
   stream(): ReadableStream<readonly D[]> {
     return streamOf(this[Symbol.asyncIterator]());
-  }
-
-  /** Frees its rows and ends its subscriptions. The operators before it keep running. */
-  dispose(): void {
-    this.#ordered[Symbol.dispose]();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 }

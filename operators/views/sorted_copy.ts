@@ -1,6 +1,6 @@
 import { young } from "../../data/table/arrays.ts";
 import { looksPlain } from "../../data/values/kind.ts";
-import { copy, equals, show } from "../../data/values/mod.ts";
+import { compare, copy, show } from "../../data/values/mod.ts";
 import { isPair } from "../../trace/updates.ts";
 import { Bag, Place } from "../aggregates/bag.ts";
 import { ASCENDING } from "../aggregates/order.ts";
@@ -67,7 +67,12 @@ export class Copies<D> {
   readonly of = (record: D): D => {
     if (typeof record !== "object" || record === null || isFlat(record)) return record;
     let shared = this.#made.get(record);
-    if (shared === undefined) this.#made.set(record, shared = freezeArrays(handOut(record)));
+    if (shared !== undefined) return shared;
+    // A lookup gives a pair's value alone, and should give the one that a snapshot has.
+    shared = isPair(record)
+      ? Object.freeze(young(this.of(record[0] as D), this.of(record[1] as D))) as D
+      : freezeArrays(handOut(record));
+    this.#made.set(record, shared);
     return shared;
   };
 }
@@ -75,24 +80,34 @@ export class Copies<D> {
 // Beyond this many edits, listing the records afresh is quicker than making them.
 const MOST_EDITS = 128;
 
-/** A view's records in order, for snapshots and lookups. */
+const FIRST_NUMBER = [-Infinity];
+
+// A number that never descends as records ascend. It settles most comparisons of numbered rows.
+function sortKey(record: unknown): number {
+  const first = Array.isArray(record) ? record[0] : undefined;
+  if (typeof first === "number" && first === first) return first;
+  return compare(record, FIRST_NUMBER) < 0 ? -Infinity : Infinity;
+}
+
+/** A view's records in order, for snapshots. */
 export class SortedCopy<D> {
   readonly #records = new Bag<D>();
   readonly #place = new Place<D>(0);
-  readonly #copies = new Copies<D>();
+  readonly #copies: Copies<D>;
   #snapshot: readonly D[] | undefined = undefined;
   // The last snapshot, not frozen, while it is worth editing; and each row that has come or gone since.
   #list: D[] | undefined = undefined;
   #edits: [index: number, arrives: boolean, record: D][] = [];
-  // How many of the records are not pairs.
-  #unkeyed = 0;
+
+  /** Starts empty, and lists the copies that `copies` makes. */
+  constructor(copies: Copies<D>) {
+    this.#copies = copies;
+  }
 
   /** Adds to a record's weight. */
   add(record: D, weight: number): void {
-    const key = isPair(record) ? record[0] : record;
-    this.#records.add(ASCENDING, key, record, weight, this.#place);
+    this.#records.add(ASCENDING, sortKey(record), record, weight, this.#place);
     const { before, rank, value } = this.#place;
-    if (!isPair(record)) this.#unkeyed += Number(before === 0) - Number(before + weight === 0);
     this.#snapshot = undefined;
     if (this.#list === undefined) return;
     const isEdit = Math.abs(weight) === 1 && !unlistable("", record, before + weight);
@@ -109,23 +124,6 @@ export class SortedCopy<D> {
     }
     this.#keep(list);
     return this.#snapshot = Object.freeze(list.slice());
-  }
-
-  /** The values of the `[key, value]` records with `key`. */
-  values(key: unknown): unknown[] {
-    if (this.#unkeyed > 0) {
-      this.#records.each((_key, record) => {
-        if (!isPair(record)) throw notPair(`look up ${show(key)}`, record);
-      });
-    }
-    const values: unknown[] = [];
-    this.#records.each((there, record, weight) => {
-      if (ASCENDING.compare(there, key) !== 0) return true;
-      if (!equals(there, key)) return false;
-      timesListed("look up a key", record, weight);
-      while (weight-- > 0) values.push((this.#copies.of(record) as unknown[])[1]);
-    }, { order: ASCENDING, key });
-    return values;
   }
 
   #keep(list?: D[]): void {

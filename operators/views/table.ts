@@ -1,5 +1,5 @@
 import { young } from "../../data/table/arrays.ts";
-import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { AHEAD, KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
 import type { Fuel } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { TallyListener } from "../running/tally.ts";
@@ -45,6 +45,12 @@ export class Table<D> {
     }
     for (; this.#message > 0; this.#message--) waiting.pop();
     return true;
+  }
+
+  /** The value of `key`, if it has one, in a list. */
+  get(key: unknown): unknown[] {
+    const values = this.#values, entry = values.find(key, tableHash(key));
+    return entry < 0 ? [] : [values.read(entry, VALUE)];
   }
 
   /** Visits each record, leaving out changes that have not been applied. */

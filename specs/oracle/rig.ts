@@ -43,7 +43,7 @@ interface Feed {
 }
 
 function orderedFeed(scope: Scope<unknown>): Feed {
-  const input = new Input<Pair, unknown>(scope);
+  const input = new Input<Pair, unknown>(scope, { signed: true });
   return {
     rows: input.collection,
     send: (pair, time, weight) =>

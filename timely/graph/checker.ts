@@ -1,4 +1,5 @@
 import { copy, equals, show } from "../../data/values/mod.ts";
+import { DataflowError } from "../errors.ts";
 
 // How many unfreezable results are watched.
 const WATCHED = 256;
@@ -6,6 +7,9 @@ const WATCHED = 256;
 /** Checking mode: catches callbacks that change their arguments or what they have returned. */
 export class Checker {
   #watched: { name: string; value: unknown; original: unknown }[] = [];
+
+  /** Serves the dataflow that `where` describes. What it finds is never the fault of a row. */
+  constructor(readonly where: string) {}
 
   /** Wraps a callback of the operator `name` that takes data and, if `returnsData`, returns it. */
   wrap<A extends unknown[], R>(
@@ -17,9 +21,8 @@ export class Checker {
       const before = copy(args);
       const result = callback(...args);
       if (!equals(before, args)) {
-        throw new TypeError(
-          `The callback changed its arguments from ${show(before)} to ${show(args)}`,
-        );
+        const cause = `The callback changed its arguments from ${show(before)} to ${show(args)}`;
+        throw new DataflowError(name, this.where, new TypeError(cause));
       }
       if (returnsData) this.keep(name, result);
       return result;
@@ -40,11 +43,10 @@ export class Checker {
   verify(): void {
     for (const { name, value, original } of this.#watched) {
       if (equals(value, original)) continue;
-      throw new TypeError(
-        `A value that a callback of "${name}" returned was changed from ${show(original)} to ${
-          show(value)
-        }`,
-      );
+      const cause = `A value that a callback of "${name}" returned was changed from ${
+        show(original)
+      } to ${show(value)}`;
+      throw new DataflowError(name, this.where, new TypeError(cause));
     }
   }
 }

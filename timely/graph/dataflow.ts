@@ -60,6 +60,10 @@ export class Dataflow implements Disposable {
   readonly checker: Checker | undefined;
   /** What has been written and is not yet operators; the layer above makes it. */
   plan: { lower(): void; added(part: GraphNode): void } | undefined = undefined;
+  /** Its failures on rows, which the layer above keeps. `receive` hears what peers `announce`. */
+  errors:
+    | { install(): void; receive(time: unknown, data: unknown): void; settle(): void }
+    | undefined = undefined;
   /** Its outermost scope; the worker sets it. */
   root!: Scope<unknown>;
   /** Its copies on other workers, if there are any. */
@@ -97,7 +101,7 @@ export class Dataflow implements Disposable {
   /** Made by `worker.dataflow`. */
   constructor(readonly worker: Worker, readonly id: number, readonly name: string) {
     this.#scheduler = schedulerOf(worker);
-    this.checker = worker.options.check ? new Checker() : undefined;
+    this.checker = worker.options.check ? new Checker(`dataflow "${name}"`) : undefined;
   }
 
   /** Throws unless the graph is still being built. */
@@ -164,6 +168,7 @@ export class Dataflow implements Disposable {
       for (const output of outputs) if (output.consumers.length === 0) this.#ends.push(output);
     }
     this.peers?.install();
+    this.errors?.install();
     this.state = "running";
     this.#scheduler.schedule(this);
   }
@@ -231,6 +236,7 @@ export class Dataflow implements Disposable {
       this.running = undefined;
       this.checker?.verify();
       if (this.state !== "running") return;
+      this.errors?.settle();
       this.peers?.flush();
       if (this.#live === 0) this.#stop("finished");
     } catch (error) {

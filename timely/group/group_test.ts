@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Input } from "../../operators/inputs/input.ts";
-import { contents, edge, expectedHops, hops, type Pair, watched } from "./_programs.ts";
+import { contents, edge, expectedHops, hops, watched } from "./_programs.ts";
 import { Group } from "./group.ts";
 import { PeerError } from "./transport.ts";
 
@@ -134,12 +134,12 @@ function errorsOf(group: Group): Error[] {
   return errors;
 }
 
-Deno.test("a callback that throws on one worker fails the dataflow on all, incomplete", () => {
+Deno.test("a fault on one worker fails the dataflow on all, incomplete", () => {
   for (const seed of seeds(10)) {
     using group = watched(3, { seed });
     const copies = group.dataflow((scope) => {
       const input = new Input<number>(scope);
-      const view = input.collection.map((n): Pair => n === 13 ? assert.fail("unlucky") : [n, n])
+      const view = input.collection.inspect((n) => assert.notEqual(n, 13, "unlucky"))
         .view();
       return { input, view, dataflow: scope.dataflow };
     });
@@ -147,9 +147,9 @@ Deno.test("a callback that throws on one worker fails the dataflow on all, incom
     const errors = errorsOf(group), remote = errors.filter((error) => error instanceof PeerError);
     assert.equal(errors.length, 3);
     assert.deepEqual(remote.map(({ worker }) => worker), [2, 2]);
-    assert.match(remote[0].message, /worker 2 failed: .*"map".*unlucky/);
+    assert.match(remote[0].message, /worker 2 failed: .*"inspect".*unlucky/);
     assert.deepEqual(copies.map(({ dataflow }) => dataflow.state), Array(3).fill("failed"));
-    assert.deepEqual(contents(copies[0].view), []);
+    assert.equal(copies[0].view.status, "error");
   }
 });
 

@@ -125,6 +125,12 @@ export class DataflowPeers {
     }
   }
 
+  /** Tells every peer of an error record, ahead of any later progress. It goes to no real port. */
+  announce(time: unknown, data: unknown): void {
+    const { id: dataflow, ports } = this.dataflow;
+    this.#router.broadcast({ kind: "data", dataflow, port: ports.length, time, data });
+  }
+
   /** Sends the net count changes so far, if they could move a frontier or `always`. */
   flush(always: boolean = this.#eager): void {
     if (this.#changed.size === 0) return;
@@ -163,6 +169,7 @@ export class DataflowPeers {
     const { dataflow } = this, { ports } = dataflow;
     switch (letter.kind) {
       case "data": {
+        if (letter.port === ports.length) return dataflow.errors?.receive(letter.time, letter.data);
         const port = ports[letter.port];
         if (!(port instanceof InputPort)) return this.fail(from, "sent data to no input");
         this.#router.fed.add(port);

@@ -23,6 +23,7 @@ import type { Operator } from "../graph/operator.ts";
 import type { Scope } from "../graph/scope.ts";
 import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
 import type { Stream } from "../graph/stream.ts";
+import { blame } from "../errors.ts";
 
 /** Splits a message between workers: the part for each peer, or `undefined` for none. */
 export type Exchange<C, T> = {
@@ -149,10 +150,13 @@ export class InputPort<C, T> extends Port<T> {
     this.stale = true;
     const { peers, worker } = operator.dataflow;
     if (peers && exchange) {
-      stream.listen(
-        (time, data) => peers.route(this, time, exchange(data, peers.count, time)),
-        true,
-      );
+      stream.listen((time, data) => {
+        try {
+          peers.route(this, time, exchange(data, peers.count, time));
+        } catch (error) {
+          throw blame(operator.node, error);
+        }
+      }, true);
     } else if (peers || !receiver) stream.listen((time, data) => this.push(time, data));
     else {
       const receive = (time: T, data: C): void => {
@@ -185,6 +189,13 @@ export class InputPort<C, T> extends Port<T> {
   /** How many messages wait. */
   get queued(): number {
     return (this.#tail - this.#head) >> 1;
+  }
+
+  /** The next message, without taking it, if it is at `time`. */
+  peekAt(time: T): C | undefined {
+    const queue = this.#queue, head = this.#head;
+    const isAt = head < this.#tail && this.lattice.compare(queue[head] as T, time) === 0;
+    return isAt ? queue[head + 1] as C : undefined;
   }
 
   /**

@@ -1,0 +1,248 @@
+/**
+ * Errors as data. A failure on a row is a record with that row's time and weight, so it goes when the
+ * row goes. The records do not travel through ports, and so cost nothing until there is one: they go
+ * to their dataflow's log, which hands them to whatever follows an operator downstream.
+ *
+ * Invariant: an operator raises a record while it still holds the record's time, and peers are told
+ * before they hear that it has let go. So when a time completes at any operator on any worker, the
+ * log there has every record of that time from upstream.
+ *
+ * @module
+ */
+
+import { KeyTable, VALUE } from "../../data/table/key_table.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import { isBeyond } from "../../lattice/minimal.ts";
+import { DataflowError } from "../../timely/errors.ts";
+import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import type { GraphNode } from "../../timely/graph/scope.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { copy } from "../../data/values/mod.ts";
+
+/** Where records are raised. */
+export interface Origin {
+  /** The numbers of its dataflow, and of the origin within that. */
+  readonly id: readonly [dataflow: number, origin: number];
+  /** The operator or stage that fails. */
+  readonly node: GraphNode;
+  /** What errors call it. */
+  readonly name: string;
+  /** How its records add up. */
+  readonly weights: Algebra<unknown>;
+}
+
+/** A change to the total of one error. */
+export interface ErrorRecord {
+  /** With `row`, what makes it the same error. */
+  readonly origin: Origin;
+  /** Where it comes into this dataflow: at its origin, or at an import. */
+  readonly node: GraphNode;
+  /** The row, or the key of the group. */
+  readonly row: unknown;
+  /** A time of the outermost scope, so the rounds of a loop are summed over. */
+  readonly time: unknown;
+  /** The change. */
+  readonly weight: unknown;
+  /** What was thrown. */
+  readonly cause: unknown;
+  /** The error that users are given, once one has been. */
+  error?: DataflowError;
+  /** Set once a commit has thrown it. */
+  thrown?: boolean;
+}
+
+/** The error that users are given for a record. */
+export function errorOf(record: ErrorRecord): DataflowError {
+  const { origin: { name, node }, cause, row } = record;
+  return record.error ??= new DataflowError(name, node.scope.description, cause, [copy(row)]);
+}
+
+/** Error records, added up as their times complete. */
+export class ErrorSet {
+  /** The records whose times are not complete. */
+  pending: ErrorRecord[] = [];
+  readonly #standing = new KeyTable<unknown, { record: ErrorRecord; total: unknown }>();
+
+  /** How many errors stand. */
+  get size(): number {
+    return this.#standing.size;
+  }
+
+  /** A record for each error that stands, with its total, and then those that are pending. */
+  get records(): ErrorRecord[] {
+    const all: ErrorRecord[] = [];
+    this.#standing.forEach((_, { record, total }) => all.push({ ...record, weight: total }));
+    return all.concat(this.pending);
+  }
+
+  /** The record that an error stands by now, if it does. */
+  find({ origin, row }: ErrorRecord): ErrorRecord | undefined {
+    return this.#standing.get([origin.id, row])?.record;
+  }
+
+  /** One of the errors that stand, from as far upstream as any of the first few. */
+  any(): ErrorRecord | undefined {
+    return earliest(Array.from({ length: Math.min(this.size, 64) }, (_, entry) => {
+      return (this.#standing.read(entry, VALUE) as { record: ErrorRecord }).record;
+    }));
+  }
+
+  /** Adds up the records that are due. Returns those whose errors stand now and did not before. */
+  advance(isDue: (record: ErrorRecord) => boolean): ErrorRecord[] {
+    const standing = this.#standing,
+      touched = new KeyTable<unknown, boolean>(),
+      due: ErrorRecord[] = [];
+    this.pending = this.pending.filter((record) => !(isDue(record) && due.push(record)));
+    for (const record of due) {
+      const { origin: { id, weights }, row, weight } = record, key = [id, row];
+      const entry = standing.get(key);
+      if (touched.get(key) === undefined) touched.set(key, entry === undefined);
+      if (entry === undefined) standing.set(key, { record, total: weight });
+      else {
+        entry.total = weights.plus(entry.total, weight);
+        // A group that goes on failing may do so for another reason.
+        if (weights.isZero(weight) && String(record.cause) !== String(entry.record.cause)) {
+          entry.record = record;
+        }
+      }
+    }
+    const fresh: ErrorRecord[] = [];
+    touched.forEach((key, isNew) => {
+      const { record, total } = standing.get(key)!;
+      if (record.origin.weights.isZero(total)) standing.delete(key);
+      else if (isNew) fresh.push(record);
+    });
+    return fresh;
+  }
+}
+
+/** The record that is furthest upstream: it may be what caused the others. */
+export function earliest(records: readonly ErrorRecord[]): ErrorRecord | undefined {
+  return records.reduce((a, b) => b.node.id < a.node.id ? b : a, records[0]);
+}
+
+interface Follower {
+  readonly node: GraphNode;
+  hear(record: ErrorRecord): void;
+}
+
+/** The error records of one dataflow. */
+export class ErrorLog {
+  /** Whether a commit throws an error that nothing listens for. */
+  throws = true;
+  /** Its origins, by number. Every worker has the same. */
+  readonly origins: Origin[] = [];
+  readonly #dataflow: Dataflow;
+  readonly #all = new ErrorSet();
+  readonly #followers = new Set<Follower>();
+  readonly #upstream = new Map<GraphNode, Set<GraphNode>>();
+
+  private constructor(dataflow: Dataflow) {
+    this.#dataflow = dataflow;
+  }
+
+  /** The log of `dataflow`. */
+  static of(dataflow: Dataflow): ErrorLog {
+    return (dataflow.errors ??= new ErrorLog(dataflow)) as ErrorLog;
+  }
+
+  /** Adds a record that was raised here, on every worker. */
+  raise(origin: Origin, row: unknown, time: unknown, weight: unknown, cause: unknown): void {
+    this.add({ origin, node: origin.node, row, time, weight, cause });
+    this.#dataflow.peers?.announce(time, [origin.id[1], row, weight, describe(cause)]);
+  }
+
+  /** Adds a record that a peer raised. */
+  receive(time: unknown, data: unknown): void {
+    const [id, row, weight, fields] = data as [number, unknown, unknown, object];
+    const origin = this.origins[id], cause = Object.assign(new Error(), fields);
+    this.add({ origin, node: origin.node, row, time, weight, cause });
+  }
+
+  /** Adds a record on this worker alone. */
+  add(record: ErrorRecord): void {
+    this.#all.pending.push(record);
+    if (this.#dataflow.state === "building") return;
+    for (const { node, hear } of this.#followers) if (this.#reaches(record, node)) hear(record);
+  }
+
+  /** Gives `hear` the records from `node` or before it, those so far first, until the result is called. */
+  follow(node: GraphNode, hear: (record: ErrorRecord) => void): () => void {
+    const follower = { node, hear };
+    this.#followers.add(follower);
+    // Until the graph is whole, what lies before `node` is not known.
+    if (this.#dataflow.state !== "building") this.#catchUp(follower);
+    return () => void this.#followers.delete(follower);
+  }
+
+  /** Has the current commit throw an error at its end, if by then it `stands`. */
+  report(record: ErrorRecord, stands: () => boolean): void {
+    const { worker } = this.#dataflow;
+    if (!this.throws || worker.index > 0) return;
+    schedulerOf(worker).defer(() => {
+      if (record.thrown || !stands()) return;
+      record.thrown = true;
+      throw errorOf(record);
+    });
+  }
+
+  /** Once the dataflow is built: hands on what its imports brought. */
+  install(): void {
+    for (const follower of this.#followers) this.#catchUp(follower);
+  }
+
+  /** After a step: adds up what is complete, and reports a new error that would go unnoticed. */
+  settle(): void {
+    const all = this.#all;
+    if (all.pending.length === 0) return;
+    const fresh = all.advance((record) => this.#isComplete(record));
+    const unheard = [...new Set(fresh.map(({ node }) => node))].filter((node) =>
+      this.#escapes(node)
+    );
+    const record = earliest(fresh.filter(({ node }) => unheard.includes(node)));
+    if (record) this.report(record, () => all.find(record) !== undefined);
+  }
+
+  #catchUp({ node, hear }: Follower): void {
+    for (const record of this.#all.records) if (this.#reaches(record, node)) hear(record);
+  }
+
+  // `node`, and all that lead to it.
+  #before(node: GraphNode): Set<GraphNode> {
+    let found = this.#upstream.get(node);
+    if (found) return found;
+    this.#upstream.set(node, found = new Set([node]));
+    for (const { inputs } of found) for (const input of inputs) found.add(input);
+    return found;
+  }
+
+  #reaches(record: Pick<ErrorRecord, "node">, node: GraphNode): boolean {
+    return this.#before(node).has(record.node);
+  }
+
+  #isComplete({ node, time }: ErrorRecord): boolean {
+    const { lattice } = this.#dataflow.root;
+    for (const { operator, scope } of this.#before(node)) {
+      for (const { frontier } of operator?.outputs ?? []) {
+        if (isBeyond(lattice, frontier.map((held) => scope.rootTime(held)), time)) return false;
+      }
+    }
+    return true;
+  }
+
+  // Whether rows from `node` reach no follower, or also end somewhere else, as in `inspect`.
+  #escapes(node: GraphNode): boolean {
+    const { nodes } = this.#dataflow, followed = [...this.#followers].map(({ node }) => node);
+    const passed = new Set([...followed, ...nodes.flatMap(({ inputs }) => inputs)]);
+    const reached = (end: GraphNode) => this.#reaches({ node }, end);
+    return !followed.some(reached) ||
+      nodes.some((end) => !passed.has(end) && end.name !== "probe" && reached(end));
+  }
+}
+
+// What of a cause can be sent to a peer: its name, its message and its flat fields.
+function describe(cause: unknown): object {
+  if (!(cause instanceof Error)) return { message: String(cause) };
+  const flat = Object.entries(cause).filter(([, value]) => /string|number/.test(typeof value));
+  return { ...Object.fromEntries(flat), name: cause.name, message: cause.message };
+}

@@ -1,0 +1,135 @@
+import { copy } from "../../data/values/mod.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import { DataflowError } from "../../timely/errors.ts";
+import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
+import type { Updates } from "../../trace/updates.ts";
+import { type AnyNode, Plan } from "../plan/node.ts";
+import { ErrorLog, type Origin } from "./log.ts";
+
+/** The cause of an error for a total below zero, in a collection that is not signed. */
+export const NEGATIVE: RangeError = /* @__PURE__ */ new RangeError(
+  "It has been removed more often than it was inserted (if that is meant, the input needs signed: true)",
+);
+
+/** Whether a weight is a number below zero. */
+export function isNegative(weight: unknown): boolean {
+  return typeof weight === "number" && weight < 0;
+}
+
+interface Producer {
+  readonly flow: { readonly stream: { readonly node: GraphNode } };
+}
+
+/** Where an operator or stage turns failures on rows into error records; see `log.ts`. */
+export class ErrorSite<T, W = number> implements Origin {
+  /** The numbers of its dataflow, and of the site within that. */
+  readonly id: readonly [dataflow: number, origin: number];
+  #node: GraphNode | undefined = undefined;
+  /** The nodes whose totals it checks; by default the inputs of the one that is being lowered. */
+  inputs: readonly AnyNode[] | undefined;
+  readonly #scope: Scope<T>;
+  #result: Producer | undefined = undefined;
+
+  /** Makes a site, in a dataflow that is being built, for rows whose weights add up by `weights`. */
+  constructor(
+    where: Scope<T> | { scope: Scope<T>; node: GraphNode },
+    readonly name: string,
+    readonly weights: Algebra<W>,
+  ) {
+    const { dataflow } = this.#scope = "node" in where ? where.scope : where;
+    if ("node" in where) this.#node = where.node;
+    this.id = [dataflow.id, ErrorLog.of(dataflow).origins.push(this) - 1];
+    this.inputs = Plan.of(dataflow).current?.inputs;
+  }
+
+  /** Makes `make`'s node of the plan, and the site for that node's callback. */
+  static for<N extends Producer, T, W>(
+    scope: Scope<T>,
+    name: string,
+    weights: Algebra<W>,
+    make: (site: ErrorSite<T, W>) => N,
+  ): N {
+    const site = new ErrorSite(scope, name, weights);
+    return site.#result = make(site);
+  }
+
+  /** The operator or stage that fails. A stage is made after its site, and so sets this then. */
+  get node(): GraphNode {
+    return this.#node ?? this.#result!.flow.stream.node;
+  }
+
+  set node(node: GraphNode) {
+    this.#node = node;
+  }
+
+  /** Whether a total below zero is meant, and so is no error. Ask only on meeting one. */
+  get signed(): boolean {
+    return this.inputs?.some((input) => input.signed) ?? true;
+  }
+
+  /**
+   * Adds `weight` to the error of `row`. A `DataflowError` is thrown on: it comes from further
+   * downstream, and no row explains it.
+   */
+  raise(row: unknown, time: T, weight: W, cause: unknown): void {
+    if (cause instanceof DataflowError) throw cause;
+    const scope = this.#scope, { dataflow } = scope, own = copy(row);
+    const add = () => ErrorLog.of(dataflow).raise(this, own, scope.rootTime(time), weight, cause);
+    if (dataflow.headStart) dataflow.headStart.calls.push(add);
+    else add();
+  }
+
+  /** The same for a row of a message. */
+  raiseAt(updates: Updates<unknown, T, W>, row: number, cause: unknown): void {
+    this.raise(updates.record(row), updates.time(row), updates.weights[row], cause);
+  }
+
+  /** Notes a change of a total that is below zero `before` or `after`, unless the rows are signed. */
+  checkTotal(this: ErrorSite<T>, row: unknown, time: T, before: number, after: number): void {
+    if (before < 0 !== after < 0 && !this.signed) {
+      this.raise(row, time, after < 0 ? 1 : -1, NEGATIVE);
+    }
+  }
+}
+
+/** Calls a callback on the rows of a message in turn, and makes an error record of each throw. */
+export class Attempts<D, R, T, W> {
+  // The rows of the current message that have failed, if any have.
+  #failed: Set<number> | undefined = undefined;
+  #updates: Updates<D, T, W> | undefined = undefined;
+  #row = 0;
+  readonly #attempt: (record: D) => R;
+
+  /** Raises what `logic` throws at `site`. */
+  constructor(readonly site: ErrorSite<T, W>, logic: (record: D) => R) {
+    this.#attempt = (record) => {
+      const row = this.#row++;
+      try {
+        return logic(record);
+      } catch (cause) {
+        site.raiseAt(this.#updates!, row, cause);
+        (this.#failed ??= new Set()).add(row);
+        return undefined as R;
+      }
+    };
+  }
+
+  /** The callback, for one call on each record of `updates` in order. A failure gives `undefined`. */
+  on(updates: Updates<D, T, W>): (record: D) => R {
+    this.#updates = updates;
+    this.#row = 0;
+    return this.#attempt;
+  }
+
+  /** `results`, which match the rows of the message, without those that failed. */
+  kept<E>(results: Updates<E, T, W>): Updates<E, T, W> | undefined {
+    const failed = this.#failed;
+    let row = 0;
+    return failed ? results.filter(() => !failed.has(row++)) : results;
+  }
+
+  /** Lets go of the message. */
+  end(): void {
+    this.#updates = this.#failed = undefined;
+  }
+}
