@@ -131,6 +131,13 @@ export class Contents<D, T, W> extends Totals<D, T, W> {
     else this.#table.forEach(visit as (record: D, total: unknown) => void);
   }
 
+  /** Visits weights that add up to what its feeds have had, which lags while an error stands. */
+  eachPassed(visit: (record: D, weight: W) => void): void {
+    this.settle("read");
+    this.each(visit);
+    this.#held?.forEach((record, change) => visit(record, this.weights.negate!(change)));
+  }
+
   /** How many records it holds. */
   override get rows(): number {
     return this.#table?.size ?? super.rows;

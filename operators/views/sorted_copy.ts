@@ -3,7 +3,7 @@ import { looksPlain } from "../../data/values/kind.ts";
 import { compare, copy, show } from "../../data/values/mod.ts";
 import { isPair } from "../../trace/updates.ts";
 import { Bag, Place } from "../aggregates/bag.ts";
-import { ASCENDING } from "../aggregates/order.ts";
+import { ASCENDING, type Sorting } from "../aggregates/order.ts";
 
 /** A value for a reader: a copy, except for flat frozen objects, which no one can change. */
 export function handOut<D>(value: D): D {
@@ -93,20 +93,23 @@ function sortKey(record: unknown): number {
 export class SortedCopy<D> {
   readonly #records = new Bag<D>();
   readonly #place = new Place<D>(0);
-  readonly #copies: Copies<D>;
+  readonly #copies: Pick<Copies<D>, "of">;
+  readonly #sorting: Sorting<D>;
   #snapshot: readonly D[] | undefined = undefined;
   // The last snapshot, not frozen, while it is worth editing; and each row that has come or gone since.
   #list: D[] | undefined = undefined;
   #edits: [index: number, arrives: boolean, record: D][] = [];
 
   /** Starts empty, and lists the copies that `copies` makes. */
-  constructor(copies: Copies<D>) {
+  constructor(copies: Pick<Copies<D>, "of">, sorting?: Sorting<D>) {
+    this.#sorting = sorting ?? { order: ASCENDING, keyOf: sortKey };
     this.#copies = copies;
   }
 
   /** Adds to a record's weight. */
   add(record: D, weight: number): void {
-    this.#records.add(ASCENDING, sortKey(record), record, weight, this.#place);
+    const { order, keyOf } = this.#sorting;
+    this.#records.add(order, keyOf(record), record, weight, this.#place);
     const { before, rank, value } = this.#place;
     this.#snapshot = undefined;
     if (this.#list === undefined) return;
