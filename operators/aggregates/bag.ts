@@ -12,7 +12,7 @@
 import { thresholds } from "../../data/thresholds.ts";
 import { compare, equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import type { Order } from "./order.ts";
+import type { Ordering } from "./order.ts";
 
 // Never written to. Like every array of cells it can hold any value, so V8 sees one kind of array.
 const NONE: unknown[] = /* @__PURE__ */ [null].slice(1);
@@ -58,7 +58,7 @@ export class Bag<V> {
   }
 
   /** Adds to a value's weight, and returns the change in `size`. */
-  add(order: Order, key: unknown, value: V, weight: number, place: Place<V>): number {
+  add(order: Ordering, key: unknown, value: V, weight: number, place: Place<V>): number {
     place.rank = 0;
     const change = this.#add(order, key, value, weight, place), cells = this.#cells;
     if (cells.length > 3 * thresholds.node) {
@@ -176,7 +176,7 @@ export class Bag<V> {
 
   // Where the entry is or, inverted, where it would go. A branch's first entry is never compared.
   // Testing for equality is quicker than ordering, so it comes first where a match is `likely`.
-  #search(order: Order, key: unknown, value: unknown, likely: boolean): number {
+  #search(order: Ordering, key: unknown, value: unknown, likely: boolean): number {
     const cells = this.#cells, { sign } = order;
     let low = this.#leaf ? 0 : 3, high = cells.length;
     if (typeof key === "number" && sign !== 0) {
@@ -201,7 +201,7 @@ export class Bag<V> {
     return ~low;
   }
 
-  #add(order: Order, key: unknown, value: V, weight: number, place: Place<V>): number {
+  #add(order: Ordering, key: unknown, value: V, weight: number, place: Place<V>): number {
     const cells = this.#cells, found = this.#search(order, key, value, weight < 0);
     const at = found >= 0 ? found : this.#leaf ? ~found : ~found - 3;
     if (place.rank < place.bound) place.rank += this.#sizeBefore(at, place.bound - place.rank);

@@ -35,6 +35,11 @@ export function valueOfSum(sum: Sum, count: number): number | bigint {
   return typeof sum === "object" ? sum.value(count) : sum ?? 0;
 }
 
+/** The exact value of a sum of integers, numbers and bigints alike; NaN if a term is not finite. */
+export function integerOfSum(sum: Sum): number | bigint {
+  return typeof sum === "object" ? sum.integer() : sum ?? 0;
+}
+
 /** A sum of floats or bigints, with nothing rounded away. */
 export class ExactSum {
   readonly #parts: number[] = [];
@@ -73,6 +78,12 @@ export class ExactSum {
     else if (term === -Infinity) this.#below += weight;
     else if (Number.isNaN(term)) this.#invalid += weight;
     else this.#whole += BigInt(term) * BigInt(weight);
+  }
+
+  /** See `integerOfSum`. */
+  integer(): number | bigint {
+    if (this.#invalid || this.#above || this.#below) return NaN;
+    return this.#parts.reduce((whole, part) => whole + BigInt(part), this.#whole);
   }
 
   /** Its value, given that it has `count` terms. */

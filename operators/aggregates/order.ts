@@ -70,6 +70,9 @@ export class Order {
   }
 }
 
+/** What a bag needs of an order. With a `sign`, keys that are numbers go by value, that way. */
+export type Ordering = Pick<Order, "sign" | "compare">;
+
 /** The order of data, except that null and undefined tie. */
 export const ASCENDING: Order = /* @__PURE__ */ new Order([{}]);
 
@@ -79,6 +82,12 @@ export interface Sorting<D> {
   readonly order: Order;
   /** The sort key of a row. */
   readonly keyOf: (row: D) => unknown;
+}
+
+/** Sorts typed rows. A sort key is the one field if `order.sign` is not 0, and else the row. */
+export function sortingBy(fields: readonly SortField[]): Sorting<readonly unknown[]> {
+  const order = new Order(fields), field = fields[0]?.field;
+  return { order, keyOf: order.sign === 0 ? (row) => row : (row) => row[field] };
 }
 
 /** The options of every operator that keeps a range of rows in order. */

@@ -15,6 +15,7 @@ import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { reduce } from "../arranged/reduce.ts";
+import { ErrorSite } from "../errors/site.ts";
 import { byKey, type Flow, keyed } from "../plan/flow.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
@@ -77,7 +78,7 @@ class Figures {
     const rows = this.#rows, { pending, slots } = partition, changes: number[] = [];
     const wasEmpty = slots.size === 0;
     rows.open(partition);
-    partition.pending = undefined;
+    partition.pending = partition.debts = undefined;
     pending?.each((key, row, weight) => {
       let [end, copies] = wasEmpty ? [slots.size, 0] : rows.find(key, row);
       for (; weight < 0 && copies > 0; weight++, copies--) {
@@ -95,7 +96,9 @@ class Figures {
         rows.change(slot, end++, 1);
       }
       changes.push(end);
-      if (weight < 0) this.note(partition, row, weight);
+      if (weight === 0) return;
+      this.note(partition, row, weight);
+      (partition.debts ??= []).push([row, weight]);
     });
     return changes;
   }
@@ -150,6 +153,7 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
   readonly stream: Stream<Updates<Pair<K>, T, number>, T>;
   readonly #out: UpdatesBuilder<Pair<K>, T, number>;
   readonly #figures: Figures;
+  readonly #errors = new ErrorSite(this, this.name, integers);
   #partitions = new KeyTable<K, Partition<Row>>();
   #rows = 0;
   // The key whose changes are being written.
@@ -191,9 +195,17 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
       const partition = partitions.read(entry, VALUE) as Partition<Row>, { slots } = partition;
       this.#key = partitions.read(entry, KEY);
       this.#rows -= slots.size;
+      this.#checkDebts(partition, false);
       figures.update(partition);
+      this.#checkDebts(partition, true);
       this.#rows += slots.size;
       if (slots.isEmpty && partition.pending === undefined) partitions.removeAt(entry);
+    }
+  }
+
+  #checkDebts({ debts }: Partition<Row>, areNew: boolean): void {
+    for (const [row, total] of debts ?? []) {
+      this.#errors.checkTotal(row, this.order.time, areNew ? 0 : total, areNew ? total : 0);
     }
   }
 

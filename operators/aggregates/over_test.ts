@@ -16,7 +16,7 @@ const ALL = { unit: "partition" };
 function bound(unit, offset) {
   if (offset === null) return { ...ALL };
   if (unit !== "range") return { unit, offset };
-  return { unit, offset, shift: offset === 0 ? undefined : (key) => key + offset };
+  return { unit, offset, locate: offset ? (key) => (other) => other - key - offset : undefined };
 }
 
 function frameRows(rows, i, { start, end, exclude }) {
@@ -161,4 +161,22 @@ Deno.test("a change works out few figures besides those that change", () => {
     worker.commit();
     assert.ok(figures > 0 && figures < 15 * logic.length, `${figures} figures`);
   }
+});
+
+Deno.test("a row that is removed too often is an error while it is so", () => {
+  using worker = new Worker();
+  const { input, view } = worker.dataflow((scope) => {
+    const input = new Input(scope);
+    return {
+      input,
+      view: new Collection(over(nodeOf(input.collection), sorting, [w.rank()])).view(),
+    };
+  });
+  view.subscribeStatus(() => {});
+  for (const [weight, status] of [[-2, "error"], [1, "error"], [2, "ready"]]) {
+    input.update([0, [1, 1]], weight);
+    worker.commit();
+    assert.equal(view.status, status);
+  }
+  assert.deepEqual([...view.entries()], [[[0, [1, 1, 1]], 1]]);
 });

@@ -10,7 +10,7 @@
 
 import { compare } from "../../data/values/mod.ts";
 import { Bag, Place, type Summariser } from "./bag.ts";
-import type { Order } from "./order.ts";
+import type { Order, Ordering } from "./order.ts";
 
 /** One copy of a row, and the figures last given for it. */
 export class Slot<V> {
@@ -28,8 +28,11 @@ export type Bound =
   | { readonly unit: "partition" }
   /** That many rows, or groups of peers, after the current one: before it, if negative. */
   | { readonly unit: "rows" | "groups"; readonly offset: number }
-  /** At the peers of the sort key that `shift` gives for the current one, or at its own peers. */
-  | { readonly unit: "range"; readonly shift?: (key: unknown) => unknown };
+  /**
+   * At the current row's peers. Or `locate` takes its sort key, and gives a function that is negative
+   * for the keys before the bound, and positive for those after it.
+   */
+  | { readonly unit: "range"; readonly locate?: (key: unknown) => (other: unknown) => number };
 
 // Slots are read this many at a time.
 const RUN = 32;
@@ -37,10 +40,10 @@ const RUN = 32;
 const place = /* @__PURE__ */ new Place<null>(0);
 
 /** The order of slots that goes with an order of sort keys. */
-export function slotOrder(order: Order): Order {
+function slotOrder(order: Order): Ordering {
   const compareSlots = (a: Slot<unknown>, b: Slot<unknown>) =>
     order.compare(a.key, b.key) || compare(a.row, b.row) || a.copy - b.copy;
-  return { sign: 0, compare: compareSlots } as Order;
+  return { sign: 0, compare: compareSlots };
 }
 
 /** The rows of one key. */
@@ -49,7 +52,9 @@ export class Partition<V> {
   readonly slots: Bag<null> = new Bag();
   /** The distinct sort keys, if some function counts them. */
   readonly groups: Bag<null> | undefined;
-  /** The changes that have not been applied, and the weights of rows that are below zero. */
+  /** The rows whose totals are below zero, with those totals. They are among the pending. */
+  debts: [row: V, total: number][] | undefined = undefined;
+  /** The changes that have not been applied. */
   pending: Bag<V> | undefined = undefined;
 
   /** Starts empty. */
@@ -61,7 +66,7 @@ export class Partition<V> {
 /** Reads and changes one partition at a time. It remembers what it last read, for the next row. */
 export class Cursor<V> {
   readonly #order: Order;
-  readonly #slotOrder: Order;
+  readonly #slotOrder: Ordering;
   #partition = new Partition<V>(false);
   #run: Slot<V>[] = [];
   #runStart = 0;
@@ -157,7 +162,7 @@ export class Cursor<V> {
       case "rows":
         return Math.min(Math.max(position + bound.offset + Number(isEnd), 0), size);
       case "range":
-        if (bound.shift) return this.#edgeOf(bound.shift(this.at(position).key), isEnd);
+        if (bound.locate) return this.#edgeAt(bound.locate(this.at(position).key), isEnd);
         return isEnd ? this.peersEnd(position) : this.peersStart(position);
       case "groups": {
         const groups = this.#partition.groups!, group = this.groupsBefore(position) + bound.offset;
@@ -194,9 +199,12 @@ export class Cursor<V> {
   }
 
   #edgeOf(key: unknown, isEnd: boolean): number {
-    const order = this.#order;
+    return this.#edgeAt((other) => this.#order.compare(other, key), isEnd);
+  }
+
+  #edgeAt(sideOf: (key: unknown) => number, isEnd: boolean): number {
     return this.#partition.slots.countWhile((slot) => {
-      const side = order.compare((slot as Slot<V>).key, key);
+      const side = sideOf((slot as Slot<V>).key);
       return isEnd ? side <= 0 : side < 0;
     });
   }

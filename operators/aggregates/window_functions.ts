@@ -65,30 +65,33 @@ export function denseRank<V>(): WindowFunction<V> {
   return { ...rank(), figure, countsGroups: true };
 }
 
-/** The row's bucket, from 1, of that many whose sizes differ by at most one, larger ones first. */
-export function ntile<V>(buckets: number): WindowFunction<V> {
-  return {
-    ...ONWARDS,
-    figure({ size }, position) {
-      const small = Math.floor(size / buckets), large = size % buckets;
-      if (position < large * (small + 1)) return Math.floor(position / (small + 1)) + 1;
-      return Math.floor((position - large) / small) + 1;
-    },
-    carries: [true, true],
-    breaks: (size) =>
-      Array.from(
-        { length: Math.max(Math.min(buckets, size) - 1, 0) },
-        (_, i) => (i + 1) * Math.floor(size / buckets) + Math.min(i + 1, size % buckets),
-      ),
-  };
-}
-
 // The reach of a function that may read any row.
 const EVERYWHERE = {
   back: () => 0,
   front: (rows: { size: number }) => rows.size,
   carries: [false, false],
 } as const;
+
+/**
+ * The row's bucket, from 1, of that many whose sizes differ by at most one, larger ones first; of no
+ * buckets, 0. A number that depends on the row is that of the first, and has every change reread all.
+ */
+export function ntile<V>(count: number | ((row: V) => number | null)): WindowFunction<V> {
+  const figure = (rows: Cursor<V>, position: number) => {
+    const buckets = typeof count === "number" ? count : count(rows.at(0).row);
+    if (!buckets) return buckets;
+    const small = Math.floor(rows.size / buckets), large = rows.size % buckets;
+    if (position < large * (small + 1)) return Math.floor(position / (small + 1)) + 1;
+    return Math.floor((position - large) / small) + 1;
+  };
+  if (typeof count !== "number") return { ...EVERYWHERE, figure };
+  const breaks = (size: number) =>
+    Array.from(
+      { length: Math.max(Math.min(count, size) - 1, 0) },
+      (_, i) => (i + 1) * Math.floor(size / count) + Math.min(i + 1, size % count),
+    );
+  return { ...ONWARDS, figure, carries: [true, true], breaks };
+}
 
 /**
  * `of` the row that lies `offset` places on, or back if that is negative, and else `otherwise` of the

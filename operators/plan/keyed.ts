@@ -8,6 +8,7 @@
  * @module
  */
 
+import type { Scope } from "../../timely/graph/scope.ts";
 import type { Flow, Keying } from "./flow.ts";
 import { FlowNode, type Lowered, type WeightedSpec } from "./flow_node.ts";
 import type { AnyNode } from "./node.ts";
@@ -33,19 +34,21 @@ export interface Forms<D, T, W> {
   readonly arranged: () => Lowered<D, T, W>;
 }
 
+/** Whether operators in a scope can keep running state. */
+export function canRun<T>({ lattice, worker }: Scope<T>): boolean {
+  return lattice.total === true && !schedulerOf(worker).store;
+}
+
 /** Adds a keyed operator to the plan. Its inputs are those of `spec` and of `copies`. */
 export function keyedNode<D, T, W>(
   spec: WeightedSpec<T, W>,
   { copies = [], indexesResult, running, arranged }: Forms<D, T, W>,
 ): FlowNode<D, T, W> {
-  const { lattice, worker } = spec.scope;
   const inputs = [...copies.map(([input, keying]) => input.index(keying)), ...spec.inputs];
   const node: FlowNode<D, T, W> = new FlowNode({ ...spec, inputs }, () => {
     const shares = copies.some(([input, keying]) => input.isIndexed(keying, 1)) ||
       (indexesResult && node.isIndexed("key", 1));
-    return running && lattice.total && !schedulerOf(worker).store && !shares
-      ? running()
-      : arranged();
+    return running && canRun(spec.scope) && !shares ? running() : arranged();
   });
   return node;
 }
