@@ -36,6 +36,11 @@ export class GroupErrors<K, T> {
     this.#lattice = operator.scope.lattice;
   }
 
+  /** How many groups have failed at a time that still matters. */
+  get size(): number {
+    return this.#keys.size;
+  }
+
   /** The times at which the error of `key` came or went. */
   timesOf(key: K): readonly T[] {
     return (this.#keys.size > 0 && this.#keys.get(key)?.map(([, time]) => time)) || NO_TIMES;

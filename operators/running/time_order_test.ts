@@ -50,8 +50,9 @@ Deno.test("a log shows the messages of an operator with running state", () => {
 
 Deno.test("what a stage makes of one message is absorbed in bounded steps", () => {
   let absorbed = 0;
+  const n = { ...count(Number), add: () => void absorbed++ };
   using query = new Query(
-    (rows) => rows.flatMap((n) => Array(n).fill(0)).groupBy(() => (absorbed++, 0), { n: count() }),
+    (rows) => rows.flatMap((n) => Array(n).fill(0)).groupBy(Number, { n }),
     { budget: { work: 1000 } },
   );
   query.left.insert(50_000);

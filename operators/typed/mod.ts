@@ -4,7 +4,7 @@
  * @module
  */
 export type { RowBatch } from "../../data/columns/tuples.ts";
-export { countOf, type FieldAggregate, maxOf, minOf, sumOf } from "./aggregates.ts";
+export { countOf, type FieldAggregate, maxOf, minOf, sumOf } from "./group_by.ts";
 export { RowInput } from "./input.ts";
 export type { JoinOptions } from "./join.ts";
 export { type RankOptions, Rows, RowVariable, type SharedRows } from "./rows.ts";

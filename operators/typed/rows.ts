@@ -1,6 +1,5 @@
 import { integers } from "../../data/weights/algebra.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
-import { groupBy } from "../aggregates/group_by.ts";
 import { Order, type SortField } from "../aggregates/order.ts";
 import { ranked } from "../aggregates/top_k.ts";
 import { edges, Window, type WindowBounds } from "../aggregates/window.ts";
@@ -14,7 +13,7 @@ import type { FlowNode, WeightedSpec } from "../plan/flow_node.ts";
 import { implicit } from "../plan/node.ts";
 import { distinct, threshold } from "../plan/reductions.ts";
 import { View } from "../views/view.ts";
-import type { FieldAggregate } from "./aggregates.ts";
+import { type FieldAggregate, groupBy } from "./group_by.ts";
 import { join, type JoinOptions, type JoinSide, type Keyed } from "./join.ts";
 import * as stages from "./stages.ts";
 
@@ -107,20 +106,10 @@ export class Rows<T = number> {
 
   /** For each group of rows with one key: the key's fields, and then a figure for each aggregate. */
   groupBy(key: readonly number[], aggregates: readonly FieldAggregate[]): Rows<T> {
-    const named = Object.fromEntries(aggregates.map(({ field, add, result }, i) => [i, {
-      of: field === undefined ? undefined : (row: Row) => row[field],
-      add,
-      result,
-    }]));
-    const groups = new Collection(
-      groupBy<unknown[], [Row, object], T>(
-        nodeOf(this.boxed()),
-        (row: Row) => key.map((f) => row[f]),
-        named,
-      ),
+    return new Rows(
+      groupBy(this.node, this.width, key, aggregates),
+      key.length + aggregates.length,
     );
-    const rows = groups.map(([key, figures]) => [...key, ...Object.values(figures)]);
-    return Rows.of(rows, key.length + aggregates.length);
   }
 
   /** Keeps a range of each key's rows, in order. */

@@ -9,8 +9,9 @@
  */
 
 import { CHUNK, type Column, ONES, select } from "../../data/columns/column.ts";
-import { type RowBatch, split, Tuples } from "../../data/columns/tuples.ts";
+import { type RowBatch, split, tupleAt, Tuples } from "../../data/columns/tuples.ts";
 import { selectRows, Updates } from "../../trace/updates.ts";
+import { ErrorSite } from "../errors/site.ts";
 import type { Flow } from "../plan/flow.ts";
 
 /** A stream of typed rows, whole or keyed. */
@@ -90,6 +91,19 @@ export function keyBy<T>(
   });
 }
 
+/** Keys whole rows of `width`, with `Tuples` as their values however few the `fields`. */
+export function argumentsBy<T>(
+  flow: RowFlow<T>,
+  width: number,
+  key: readonly number[],
+  fields: readonly number[],
+): RowFlow<T> {
+  return reshape(flow, "keyBy", (updates) => {
+    const { length } = updates, columns = columnsOf(updates, width);
+    return withParts(updates, partOf(length, columns, key), tuplesOf(length, columns, fields));
+  });
+}
+
 /** Keys whole rows of `width`, each with all of itself as its value, and boxes both parts. */
 export function boxedBy<T>(flow: RowFlow<T>, width: number, key: readonly number[]): RowFlow<T> {
   return reshape(flow, "keyBy", (updates) => {
@@ -128,11 +142,14 @@ export function transform<T>(
   width: number,
   logic: StageLogic,
 ): RowFlow<T> {
-  const raise = (_row: number, cause: unknown) => {
-    throw cause;
-  };
+  const site = new ErrorSite(stream.scope, name, weights);
   const output = stream.stage<Message<T>>(name, (updates, time, output) => {
-    const result = logic(new Tuples(updates.length, columnsOf(updates, width)), raise);
+    const batch = new Tuples(updates.length, columnsOf(updates, width));
+    const result = logic(
+      batch,
+      (row, cause) =>
+        site.raise(tupleAt(batch.columns, row), updates.time(row), updates.weights[row], cause),
+    );
     if (result === undefined || result.length === 0) return;
     const { length, columns, rows } = result, keys = new Tuples(length, columns);
     if (rows === undefined) return output.emit(time, withParts(updates, keys, null));
@@ -152,5 +169,6 @@ export function transform<T>(
       output.emit(time, selectRows(made, all, start, Math.min(CHUNK, length - start)));
     }
   }, true);
+  site.node = output.node;
   return { stream: output, weights, settled };
 }
