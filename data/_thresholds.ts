@@ -24,6 +24,7 @@ const LOW: Thresholds = {
   burst: 5,
   node: 8,
   unsorted: 2,
+  loops: 2,
 };
 
 /** No thresholds lowered, all of them, or some. */

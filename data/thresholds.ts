@@ -43,4 +43,6 @@ export const thresholds = {
   node: 32,
   /** The most values of a `min` or `max` that wait unsorted. This bounds the cost of one change. */
   unsorted: 512,
+  /** Fewer are evaluated a row at a time, since they do not repay the setting up of loops. */
+  loops: 32,
 };

@@ -28,7 +28,7 @@ export interface Routine {
 /** A step on floats. Its result is right if it is at most `limit` in size. */
 export interface Arithmetic {
   /** `quotient` rounds towards zero. With `operand`, that is the right argument. */
-  readonly step: "+" | "-" | "*" | "quotient" | "%";
+  readonly step: "+" | "-" | "*" | "/" | "quotient" | "%";
   readonly operand?: number;
   readonly limit: number;
 }

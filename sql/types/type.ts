@@ -9,7 +9,7 @@
  * | --- | --- |
  * | `int2`, `int4`, `int8` | a whole |
  * | `float4`, `float8` | a number |
- * | `numeric` with a `scale` | the value times 10^scale as a whole, or `NaN` |
+ * | `numeric` with a `scale` | the value times 10^scale as a whole, `NaN` or an infinity |
  * | `numeric` with none | its text, since each value has a scale of its own |
  * | `bpchar` with a `length` | the text without its padding |
  * | `text`, `varchar`, other `bpchar`, `uuid`, `enum`, `json`, `jsonb` | its text |
@@ -38,6 +38,8 @@ export interface SqlType {
   readonly precision?: number;
   /** The decimal places that every value of a `numeric` has: declared, or worked out. */
   readonly scale?: number;
+  /** The smallest field of an `interval`, such as the `day` of `interval '90' day`. */
+  readonly unit?: "year" | "month" | "day" | "hour" | "minute" | "second";
   /** What an `array` holds. */
   readonly element?: SqlType;
   /** What a `record` holds. */
@@ -126,7 +128,7 @@ export function isText({ kind }: SqlType): boolean {
 
 /** The type that holds every value of this one's kind: it has no length, precision or scale. */
 export function unconstrained(type: SqlType): SqlType {
-  const { length: _length, precision: _precision, scale: _scale, ...rest } = type;
+  const { length: _length, precision: _precision, scale: _scale, unit: _unit, ...rest } = type;
   return type.element ? arrayOf(unconstrained(type.element)) : rest;
 }
 
@@ -144,7 +146,7 @@ export function sameType(a: SqlType, b: SqlType): boolean {
 export function typeKey(type: SqlType): string {
   if (type.element) return `${typeKey(type.element)}[]`;
   if (type.fields) return JSON.stringify(type.fields.map((f) => [f.name, typeKey(f.type)]));
-  return `${type.kind}(${[type.name ?? type.length ?? type.precision, type.scale]})`;
+  return `${type.kind}(${[type.name ?? type.length ?? type.precision, type.scale ?? type.unit]})`;
 }
 
 /** The type as PostgreSQL writes it, such as `numeric(10,2)` or `integer[]`. */

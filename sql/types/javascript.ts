@@ -1,0 +1,253 @@
+/** Cells from and to the values that programs write and read. */
+
+import { type Column, newColumn, pack } from "../../data/columns/column.ts";
+import { show } from "../../data/values/mod.ts";
+import { checkDate, dayOf, isInfinite, timeOf, timestampOf } from "./calendar.ts";
+import { parseDate } from "./datetime_text.ts";
+import { SqlError } from "./error.ts";
+import { checkFloat, shortestReal } from "./floats.ts";
+import { checkInteger, limitOf, SAFE, type Whole, whole } from "./integers.ts";
+import { jsonbOf, MAX_JSON_DEPTH, tooDeep } from "./json.ts";
+import { fitMicros, fitText } from "./modifiers.ts";
+import { formatter, parser } from "./text.ts";
+import { type Cell, isText, type SqlType, typeName } from "./type.ts";
+
+/** Makes a cell from a program's value, or throws a `SqlError`. `undefined` is NULL too. */
+export type Importer = (value: unknown) => Cell;
+
+const MILLIS_IN_DAY = 864e5;
+
+/** NULL, if that is what a value of the wrong kind stands for. */
+function nullOrRefuse(value: unknown, type: SqlType, expected: string): null {
+  if (value === null || value === undefined) return null;
+  throw new SqlError(
+    "22P02",
+    `Cannot use ${show(value)} as ${typeName(type)}: expected ${expected}`,
+  );
+}
+
+function isDate(value: unknown): value is Date {
+  return value instanceof Date && !Number.isNaN(value.getTime());
+}
+
+/** Checks values against `type`, and fits them to its modifiers. */
+export function importer(type: SqlType): Importer {
+  const { kind } = type;
+  switch (kind) {
+    case "bool":
+      return (v) => typeof v === "boolean" ? v : nullOrRefuse(v, type, "true or false");
+    case "int2":
+    case "int4":
+    case "int8":
+      return integerImporter(type);
+    case "float4":
+    case "float8":
+      return (v) => {
+        if (typeof v !== "number") return nullOrRefuse(v, type, "a number");
+        return kind === "float8" ? v + 0 : checkFloat(v, kind, Number.isFinite(v), v !== 0);
+      };
+    case "numeric":
+      return decimalImporter(type);
+    case "text":
+    case "varchar":
+    case "bpchar":
+      return (v) =>
+        typeof v === "string" ? fitText(v, type, false) : nullOrRefuse(v, type, "a string");
+    case "date":
+      return (v) => {
+        if (typeof v === "string") return parseDate(v);
+        if (isDate(v)) return checkDate(Math.floor(v.getTime() / MILLIS_IN_DAY));
+        return nullOrRefuse(v, type, "a valid Date, or text such as 2024-01-31");
+      };
+    case "timestamp":
+    case "timestamptz":
+      return timestampImporter(type);
+    case "bytea":
+      return (v) =>
+        v instanceof Uint8Array ? new Uint8Array(v) : nullOrRefuse(v, type, "a Uint8Array");
+    case "json":
+    case "jsonb":
+      return (v) => {
+        if (v === null || v === undefined) return null;
+        return kind === "json" ? stringify(v, 0) : jsonbOf(stringify(v, 0));
+      };
+    case "array": {
+      const element = importer(type.element!);
+      return (v) =>
+        Array.isArray(v) ? Array.from(v, (x) => element(x)) : nullOrRefuse(v, type, "an array");
+    }
+    default: {
+      const parse = parser(type);
+      return (v) => typeof v === "string" ? parse(v) : nullOrRefuse(v, type, "a string");
+    }
+  }
+}
+
+function integerImporter(type: SqlType): Importer {
+  const { kind } = type, limit = limitOf(kind), parse = parser(type);
+  return (v) => {
+    if (Number.isInteger(v)) {
+      const n = v as number;
+      if (n <= limit && n >= -limit) return n + 0;
+      if (kind !== "int8") return checkInteger(n, kind);
+      // Its last digits are already lost.
+      return nullOrRefuse(v, type, "a bigint or a string, since the number is not a safe integer");
+    }
+    if (typeof v === "bigint") return checkInteger(whole(v), kind);
+    return typeof v === "string" && kind === "int8"
+      ? parse(v)
+      : nullOrRefuse(v, type, "an integer");
+  };
+}
+
+function decimalImporter(type: SqlType): Importer {
+  const parse = parser(type), { scale = Infinity, precision = 15 } = type;
+  const general: Importer = (v) => {
+    const spelt = typeof v === "object"
+      ? v !== null && !Array.isArray(v) && typeof v.toString === "function" &&
+        /^[-+.\dNI]/.test(`${v}`)
+      : typeof v === "string" || typeof v === "number" || typeof v === "bigint";
+    return spelt ? parse(String(v)) : nullOrRefuse(v, type, "a number, or the text of one");
+  };
+  if (scale > 15) return general;
+  // Up to fifteen digits, different decimals are different floats, so dividing back is a proof.
+  const factor = 10 ** scale, limit = 10 ** Math.min(precision, 15);
+  return (v) => {
+    const units = typeof v === "number"
+      ? Math.round(v * factor)
+      : typeof v === "string"
+      ? readUnits(v, scale)
+      : NaN;
+    const exact = Math.abs(units) < limit && (typeof v === "string" || units / factor === v);
+    return exact ? units + 0 : general(v);
+  };
+}
+
+/** Plain digits with at most `scale` after their point, times `10^scale`. Else `NaN`. */
+function readUnits(text: string, scale: number): number {
+  const start = text.charCodeAt(0) === 45 ? 1 : 0;
+  let units = 0, places = 0;
+  for (let i = start; i < text.length; i++) {
+    const digit = text.charCodeAt(i) - 48;
+    if (digit >= 0 && digit <= 9) units = 10 * units + digit;
+    else if (digit === -2 && places === 0 && i < text.length - 1) places = text.length - 1 - i;
+    else return NaN;
+  }
+  if (places > scale || text.length === start) return NaN;
+  for (; places < scale; places++) units *= 10;
+  return start === 0 ? units : -units;
+}
+
+function timestampImporter(type: SqlType): Importer {
+  const parse = parser(type);
+  return (v) => {
+    if (typeof v === "string") return parse(v);
+    if (v === Infinity || v === -Infinity) return v;
+    if (!isDate(v)) {
+      return nullOrRefuse(v, type, "a valid Date, or text such as 2024-01-31T12:00:00Z");
+    }
+    const micros = v.getTime() * 1000;
+    return fitMicros(
+      Math.abs(micros) <= SAFE ? micros : timestampOf(0, BigInt(v.getTime()) * 1000n),
+      type,
+    );
+  };
+}
+
+/** As `JSON.stringify`, but it writes bigints, and refuses what that would turn to `null` or `{}`. */
+function stringify(value: unknown, depth: number): string {
+  if (depth > MAX_JSON_DEPTH) throw tooDeep();
+  if (typeof value === "string") return JSON.stringify(value);
+  if (value === null || value === undefined) return "null";
+  if (typeof value === "boolean" || typeof value === "bigint" || Number.isFinite(value)) {
+    return `${value}`;
+  }
+  if (Array.isArray(value)) return `[${Array.from(value, (item) => stringify(item, depth + 1))}]`;
+  if (typeof value === "object" && !(value instanceof Date && !isDate(value))) {
+    if ("toJSON" in value && typeof value.toJSON === "function") {
+      return stringify(value.toJSON(), depth + 1);
+    }
+    if (Object.prototype.toString.call(value) === "[object Object]") {
+      const members = Object.entries(value).filter(([, item]) => item !== undefined);
+      return `{${
+        members.map(([key, item]) => `${JSON.stringify(key)}:${stringify(item, depth + 1)}`)
+      }}`;
+    }
+  }
+  throw new SqlError("22P02", `Cannot use ${show(value)} in JSON: it has no such value`);
+}
+
+/**
+ * As `importer`, for a parameter, whose type is inferred where the caller cannot see it. So as with
+ * PostgreSQL's drivers, a string is always the text of the value, and a number will do for text.
+ */
+export function parameterImporter(type: SqlType): Importer {
+  const strict = importer(type), parse = parser(type);
+  const { element } = type,
+    item = element && !element.kind.startsWith("json") && parameterImporter(element);
+  return (v) => {
+    if (typeof v === "string") return parse(v);
+    if (item && Array.isArray(v)) return Array.from(v, (x) => item(x));
+    if (!isText(type)) return strict(v);
+    if (isDate(v)) return parse(v.toISOString());
+    return ["number", "bigint", "boolean"].includes(typeof v) ? parse(String(v)) : strict(v);
+  };
+}
+
+/** A new column of the cells for the first `length` values. */
+export function importColumn(type: SqlType, values: ArrayLike<unknown>, length: number): Column {
+  const convert = importer(type), cells = newColumn<Cell>(length);
+  for (let i = 0; i < length; i++) cells[i] = convert(values[i]);
+  return pack(cells, length);
+}
+
+/** Makes the value that a program reads. It shares nothing with the cell. */
+export function exporter(type: SqlType): (cell: Cell) => unknown {
+  const convert = converter(type);
+  return convert === undefined ? itself : (cell) => cell === null ? null : convert(cell);
+}
+
+/** Whether programs read the type's cells just as they are. */
+export function exportsAsIs(type: SqlType): boolean {
+  return converter(type) === undefined;
+}
+
+function itself(cell: Cell): Cell {
+  return cell;
+}
+
+function converter(type: SqlType): ((cell: Cell) => unknown) | undefined {
+  switch (type.kind) {
+    case "float4":
+      return (cell) => shortestReal(cell as number);
+    case "numeric":
+      return type.scale === undefined ? undefined : formatter(type);
+    case "bpchar":
+    case "date":
+    case "time":
+    case "interval":
+    case "record":
+      return formatter(type);
+    case "timestamp":
+    case "timestamptz":
+      return (cell) => toDate(cell as Whole);
+    case "bytea":
+      return (cell) => new Uint8Array(cell as Uint8Array);
+    case "json":
+    case "jsonb":
+      return (cell) => JSON.parse(cell as string);
+    case "array": {
+      const element = exporter(type.element!);
+      return (cell) => (cell as Cell[]).map((item) => element(item));
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** No `Date` is infinite, so those stay numbers, which compare with dates as they should. */
+function toDate(cell: Whole): Date | Whole {
+  return isInfinite(cell)
+    ? cell
+    : new Date(dayOf(cell) * MILLIS_IN_DAY + Math.floor(timeOf(cell) / 1000));
+}
