@@ -1,0 +1,31 @@
+import { type SortField, type Sorting, sortingBy } from "../../operators/aggregates/order.ts";
+import type { SortKey } from "../plan/plan.ts";
+import { comparator, hasEngineOrder } from "../types/order.ts";
+import type { SqlType } from "../types/type.ts";
+
+/** The engine's form of an `ORDER BY` over columns of those types. */
+export function fieldOrders(keys: readonly SortKey[], types: readonly SqlType[]): SortField[] {
+  return keys.map(({ column, descending, nullsFirst }) => ({
+    field: column,
+    descending,
+    nulls: nullsFirst ? "first" : "last",
+    compare: hasEngineOrder(types[column]) ? undefined : comparator(types[column]),
+  }));
+}
+
+/** Sorts boxed rows by an `ORDER BY`. */
+export function sortingOf(
+  keys: readonly SortKey[],
+  types: readonly SqlType[],
+): Sorting<readonly unknown[]> {
+  return sortingBy(fieldOrders(keys, types));
+}
+
+/** Compares boxed rows by an `ORDER BY`. It gives 0 for peers. */
+export function rowOrder(
+  keys: readonly SortKey[],
+  types: readonly SqlType[],
+): (a: readonly unknown[], b: readonly unknown[]) => number {
+  const { order, keyOf } = sortingOf(keys, types);
+  return (a, b) => order.compare(keyOf(a), keyOf(b));
+}

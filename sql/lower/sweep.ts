@@ -1,0 +1,119 @@
+/**
+ * Joins that only ask whether a row lies beyond some bound, such as `price > (SELECT avg(price) …)`.
+ *
+ * As a join on keys, a bound that moves would be paired with every row again. Here rows and bounds are
+ * sorted together, and a window function tells whether a bound comes before a row, so only the rows
+ * that the bound crosses are visited.
+ *
+ * @module
+ */
+
+import { overFrame } from "../../operators/aggregates/window_functions.ts";
+import type { Rows } from "../../operators/typed/mod.ts";
+import { withFigures } from "../../operators/typed/window.ts";
+import { canFail, column, constant, type Expr, FALSE, TRUE } from "../expressions/expr.ts";
+import { isNull, not, unify } from "../functions/mod.ts";
+import type { Plan } from "../plan/plan.ts";
+import { BOOLEAN } from "../types/type.ts";
+import { sortingOf } from "./order.ts";
+import {
+  columnsIn,
+  compute,
+  type Context,
+  narrowed,
+  type Node,
+  range,
+  references,
+} from "./stages.ts";
+
+interface Side {
+  readonly plan: Plan;
+  /** Its columns' numbers in the join. */
+  readonly columns: readonly number[];
+  readonly key: readonly number[];
+  /** What it gives to the comparison. */
+  readonly value: Expr;
+}
+
+/** A join that keeps the rows of one side for which a comparison with some bound `holds`, or not. */
+export interface Sweep {
+  readonly rows: Side;
+  readonly bounds: Side;
+  /** With the row's value on the left. */
+  readonly comparison: string;
+  readonly holds: boolean;
+  readonly nullSafe: readonly boolean[];
+  /** The filters that are left to apply. */
+  readonly rest: readonly Expr[];
+}
+
+const MIRRORED: Record<string, string> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
+
+// The bounds of a table's own rows seldom move, and a join on keys is the quicker to load.
+function isTotals(plan: Plan): boolean {
+  return plan.kind === "aggregate" || ("input" in plan && isTotals(plan.input));
+}
+
+/** The join, beneath those filters and outputs, as a sweep if it is one. */
+export function asSweep(
+  { type, left, right, on, conditions }: Node<"join">,
+  filters: readonly Expr[],
+  outputs: readonly Expr[],
+): Sweep | undefined {
+  const isTest = (type === "semi" || type === "anti") && conditions.length === 1;
+  const halves = [
+    { plan: left, columns: range(left.types.length), key: on.map((key) => key.left) },
+    {
+      plan: right,
+      columns: range(right.types.length, left.types.length),
+      key: on.map((key) => key.right),
+    },
+  ];
+  const reads = (exprs: readonly Expr[], side: number) =>
+    columnsIn(exprs).some((i) => halves[side].columns.includes(i));
+  for (const test of isTest ? conditions : type === "inner" ? filters : []) {
+    // Each side's value is worked out for all its rows, whether or not they have a match.
+    if (test.kind !== "call" || !(test.name in MIRRORED) || canFail(test)) continue;
+    const rest = filters.filter((filter) => filter !== test);
+    for (const own of isTest ? [0] : [0, 1]) {
+      const other = 1 - own, { plan, key } = halves[other];
+      const at = test.args.findIndex((arg) => !reads([arg], other));
+      if (at < 0 || reads([test.args[1 - at]], own)) continue;
+      const isUnique = plan.keys.some((unique) => unique.every((i) => key.includes(i)));
+      const isBound = isUnique && (on.length === 0 || isTotals(plan));
+      if (!isTest && (!isBound || reads([...rest, ...outputs], other))) continue;
+      const [a, b] = unify([test.args[at], test.args[1 - at]], test.name);
+      return {
+        rows: { ...halves[own], value: narrowed(a, halves[own].columns) },
+        bounds: { ...halves[other], value: narrowed(b, halves[other].columns) },
+        comparison: at === 0 ? test.name : MIRRORED[test.name],
+        holds: type !== "anti",
+        nullSafe: on.map((key) => key.nullSafe),
+        rest,
+      };
+    }
+  }
+}
+
+/** Those columns of the join. */
+export function lowerSweep<T>(context: Context<T>, sweep: Sweep, columns: number[]): Rows<T> {
+  const { rows, bounds, comparison, holds, nullSafe } = sweep, { bindings } = context;
+  const kept = references(rows.plan, columns.map((i) => rows.columns.indexOf(i)));
+  const fields = [rows.value, FALSE, ...references(rows.plan, rows.key), ...kept];
+  const key = references(bounds.plan, bounds.key);
+  const marks = [bounds.value, TRUE, ...key, ...kept.map(({ type }) => constant(null, type))];
+  const needed = [bounds.value, ...key.filter((_, i) => !nullSafe[i])];
+  const all = compute(context.rows(rows.plan), [], fields, bindings).concat(
+    compute(context.rows(bounds.plan), needed.map((expr) => isNull(expr, true)), marks, bindings),
+  );
+  const order = sortingOf([
+    { column: 0, descending: comparison.startsWith("<"), nullsFirst: true },
+    { column: 1, descending: comparison.endsWith("="), nullsFirst: true },
+  ], fields.map(({ type }) => type));
+  const isBound = { of: (row: readonly unknown[]) => row[1] || undefined, combine: () => true };
+  const before = { start: { unit: "partition" }, end: { unit: "rows", offset: 0 } } as const;
+  const swept = withFigures(all, range(key.length, 2), order, [overFrame(isBound, before, 0)]);
+  const isRow = not(column(1, BOOLEAN)), passes = isNull(column(fields.length, BOOLEAN), holds);
+  const outputs = kept.map(({ type }, i) => column(2 + key.length + i, type));
+  return compute(swept, [isRow, passes], outputs, bindings);
+}
