@@ -18,6 +18,7 @@ import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { GraphNode } from "../../timely/graph/scope.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { copy } from "../../data/values/mod.ts";
+import { Plan } from "../plan/node.ts";
 
 /** Where records are raised. */
 export interface Origin {
@@ -230,13 +231,13 @@ export class ErrorLog {
     return true;
   }
 
-  // Whether rows from `node` reach no follower, or also end somewhere else, as in `inspect`.
+  // Whether rows from `node` reach no follower, or also end at an observer that has no status.
   #escapes(node: GraphNode): boolean {
     const { nodes } = this.#dataflow, followed = [...this.#followers].map(({ node }) => node);
     const passed = new Set([...followed, ...nodes.flatMap(({ inputs }) => inputs)]);
-    const reached = (end: GraphNode) => this.#reaches({ node }, end);
-    return !followed.some(reached) ||
-      nodes.some((end) => !passed.has(end) && end.name !== "probe" && reached(end));
+    const { origins } = Plan.of(this.#dataflow), reached = (end: GraphNode) => this.#reaches({ node }, end);
+    const observes = (end: GraphNode) => origins.has(end) ? end.name === "inspect" : end.name !== "probe";
+    return !followed.some(reached) || nodes.some((end) => !passed.has(end) && observes(end) && reached(end));
   }
 }
 
