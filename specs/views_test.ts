@@ -312,3 +312,41 @@ Deno.test("a key's deletes and inserts pair up, however far apart they come", ()
   });
   fc.assert(property, { seed: 1, numRuns: 40 });
 });
+
+Deno.test("a snapshot is in the order of compare, whatever the shapes of its records", () => {
+  const paths = [["a"], ["a", "b"], ["a", "b", "c"], ["z"], ["z", "y"]];
+  const records = [...paths, [], [1], [1, 2], [NaN, 0], [-Infinity], [null, 1], 7, "s", null, {}];
+  using query = new Query((rows) => rows);
+  query.insert(records.toReversed());
+  assert.deepEqual(query.view.snapshot(), records.toSorted(compare));
+});
+
+Deno.test("a stream starts when its view is ready, even if that is empty", async () => {
+  for (const make of [(rows) => rows.view(), (rows) => rows.orderedView({ by: (n) => n })]) {
+    using worker = new Worker();
+    worker.commit();
+    const view = worker.dataflow((scope) => make(new Input(scope).collection));
+    const reader = view.stream().getReader();
+    let first;
+    const reading = reader.read().then(({ value }) => first = value);
+    worker.step();
+    await new Promise((resolve) => setTimeout(resolve));
+    assert.deepEqual([view.status, first], ["pending", undefined]);
+    worker.commit();
+    assert.deepEqual([view.status, await reading], ["ready", []]);
+    await reader.cancel();
+  }
+});
+
+Deno.test("a pager hears of a row outside its window", () => {
+  using worker = new Worker();
+  const [input, page] = worker.dataflow((scope) => {
+    const input = new Input(scope);
+    return [input, input.collection.orderedView({ by: (n) => n, limit: 1 })];
+  });
+  const heard = [];
+  page.subscribe((edits) => heard.push([edits.length, page.total, page.snapshot()]));
+  for (const n of [1, 2]) input.insert(n), worker.commit();
+  assert.deepEqual(heard, [[1, 1, [1]], [0, 2, [1]]]);
+  assert.equal(heard[0][2], heard[1][2]);
+});

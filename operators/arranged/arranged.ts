@@ -59,7 +59,12 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     return this.arrangement.stream;
   }
 
-  /** The order of keys. */
+  /** Whether its totals may be below zero. Ask once its dataflow is built. */
+get signed(): boolean {
+return this.#node.signed;
+}
+
+/** The order of keys. */
   get layout(): Layout {
     return this.arrangement.layout;
   }

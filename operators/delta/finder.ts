@@ -26,7 +26,9 @@ export class Finder<K, V, T, W> {
   readonly matches: History<V, T, W>;
   /** The answer to `findPresent`: positions in its column. */
   readonly present: number[] = [];
-  readonly #layout: Layout;
+  /** The sum of each of those values. */
+readonly totals: W[] = newColumn(0);
+readonly #layout: Layout;
   readonly #sees: (indexed: T, asked: T) => boolean;
   #batches: readonly Batch<K, V, T, W>[] = [];
   #places: Place<K, V, T, W>[] = [];
@@ -99,7 +101,10 @@ export class Finder<K, V, T, W> {
     }
     for (let i = 0; any && i < to - from; i++) {
       const sum = sums[i];
-      if (sum !== undefined && !algebra.isZero(sum)) present[found++] = from + i;
+      if (sum !== undefined && !algebra.isZero(sum)) {
+this.totals[found] = sum;
+present[found++] = from + i;
+}
       sums[i] = undefined;
     }
     return found;

@@ -7,7 +7,7 @@
  */
 
 import type { Data, Frozen } from "../../data/values/mod.ts";
-import type { Algebra } from "../../data/weights/algebra.ts";
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Column } from "../../data/columns/column.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arranged } from "../arranged/arranged.ts";
@@ -109,8 +109,8 @@ export function proposeDistinct<P, K, V, T, W, X>(
 }
 
 /**
- * The `[prefix, value]` updates, at their own weights, that `proposeDistinct` would also give. It
- * reads the same arrangement by key, in which it searches for the value.
+ * The `[prefix, value]` updates whose value the index has under the prefix's key, times its weight
+ * there. With a signed index they keep their own weights.
  */
 export function validate<P, K, V, T, W, X>(
   extensions: Pairs<P, V, T, W>,
@@ -120,7 +120,7 @@ export function validate<P, K, V, T, W, X>(
 ): Collection<[P, V], T, W> {
   const { scope, stream, weights, settled } = plain(extensions);
   const select = pure(scope.dataflow, "validate", keyOf as (prefix: unknown) => K);
-  const pairs = { stream: keyed(stream, "validate"), weights, settled };
+  const pairs = { stream: keyed(stream, "validate", weights), weights, settled };
   return new Collection(answer<[P, V], K, V, [P, V], T, W, X, W>(pairs, index.arrangement, {
     name: "validate",
     weights,
@@ -132,9 +132,9 @@ export function validate<P, K, V, T, W, X>(
       return end;
     },
     find: (finder, { vals }, row, end) => finder.findPresent(vals as Column<V>, row, end),
-    write(out, { keys, vals, weights }, row, { present }, from, to) {
-      for (let i = from; i < to; i++) {
-        out.pushPair(keys[row], vals![present[i]], weights[present[i]]);
+    write(out, { keys, vals, weights }, row, { present, totals }, from, to) { for (let i = from; i < to; i++) {
+const own = weights[present[i]], repeats = totals[i] !== 1 && typeof own === "number" && !index.signed;
+out.pushPair(keys[row], vals![present[i]], repeats ? integers.multiply(own, totals[i] as number) as W : own);
       }
     },
   }, options));

@@ -4,7 +4,7 @@ import { count, DataflowError, Input, KeyedInput, max, sum, Worker } from "../..
 import { Query, signedQuery } from "../../specs/query.ts";
 import { Group } from "../../timely/mod.ts";
 import { check } from "../_histories.ts";
-import { propose } from "../mod.ts";
+import { propose, validate } from "../mod.ts";
 
 const upper = ({ name }) => name.toUpperCase();
 const BAD = { name: null };
@@ -316,4 +316,12 @@ Deno.test("a forgotten `rows` or `enter` gets an error that says so", () => {
     assert.throws(tried((rows) => rows.iterate((inner) => use(inner, rows))), /use enter/);
   }
   assert.throws(tried((rows) => rows.iterate(() => rows)), /use enter/);
+});
+
+Deno.test("a delta query equals its join when a row is repeated", () => {
+  const checked = (asks, pairs) => validate(asks, pairs.arrangeByKey(), (key) => key);
+  using query = new Query(checked), signed = signedQuery(checked);
+  const pair = ["a", "b"];
+  assert.deepEqual(query.insert([pair], [pair, pair]), [[pair, 2]]);
+  assert.deepEqual(signed.insert([pair], [pair, pair]), [[pair, 1]]);
 });

@@ -5,6 +5,7 @@ import { type DataflowOptions, Worker, type WorkerOptions } from "../worker.ts";
 import type { Letter, Transport } from "./transport.ts";
 import type { Synchronous } from "../inputs/undo_log.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
+import { Deferred } from "../scheduler/deferred.ts";
 
 /** Settings of a {@linkcode Group}, and of each of its workers. */
 export interface GroupOptions extends Omit<WorkerOptions, "transport"> {
@@ -118,15 +119,25 @@ export class Group implements Disposable {
   commit(): void {
     const { workers } = this;
     const time = workers.reduce((latest, worker) => Math.max(latest, worker.beginCommit()), 0);
-    const behind = (worker: Worker) => !worker.hasReached(time);
+    const behind = (worker: Worker) => !worker.hasReached(time), thrown = new Deferred();
     do {
       const late = this.busy ? undefined : workers.find(behind);
-      if (late) throw schedulerOf(late).heldBack(time);
-      this.step();
+      if (late) {
+        thrown.report(schedulerOf(late).heldBack(time));
+        return thrown.settle();
+      }
+      try {
+        this.step();
+      } catch (error) {
+        // As on one worker, the commit's work is done first.
+        if (workers.some((worker) => schedulerOf(worker).stepping)) throw error;
+        thrown.report(error);
+      }
     } while (workers.some(behind));
     // A worker whose inputs are all closed may not have heard of the time yet.
     for (const worker of workers) if (worker.time < time) schedulerOf(worker).advanceInputs(time);
-  }
+thrown.settle();
+}
 
   /** Calls `writes` and commits. If it throws, none of its writes remain, on any worker. */
   transaction<R>(writes: () => Synchronous<R>): R {

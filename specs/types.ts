@@ -1,0 +1,54 @@
+/** What the types of queries allow and refuse. It is only type-checked. */
+
+import { avg, type Collection, count, fold, max, sum } from "../mod.ts";
+
+interface Task {
+  id: number;
+  room: string;
+  hours: number;
+  cost?: bigint;
+  parent: number | null;
+}
+
+type Same<A, B> = [A, B] extends [B, A] ? true : false;
+
+/** Queries that must compile, with these result types. */
+export function allowed(tasks: Collection<Task>): void {
+  const groups = tasks.groupBy(["room", "parent"], {
+    n: count("cost"),
+    hours: sum("hours"),
+    cost: sum("cost"),
+    doubled: sum((task) => 2 * task.hours),
+    mean: avg("parent"),
+    last: max("room"),
+    letters: fold("room", { initial: 0, add: (n, room, by) => n + room.length * by, result: (n) => n }),
+  });
+  type Figures = { n: number; hours: number; cost: bigint | null; doubled: number; mean: number | null; last: string; letters: number };
+  const exact: typeof groups extends Collection<infer D> ? Same<D, [[string, number | null], Figures]> : false = true;
+  void exact;
+
+  const [row]: readonly Task[] = tasks.view().snapshot();
+  tasks.joinOn(tasks, "parent", "id", "left");
+  tasks.joinOn(tasks, ["room", "parent"], (task) => [task.room, task.id]);
+  tasks.whereExists(tasks, (task) => task.parent ?? task.room, "room");
+  tasks.nest(tasks, { as: "parts", on: ["id", (task) => task.parent] });
+  tasks.filter((task) => task.parent === row.id && task.room);
+}
+
+/** Queries that must not. */
+export function refused(tasks: Collection<Task>): void {
+  // @ts-expect-error A number never equals a string.
+  tasks.joinOn(tasks, "id", "room");
+  // @ts-expect-error Nor a bigint.
+  tasks.whereExists(tasks, "id", (task) => task.cost);
+  // @ts-expect-error Nor inside a list.
+  tasks.whereNotExists(tasks, ["id", "room"], ["id", "hours"]);
+  // @ts-expect-error Nor for children.
+  tasks.nest(tasks, { as: "parts", on: ["room", "parent"] });
+  // @ts-expect-error Text has no sum.
+  tasks.groupBy("id", { total: sum("room") });
+  // @ts-expect-error There is no such field.
+  tasks.groupBy("id", { total: count("hour") });
+  // @ts-expect-error A promise is always truthy.
+  tasks.filter((task) => Promise.resolve(task.hours > 5));
+}
