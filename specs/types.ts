@@ -21,10 +21,24 @@ export function allowed(tasks: Collection<Task>): void {
     doubled: sum((task) => 2 * task.hours),
     mean: avg("parent"),
     last: max("room"),
-    letters: fold("room", { initial: 0, add: (n, room, by) => n + room.length * by, result: (n) => n }),
+    letters: fold("room", {
+      initial: 0,
+      add: (n, room, by) => n + room.length * by,
+      result: (n) => n,
+    }),
   });
-  type Figures = { n: number; hours: number; cost: bigint | null; doubled: number; mean: number | null; last: string; letters: number };
-  const exact: typeof groups extends Collection<infer D> ? Same<D, [[string, number | null], Figures]> : false = true;
+  type Figures = {
+    n: number;
+    hours: number;
+    cost: bigint | null;
+    doubled: number;
+    mean: number | null;
+    last: string;
+    letters: number;
+  };
+  const exact: typeof groups extends Collection<infer D>
+    ? Same<D, [[string, number | null], Figures]>
+    : false = true;
   void exact;
 
   const [row]: readonly Task[] = tasks.view().snapshot();

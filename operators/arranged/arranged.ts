@@ -60,11 +60,11 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
   }
 
   /** Whether its totals may be below zero. Ask once its dataflow is built. */
-get signed(): boolean {
-return this.#node.signed;
-}
+  get signed(): boolean {
+    return this.#node.signed;
+  }
 
-/** The order of keys. */
+  /** The order of keys. */
   get layout(): Layout {
     return this.arrangement.layout;
   }

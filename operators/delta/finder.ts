@@ -27,8 +27,8 @@ export class Finder<K, V, T, W> {
   /** The answer to `findPresent`: positions in its column. */
   readonly present: number[] = [];
   /** The sum of each of those values. */
-readonly totals: W[] = newColumn(0);
-readonly #layout: Layout;
+  readonly totals: W[] = newColumn(0);
+  readonly #layout: Layout;
   readonly #sees: (indexed: T, asked: T) => boolean;
   #batches: readonly Batch<K, V, T, W>[] = [];
   #places: Place<K, V, T, W>[] = [];
@@ -102,9 +102,9 @@ readonly #layout: Layout;
     for (let i = 0; any && i < to - from; i++) {
       const sum = sums[i];
       if (sum !== undefined && !algebra.isZero(sum)) {
-this.totals[found] = sum;
-present[found++] = from + i;
-}
+        this.totals[found] = sum;
+        present[found++] = from + i;
+      }
       sums[i] = undefined;
     }
     return found;

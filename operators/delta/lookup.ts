@@ -132,9 +132,15 @@ export function validate<P, K, V, T, W, X>(
       return end;
     },
     find: (finder, { vals }, row, end) => finder.findPresent(vals as Column<V>, row, end),
-    write(out, { keys, vals, weights }, row, { present, totals }, from, to) { for (let i = from; i < to; i++) {
-const own = weights[present[i]], repeats = totals[i] !== 1 && typeof own === "number" && !index.signed;
-out.pushPair(keys[row], vals![present[i]], repeats ? integers.multiply(own, totals[i] as number) as W : own);
+    write(out, { keys, vals, weights }, row, { present, totals }, from, to) {
+      for (let i = from; i < to; i++) {
+        const own = weights[present[i]],
+          repeats = totals[i] !== 1 && typeof own === "number" && !index.signed;
+        out.pushPair(
+          keys[row],
+          vals![present[i]],
+          repeats ? integers.multiply(own, totals[i] as number) as W : own,
+        );
       }
     },
   }, options));

@@ -235,9 +235,12 @@ export class ErrorLog {
   #escapes(node: GraphNode): boolean {
     const { nodes } = this.#dataflow, followed = [...this.#followers].map(({ node }) => node);
     const passed = new Set([...followed, ...nodes.flatMap(({ inputs }) => inputs)]);
-    const { origins } = Plan.of(this.#dataflow), reached = (end: GraphNode) => this.#reaches({ node }, end);
-    const observes = (end: GraphNode) => origins.has(end) ? end.name === "inspect" : end.name !== "probe";
-    return !followed.some(reached) || nodes.some((end) => !passed.has(end) && observes(end) && reached(end));
+    const { origins } = Plan.of(this.#dataflow),
+      reached = (end: GraphNode) => this.#reaches({ node }, end);
+    const observes = (end: GraphNode) =>
+      origins.has(end) ? end.name === "inspect" : end.name !== "probe";
+    return !followed.some(reached) ||
+      nodes.some((end) => !passed.has(end) && observes(end) && reached(end));
   }
 }
 

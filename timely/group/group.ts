@@ -136,8 +136,8 @@ export class Group implements Disposable {
     } while (workers.some(behind));
     // A worker whose inputs are all closed may not have heard of the time yet.
     for (const worker of workers) if (worker.time < time) schedulerOf(worker).advanceInputs(time);
-thrown.settle();
-}
+    thrown.settle();
+  }
 
   /** Calls `writes` and commits. If it throws, none of its writes remain, on any worker. */
   transaction<R>(writes: () => Synchronous<R>): R {
