@@ -7,12 +7,12 @@
  *
  * @module
  */
-import type { ByteWriter } from "../codec/writer.ts";
+import { ByteWriter } from "../codec/writer.ts";
 import { runAsync, runSync, syncFolderOf, type Work, writeAll } from "./disk.ts";
 import { describe, failure } from "./errors.ts";
 import { type Format, frameAt, FrameReader, HEADER, type Position } from "./frames.ts";
 import { lock } from "./lock.ts";
-import { fileSystem } from "./platform.ts";
+import { codeOf, fileSystem } from "./platform.ts";
 
 /** Appends the content of one frame. */
 export type Content = (out: ByteWriter) => void;
@@ -22,6 +22,8 @@ export type Content = (out: ByteWriter) => void;
  * blocks unchanged skips the file system's own journal, which is most of its cost.
  */
 const ROOM = 1 << 18;
+
+const MOVED = "it has been moved, removed or replaced";
 
 const open = new Set<FrameFile>();
 
@@ -40,6 +42,11 @@ export class FrameFile {
   #inode = 0;
   /** The size of the file, with its seal and zeros. */
   #length = 0;
+  /** The seal that it last wrote, if that is known to be there. */
+  #seal: Uint8Array | undefined;
+  // Buffers to reuse, since making them costs a small commit as much as a system call.
+  #out = new ByteWriter();
+  readonly #sealOut = new ByteWriter(HEADER);
   /** Settles when all work asked for so far is over. */
   #queue: Promise<unknown> = Promise.resolve();
   #queued = 0;
@@ -124,11 +131,17 @@ export class FrameFile {
 
   /** Adds a frame and syncs it. If it cannot be written, as on a full disk, nothing is added. */
   *append(content: Content): Work {
-    const [bytes, end] = frameAt(this.#end, content), { sealed } = this.format;
-    this.#requireUntouched();
-    let written = false;
+    const { sealed } = this.format, start = this.size, seal = this.#seal;
+    const [bytes, end] = frameAt(this.#end, content, this.#out);
+    if (bytes.length > ROOM) this.#out = new ByteWriter();
+    // Asking for a file's times makes Linux record those of the next write exactly, which costs half
+    // as much again as the sync. So where it can, it looks for its seal, and then for its frame.
+    if (!seal || !holds(this.#file, seal, start)) {
+      this.#requireUntouched(seal !== undefined);
+    }
+    let written = false, named = true;
     try {
-      yield* writeAll(this.#file, bytes, this.size);
+      yield* writeAll(this.#file, bytes, start);
       this.#length = Math.max(this.#length, end.offset);
       if (sealed && this.#length < end.offset + HEADER) {
         const room = bytes.length < ROOM / 4 ? Math.min(4 * end.offset, ROOM) : HEADER;
@@ -137,15 +150,22 @@ export class FrameFile {
       }
       written = true;
       yield ["fdatasync", this.#file];
-      if (sealed) yield* writeAll(this.#file, sealAt(end), end.offset);
+      if (sealed) named = holdsByName(this.#real, bytes, start);
+      if (!named) throw new Error(MOVED);
     } catch (error) {
       // A second sync may report success for pages that the first one lost, so the frame is taken
       // back. A journal's whole frame stays for `open` to settle, since a follower may have it.
       if (written && !sealed) this.close(error);
       else yield* this.#orClose(this.#dropTail());
+      if (!named) this.close(error);
       throw error;
     }
     this.#end = end;
+    try {
+      if (sealed) yield* this.#writeSeal();
+    } catch {
+      // The frame is on disk, and the next one will vouch for it.
+    }
   }
 
   /** Replaces every frame by those that `write` adds. A crash leaves the old file or the new. */
@@ -164,6 +184,7 @@ export class FrameFile {
       throw error;
     }
     this.#end = end;
+    this.#seal = undefined;
     yield* this.#orClose(this.#reopen());
   }
 
@@ -230,9 +251,16 @@ export class FrameFile {
   /** Leaves only a seal after the last frame, for good, so that no later frame mixes with a torn one. */
   *#dropTail(): Work {
     const { sealed } = this.format, length = this.size + (sealed ? HEADER : 0);
-    if (sealed) yield* writeAll(this.#file, sealAt(this.#end), this.size);
+    if (sealed) yield* this.#writeSeal();
     fileSystem().ftruncateSync(this.#file, this.#length = length);
     yield ["fsync", this.#file];
+  }
+
+  *#writeSeal(): Work {
+    this.#seal = undefined;
+    const [seal] = frameAt(this.#end, nothing, this.#sealOut);
+    yield* writeAll(this.#file, seal, this.size);
+    this.#seal = seal;
   }
 
   *#writeDraft(write: (add: (content: Content) => Work) => Work): Work<Position> {
@@ -248,7 +276,7 @@ export class FrameFile {
         yield* writeAll(file, bytes, end.offset);
         end = next;
       });
-      if (this.format.sealed) yield* writeAll(file, sealAt(end), end.offset);
+      if (this.format.sealed) yield* writeAll(file, frameAt(end, nothing)[0], end.offset);
       yield ["fsync", file];
     } finally {
       fs.closeSync(file);
@@ -275,12 +303,12 @@ export class FrameFile {
   }
 
   // The lock goes by name, so it cannot keep out a writer that has the file under another.
-  #requireUntouched(): void {
+  #requireUntouched(changed = false): void {
     const named = fileSystem().statSync(this.#real, { throwIfNoEntry: false });
     const isOurs = named?.ino === this.#inode;
-    if (isOurs && named.size === this.#length) return;
+    if (isOurs && named.size === this.#length && !changed) return;
     const error = new Error(
-      isOurs ? "another program has changed it" : "it has been moved, removed or replaced",
+      isOurs ? "another program has changed it" : MOVED,
     );
     this.close(error);
     throw error;
@@ -296,6 +324,26 @@ export class FrameFile {
   }
 }
 
-function sealAt(end: Position): Uint8Array {
-  return frameAt(end, () => {})[0];
+function nothing(): void {}
+
+const found = /* @__PURE__ */ new Uint8Array(HEADER);
+
+/** Whether a file has the header of `frame` at `offset`. */
+function holds(file: number, frame: Uint8Array, offset: number): boolean {
+  let same = 0;
+  const count = fileSystem().readSync(file, found, 0, HEADER, offset);
+  while (same < count && found[same] === frame[same]) same++;
+  return same === HEADER;
+}
+
+function holdsByName(path: string, frame: Uint8Array, offset: number): boolean {
+  let file;
+  try {
+    return holds(file = fileSystem().openSync(path, "r"), frame, offset);
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return false;
+    throw error;
+  } finally {
+    if (file !== undefined) fileSystem().closeSync(file);
+  }
 }

@@ -53,19 +53,23 @@ function crc32(bytes: Uint8Array, previous = 0): number {
 }
 
 /** The bytes that add a frame at `at`, and where that ends. `write` appends the content. */
-export function frameAt(at: Position, write: (out: ByteWriter) => void): [Uint8Array, Position] {
-  const out = new ByteWriter(64);
+export function frameAt(
+  at: Position,
+  write: (out: ByteWriter) => void,
+  out = new ByteWriter(),
+): [Uint8Array, Position] {
+  out.length = 0;
   out.reserve(HEADER);
   write(out);
-  const content = out.written(HEADER);
+  const bytes = out.written(), content = bytes.subarray(HEADER);
   if (content.length > MAX_FRAME_BYTES) {
     throw new RangeError(`it takes ${content.length} bytes, and the limit is ${MAX_FRAME_BYTES}`);
   }
   const checksum = crc32(content, at.checksum);
   out.view.setUint32(0, content.length, true);
   out.view.setUint32(4, checksum, true);
-  out.view.setUint32(8, crc32(out.written().subarray(0, 8)), true);
-  return [out.written(), { offset: at.offset + out.length, checksum }];
+  out.view.setUint32(8, crc32(bytes.subarray(0, 8)), true);
+  return [bytes, { offset: at.offset + out.length, checksum }];
 }
 
 /** Reads the frames of a file that may still be growing. */

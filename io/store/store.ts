@@ -57,6 +57,8 @@ export class Store implements Disposable {
   readonly #used = new Set<string>();
   /** The size that it waits for after a compaction has failed. */
   #retryAt = 0;
+  /** A buffer for whichever commit is first in line. */
+  #out = new ByteWriter();
 
   private constructor(file: FrameFile, catalogue: Catalogue, options: StoreOptions) {
     this.#file = file;
@@ -138,7 +140,8 @@ export class Store implements Disposable {
 
   /** Encodes a commit now. A failure waits its turn, so that it also fails those behind it. */
   #prepare(changes: readonly Change[]): () => Work {
-    const out = new ByteWriter(64);
+    const out = this.busy ? new ByteWriter() : this.#out;
+    out.length = 0;
     try {
       for (const change of changes) writeChange(out, change);
     } catch (error) {
@@ -146,6 +149,7 @@ export class Store implements Disposable {
         throw error;
       };
     }
+    if (out.length > this.#slack) this.#out = new ByteWriter();
     return () => this.#commit(out.written());
   }
 

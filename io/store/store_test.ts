@@ -173,6 +173,24 @@ Deno.test("a commit that is refused stores nothing, and fails those queued behin
     assert.deepEqual(await reopened(path), { keyed: [[2, 1]] });
   }));
 
+Deno.test("a commit fails if the file has been moved, replaced by a copy, or written by another", () =>
+  quickly(async (path) => {
+    const other = `${path}.other`, moved = /it has been moved, removed or replaced/;
+    const meddlings = [
+      [() => Deno.renameSync(path, other), moved, other],
+      [() => [Deno.copyFileSync(path, other), Deno.renameSync(other, path)], moved, path],
+      [() => Deno.writeFileSync(path, Deno.readFileSync(GOLDEN)), /another program has changed it/],
+    ];
+    for (const [meddle, message, survivor] of meddlings) {
+      using store = await Store.open(path);
+      store.commit([create("keyed", [0]), insert("keyed", [[1]])]);
+      meddle();
+      assert.throws(() => store.commit([insert("keyed", [[2]])]), message);
+      assert.throws(() => store.commit([insert("keyed", [[2]])]), /its file has been released/);
+      assert.deepEqual(await reopened(survivor ?? path), survivor ? { keyed: [[1, 1]] } : SAMPLE);
+    }
+  }));
+
 const GOLDEN = new URL("./store_v1.golden", import.meta.url);
 
 /** A compacted state of two frames, and then a commit with each kind of change. */
