@@ -143,6 +143,11 @@ export class KeyTable<K, V> extends RowStore {
     for (let f = 0; f < keyWidth; f++) probe[f] = undefined;
   }
 
+  /** Makes room in the index for `count` more keys, which spares a large load its growing. */
+  expect(count: number): void {
+    if (count > Math.max(this.size, thresholds.split)) this.#deal(256, count);
+  }
+
   /** A cell of an entry. */
   read(entry: number, cell: number): unknown {
     return this.cellsOf(entry)[this.placeOf(entry) + cell];
@@ -309,10 +314,10 @@ export class KeyTable<K, V> extends RowStore {
     this.#segments[index] = slots;
   }
 
-  #deal(count: number): void {
+  #deal(count: number, more = 0): void {
     const loads = this.#loads = Array.from({ length: count }, () => 0);
     this.#countCodes(loads);
-    this.#segments = loads.map((load) => slotsFor(3 * load));
+    this.#segments = loads.map((load) => slotsFor(3 * load + 2 * more / count));
     this.#putAll(this.#segments);
   }
 

@@ -33,7 +33,7 @@ export const MAX_FRAME_BYTES = 1_073_741_824;
 /** The bytes before a frame's content, and all the bytes of a seal. */
 export const HEADER = 12;
 
-const READ_AHEAD = 1 << 18;
+const READ_AHEAD = 1 << 20;
 const SECTOR = 512;
 /** How many zeros in a row are taken for bytes that never reached the disk. */
 const HOLE = 8;

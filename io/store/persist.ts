@@ -12,6 +12,7 @@ import { natural } from "../../lattice/natural.ts";
 import { sourceOf, type UpdatesSource } from "../../operators/inputs/source.ts";
 import { Input } from "../../operators/inputs/input.ts";
 import { KeyedInput } from "../../operators/inputs/keyed_input.ts";
+import { KeyedSource } from "../../operators/inputs/keyed_source.ts";
 import { schedulerOf, type WriteAhead } from "../../timely/scheduler/scheduler.ts";
 import { Worker } from "../../timely/worker.ts";
 import { isPair, Updates } from "../../trace/updates.ts";
@@ -140,11 +141,16 @@ class InputTable {
     throw new Error(`Cannot persist ${show(this.name)}: ${cause}`);
   }
 
-  /** The message that restores stored rows. */
-  updatesOf({ length, columns: [keys, vals = null!], weights }: WeightedBatch) {
-    const updates = new Updates(length, keys, vals, weights, [0], null);
-    // The engine keeps pairs in two columns.
-    return !this.shape.key && isPair(keys[0]) ? updates.map((record) => record) : updates;
+  /** Gives the input its stored rows, and makes it durable. */
+  load(batches: WeightedBatch[]): void {
+    const { source } = this;
+    if (source instanceof KeyedSource) source.expect(batches.reduce((n, { length }) => n + length, 0));
+    for (const { length, columns: [keys, vals = null], weights } of batches) {
+      const updates = new Updates(length, keys, vals, weights, [0], null);
+      // The engine keeps pairs in two columns.
+      source.load(!vals && isPair(keys[0]) ? updates.map((record) => record) : updates);
+    }
+    source.persist();
   }
 
   /** Adds the writes of the commit under way to `changes`. */
@@ -209,10 +215,7 @@ class InputLog implements WriteAhead {
         return store.tables.has(table.name) ? [...store.restore(table.name)] : [];
       });
       store.commit(missing);
-      tables.forEach((table, i) => {
-        for (const rows of stored[i]) table.source.load(table.updatesOf(rows));
-        table.source.persist();
-      });
+      tables.forEach((table, i) => table.load(stored[i]));
     } catch (error) {
       store.dispose();
       throw error;

@@ -61,6 +61,11 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
     for (let entry = 0; entry < this.#table.entries.size; entry++) this.#write(entry, undefined);
   }
 
+  /** Says that about `count` new keys are to come. */
+  expect(count: number): void {
+    this.#table.entries.expect(count);
+  }
+
   /** The keys must be distinct and new, and the input must not be written again at this time. */
   override load(pairs: Pairs<K, V, T>): void {
     super.load(pairs);
