@@ -317,7 +317,7 @@ export class KeyTable<K, V> extends RowStore {
   #deal(count: number, more = 0): void {
     const loads = this.#loads = Array.from({ length: count }, () => 0);
     this.#countCodes(loads);
-    this.#segments = loads.map((load) => slotsFor(3 * load + 2 * more / count));
+    this.#segments = loads.map((load) => slotsFor(3 * load + 2.5 * more / count));
     this.#putAll(this.#segments);
   }
 

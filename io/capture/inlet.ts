@@ -1,4 +1,5 @@
 import { type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
+import { withholdErrors } from "../../operators/errors/log.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { OutputPort, Port } from "../../timely/progress/port.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
@@ -117,11 +118,18 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
 
   async #drain(signal?: AbortSignal): Promise<void> {
     const { dataflow } = this, { worker } = dataflow;
+    // A row that fails at one time of the history may be gone by its end.
+    const errors: (() => void)[] = [];
     for (let yielded = performance.now();;) {
       signal?.throwIfAborted();
       dataflow.requireUsable("finish a replay");
-      worker.step();
-      if (!dataflow.busy && !this.external) return;
+      withholdErrors(worker, errors);
+      try {
+        worker.step();
+      } finally {
+        withholdErrors(worker);
+      }
+      if (!dataflow.busy && !this.external) return errors.forEach((raise) => raise());
       await worker.park(signal);
       // Streams in memory never yield to the event loop, and neither would this.
       if (performance.now() - yielded < SLICE_MS) continue;

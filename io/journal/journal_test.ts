@@ -344,6 +344,26 @@ Deno.test("a table carries on a journal only with its rows restored, and then kn
     assert.deepEqual(await last.contents(), [[[1, "new"], 1]]);
   }));
 
+Deno.test("a replay gets past a row that a query fails on, if the history also removes it", () =>
+  inFolder(async (path) => {
+    await using journal = await Journal.create(path);
+    const restarted = async () => {
+      using worker = new Worker();
+      const { past, view } = worker.dataflow((scope) => {
+        const past = replay(scope, [readJournal(path)]);
+        const sums = past.collection.reduce((_key, rows) => rows.map(([n]) => [BigInt(n), 1]));
+        return { past, view: sums.view() };
+      });
+      await past.drain();
+      return view.snapshot();
+    };
+    await journal.append([[["k", 1], 0, 1], [["k", 0.5], 0, 1]], [1]);
+    for (let time = 1; time < 40; time++) await journal.append([], [time + 1]);
+    await assert.rejects(restarted(), /0.5/);
+    await journal.append([[["k", 0.5], 40, -1]], [41]);
+    assert.deepEqual(await restarted(), [["k", 1n]]);
+  }));
+
 Deno.test("the journal of a failed dataflow is cut, not closed", () =>
   inFolder(async (path) => {
     using worker = new Worker();

@@ -24,9 +24,11 @@ export function host(action = "use files"): typeof Process {
   );
 }
 
+let fs: typeof Fs | undefined;
+
 /** `node:fs`. */
 export function fileSystem(): typeof Fs {
-  return host().getBuiltinModule("node:fs");
+  return fs ??= host().getBuiltinModule("node:fs");
 }
 
 /** The code of a system error, such as "ENOENT". */

@@ -10,6 +10,7 @@ import { show } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { natural } from "../../lattice/natural.ts";
 import { sourceOf, type UpdatesSource } from "../../operators/inputs/source.ts";
+import { withholdErrors } from "../../operators/errors/log.ts";
 import { Input } from "../../operators/inputs/input.ts";
 import { KeyedInput } from "../../operators/inputs/keyed_input.ts";
 import { KeyedSource } from "../../operators/inputs/keyed_source.ts";
@@ -77,11 +78,15 @@ export async function persist(
     scheduler.writeAhead = before;
     throw error;
   }
+  // A stored row that a query fails on must not keep the program from starting, and removing it.
+  withholdErrors(worker, []);
   try {
     await worker.commitAsync();
   } catch (error) {
     log.dispose();
     throw error;
+  } finally {
+    withholdErrors(worker);
   }
   const dispose = () => log.dispose();
   return { dispose, [Symbol.dispose]: dispose };
@@ -144,11 +149,13 @@ class InputTable {
   /** Gives the input its stored rows, and makes it durable. */
   load(batches: WeightedBatch[]): void {
     const { source } = this;
-    if (source instanceof KeyedSource) source.expect(batches.reduce((n, { length }) => n + length, 0));
+    if (source instanceof KeyedSource) {
+      source.expect(batches.reduce((n, { length }) => n + length, 0));
+    }
     for (const { length, columns: [keys, vals = null], weights } of batches) {
       const updates = new Updates(length, keys, vals, weights, [0], null);
       // The engine keeps pairs in two columns.
-      source.load(!vals && isPair(keys[0]) ? updates.map((record) => record) : updates);
+      this.source.load(!vals && isPair(keys[0]) ? updates.map((record) => record) : updates);
     }
     source.persist();
   }

@@ -177,6 +177,29 @@ Deno.test("a row that has been removed never troubles a restart", () =>
     assert.deepEqual(second.seen, [[1, "good"]]);
   }));
 
+Deno.test("a stored row that a query fails on is an error of that view, until it is removed", () =>
+  onDisk(async (path) => {
+    const run = async () => {
+      const worker = new Worker();
+      const { numbers, view } = worker.dataflow((scope) => {
+        const numbers = new Input(scope);
+        return { numbers, view: numbers.collection.map((n) => BigInt(n)).view() };
+      });
+      await persist(worker, path, { numbers });
+      return { worker, numbers, view };
+    };
+    const first = await run();
+    for (const n of [1, 0.5]) first.numbers.insert(n);
+    assert.throws(() => first.worker.commit(), /0.5/);
+    first.worker.dispose();
+    const { worker, numbers, view } = await run();
+    assert.throws(() => view.snapshot(), /0.5/);
+    worker.transaction(() => numbers.remove(0.5));
+    assert.deepEqual(view.snapshot(), [1n]);
+    assert.throws(() => worker.transaction(() => numbers.insert(1.5)), /1.5/);
+    worker.dispose();
+  }));
+
 Deno.test("a new name starts empty, and one that is left out is kept through compaction", () =>
   onDisk(async (path) => {
     {

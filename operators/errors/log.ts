@@ -122,6 +122,16 @@ export function earliest(records: readonly ErrorRecord[]): ErrorRecord | undefin
   return records.reduce((a, b) => b.node.id < a.node.id ? b : a, records[0]);
 }
 
+const withheld = /* @__PURE__ */ new WeakMap<object, (() => void)[] | undefined>();
+
+/**
+ * Until it is called again with no `list`, `worker` throws no error of a row. It adds to `list` a
+ * function for each, which throws it if it still stands.
+ */
+export function withholdErrors(worker: object, list?: (() => void)[]): void {
+  withheld.set(worker, list);
+}
+
 interface Follower {
   readonly node: GraphNode;
   hear(record: ErrorRecord): void;
@@ -180,11 +190,14 @@ export class ErrorLog {
   report(record: ErrorRecord, stands: () => boolean): void {
     const { worker } = this.#dataflow;
     if (!this.throws || worker.index > 0) return;
-    schedulerOf(worker).defer(() => {
+    const raise = () => {
       if (record.thrown || !stands()) return;
       record.thrown = true;
       throw errorOf(record);
-    });
+    };
+    const list = withheld.get(worker);
+    if (list) list.push(raise);
+    else schedulerOf(worker).defer(raise);
   }
 
   /** Once the dataflow is built: hands on what its imports brought. */
