@@ -43,7 +43,7 @@ async function session(
 /** Loads `count` rows, and then deletes all but the first hundredth. */
 async function growAndShrink(path: string, count: number, text: (n: number) => string) {
   const kept = count / 100, totals = (rows: number) => [rows, rows * (rows - 1) / 2];
-  await session(path, totals(0), (table, commit) => {
+  await session(path, [0, 0], (table, commit) => {
     for (let n = 0; n < count; n++) {
       table.set(n, { text: text(n), n });
       if ((n + 1) % kept === 0) commit();
