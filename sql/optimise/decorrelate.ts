@@ -1,0 +1,62 @@
+/**
+ * Turns each `apply`, whose right side is a function of the left row, into a join.
+ *
+ * One idea covers every case: evaluate the right side once for each distinct value of the outer
+ * columns that it reads, and join the results back (domain.ts). A query's parameters are outer
+ * columns too, so applying it to a table of them makes one plan serve every row of that table.
+ *
+ * Most subqueries need no domain: they read the outer row only in conditions that can become those
+ * of the join (pull_conditions.ts), or in steps that can just as well come after it.
+ */
+
+import { define, filter, isUnit, join, map, use } from "../plan/build.ts";
+import { isFragile, same } from "../plan/conditions.ts";
+import { attributesOf, dependsOn, freeIn, idsOf, isSingleRow } from "../plan/properties.ts";
+import { type Relation, substitute } from "../plan/relation.ts";
+import { overDomain, withoutTotal } from "./domain.ts";
+import { inOrder, pullConditions } from "./pull_conditions.ts";
+
+export function decorrelate(rel: Relation): Relation {
+  if (rel.kind !== "apply") return rel;
+  if (rel.guard) return throughDomain(rel);
+  const { left, right } = rel;
+  const type = rel.type === "left" && isSingleRow(right) ? "inner" : rel.type;
+  if (!dependsOn(right, idsOf(left))) return join(type, left, right);
+  const peeled = type === "inner" ? peel(rel) : undefined;
+  if (peeled) return peeled;
+  if ((type === "semi" || type === "anti") && right.kind === "map") {
+    return decorrelate({ ...rel, right: right.input });
+  }
+  const pulled = pullConditions(right, idsOf(left));
+  return pulled ? join(type, left, pulled.rel, inOrder(pulled.conditions)) : throughDomain(rel);
+}
+
+/** Does the last step of an inner `apply`'s right side after the join, if that is the same. */
+function peel({ left, right }: Relation<"apply">): Relation | undefined {
+  const applied = (input: Relation, type: "inner" | "left" = "inner") =>
+    isUnit(input) ? left : decorrelate({ kind: "apply", type, left, right: input });
+  if (right.kind === "map" || right.kind === "expand") {
+    return { ...right, input: applied(right.input) };
+  }
+  if (right.kind === "filter" && !right.conditions.some(isFragile)) {
+    return filter(applied(right.input), right.conditions);
+  }
+  if (right.kind !== "aggregate" || !right.total) return undefined;
+  const { grouped, defaults } = withoutTotal(right);
+  return map(applied(grouped, "left"), defaults);
+}
+
+function throughDomain({ type, left, right, guard }: Relation<"apply">): Relation {
+  const columns = [...attributesOf(left)];
+  const shared = { rel: left, columns };
+  const copy = use(shared);
+  const copies = new Map(columns.map((column, i) => [column.index, copy.columns[i]]));
+  const outer = columns.filter((column) => freeIn(right).has(column.index));
+  const group = outer.map((column) => define(copies.get(column.index)!));
+  const input = filter(copy, guard ? [substitute(guard, copies)] : []);
+  const values: Relation = { kind: "aggregate", input, group, calls: [], total: false };
+  const domain = { rel: values, columns: group.map(({ column }) => column) };
+  const results = overDomain(right, outer, domain, guard !== undefined);
+  const on = outer.map((column, i) => same(column, results.columns[i]));
+  return join(type, { kind: "use", shared, columns }, results.rel, on);
+}

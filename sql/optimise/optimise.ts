@@ -1,0 +1,32 @@
+/** From the tree of a `SELECT` to its plan. Each rewrite has a file; this one gives their order. */
+
+import { bindQuery, type QueryOptions } from "../bind/query.ts";
+import type { SelectStmt } from "../parse/tree.ts";
+import type { Catalogue } from "../plan/catalogue.ts";
+import type { Plan, Query } from "../plan/plan.ts";
+import { type Output, transform } from "../plan/relation.ts";
+import { decorrelate } from "./decorrelate.ts";
+import { factorDisjunctions } from "./factor_disjunctions.ts";
+import { foldConstants } from "./fold_constants.ts";
+import { inlineShared } from "./inline_shared.ts";
+import { orderJoins } from "./order_joins.ts";
+import { placeColumns } from "./place_columns.ts";
+import { pushFilters } from "./push_filters.ts";
+import { pushSemijoins } from "./push_semijoins.ts";
+import { ranksToTop } from "./ranks_to_top.ts";
+import { removeRedundant } from "./remove_redundant.ts";
+
+/** Binds and optimises a query. */
+export function planQuery(select: SelectStmt, catalogue: Catalogue, options?: QueryOptions): Query {
+  const { output, ...query } = bindQuery(select, catalogue, options);
+  return { ...query, plan: optimise(output) };
+}
+
+function optimise(bound: Output): Plan {
+  let root = transform(inlineShared(bound), (rel) => factorDisjunctions(foldConstants(rel)));
+  // Filters go down before a domain shares the relation beneath them, and again into the new joins.
+  root = transform(transform(root, pushFilters), ranksToTop);
+  root = inlineShared(transform(root, (rel) => removeRedundant(decorrelate(rel))));
+  root = orderJoins(transform(root, pushFilters));
+  return placeColumns(transform(root, pushSemijoins));
+}

@@ -1,0 +1,17 @@
+/** Removes a `DISTINCT` or a `LIMIT 1` that unique keys show to do nothing. */
+
+import { map } from "../plan/build.ts";
+import { isUniqueOn } from "../plan/keys.ts";
+import type { Relation } from "../plan/relation.ts";
+
+export function removeRedundant(rel: Relation): Relation {
+  if (rel.kind === "aggregate" && !rel.total && rel.calls.length === 0) {
+    if (!isUniqueOn(rel.input, rel.group.map(({ expr }) => expr))) return rel;
+    const computed = rel.group.filter(({ column, expr }) =>
+      expr.kind !== "column" || expr.index !== column.index
+    );
+    return map(rel.input, computed);
+  }
+  if (rel.kind !== "top" || rel.offset || rel.limit?.kind !== "constant") return rel;
+  return Number(rel.limit.value) >= 1 && isUniqueOn(rel.input, rel.partition) ? rel.input : rel;
+}
