@@ -10,7 +10,7 @@ Deno.test("Deno, Bun and Node carry on with every commit that a killed one ackno
     const bundle = `${folder}/writer.mjs`;
     const args = ["build", writer, "--target=node", `--outfile=${bundle}`];
     assert((await new Deno.Command("bun", { args }).output()).success);
-    const deno = [Deno.execPath(), "run", "--allow-read", "--allow-write", writer];
+    const deno = [Deno.execPath(), "run", "-A", writer];
     const bun = ["bun", writer], node = ["node", bundle];
     let next = 0;
     for (const [program, ...args] of [node, node, bun, bun, deno, deno, node, deno, bun, node]) {
