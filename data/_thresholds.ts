@@ -22,6 +22,7 @@ const LOW: Thresholds = {
   light: 2,
   replay: 1,
   burst: 5,
+  buckets: 1,
   node: 8,
   unsorted: 2,
   loops: 2,

@@ -39,6 +39,8 @@ export const thresholds = {
   replay: 16,
   /** The pairs that a join writes in one run, so that what follows can consume them. */
   burst: 1 << 18,
+  /** The buckets that one bucket of a large group on an arrangement gathers its values from. */
+  buckets: 32,
   /** The most entries in a node of a sorted bag. */
   node: 32,
   /** The most values of a `min` or `max` that wait unsorted. This bounds the cost of one change. */

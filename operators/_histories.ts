@@ -39,8 +39,8 @@ const epoch = fc.oneof(
 );
 const history = fc.array(epoch, { minLength: 3, maxLength: 5 });
 
-// Pages go nowhere, but are let go of and read back as if they went to disk.
-const store = (): PageStore => ({
+/** Pages go nowhere, but are let go of and read back as if they went to disk. */
+export const store = (): PageStore => ({
   bytes: 0,
   write: (page) => ({ bytes: 0, read: () => page, free() {} }),
   [Symbol.dispose]() {},

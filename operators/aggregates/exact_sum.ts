@@ -9,6 +9,7 @@
  */
 
 import { show } from "../../data/values/mod.ts";
+import type { Abelian } from "../../data/weights/algebra.ts";
 
 const HUGE = 2 ** 900;
 // From here on a float's last place is so coarse that a fraction can only break a tie.
@@ -39,6 +40,31 @@ export function valueOfSum(sum: Sum, count: number): number | bigint {
 export function integerOfSum(sum: Sum): number | bigint {
   return typeof sum === "object" ? sum.integer() : sum ?? 0;
 }
+
+/** A sum as data: a safe integer, or the fields of an `ExactSum`. */
+export type SumData = number | readonly [whole: bigint, counts: number[], parts: number[]];
+
+/** A sum as data, which shares nothing with it. */
+export function dataOfSum(sum: Sum): SumData {
+  return typeof sum === "object" ? sum.toData() : sum ?? 0;
+}
+
+/** The sum with another added (1) or taken away (-1). It may change `sum`. */
+export function addSum(sum: Sum, other: SumData, sign: number): Sum {
+  if (typeof other === "number") return addTerm(sum, other, sign);
+  if (typeof sum !== "object") sum = new ExactSum(sum);
+  sum.merge(other, sign);
+  return sum.isEmpty ? undefined : sum;
+}
+
+/** Sums as weights. */
+export const exactSums: Abelian<SumData> = {
+  name: "exactSums",
+  zero: 0,
+  plus: (a, b) => dataOfSum(addSum(addSum(undefined, a, 1), b, 1)),
+  isZero: (sum) => sum === 0,
+  negate: (sum) => dataOfSum(addSum(undefined, sum, -1)),
+};
 
 /** A sum of floats or bigints, with nothing rounded away. */
 export class ExactSum {
@@ -84,6 +110,26 @@ export class ExactSum {
   integer(): number | bigint {
     if (this.#invalid || this.#above || this.#below) return NaN;
     return this.#parts.reduce((whole, part) => whole + BigInt(part), this.#whole);
+  }
+
+  /** Its fields. */
+  toData(): SumData {
+    return [this.#whole, [this.#bigints, this.#above, this.#below, this.#invalid], [
+      ...this.#parts,
+    ]];
+  }
+
+  /** Adds (1) or takes away (-1) the sum that has these fields. */
+  merge(
+    [whole, [bigints, above, below, invalid], parts]: Exclude<SumData, number>,
+    sign: number,
+  ): void {
+    this.#whole += whole * BigInt(sign);
+    this.#bigints += sign * bigints;
+    this.#above += sign * above;
+    this.#below += sign * below;
+    this.#invalid += sign * invalid;
+    for (const part of parts) grow(this.#parts, sign * part);
   }
 
   /** Its value, given that it has `count` terms. */

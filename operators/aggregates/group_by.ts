@@ -9,8 +9,9 @@ import type { Flow } from "../plan/flow.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
 import type { Aggregate } from "./aggregates.ts";
+import { arrangedGroups } from "./arranged_groups.ts";
 import { GroupLayout } from "./group_layout.ts";
-import { arrangedGroups, type GroupOutput, RunningGroups } from "./groups.ts";
+import { type GroupOutput, RunningGroups } from "./groups.ts";
 
 /** Aggregates over rows of type `D`, by name. */
 export type Aggregates<D> = Readonly<Record<string, Aggregate<D, unknown>>>;

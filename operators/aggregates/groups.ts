@@ -15,11 +15,9 @@ import { thresholds } from "../../data/thresholds.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { arrange } from "../arranged/arrange.ts";
-import { reduce } from "../arranged/reduce.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import { NEGATIVE } from "../errors/site.ts";
-import { type Arrangement, byKey, type Flow } from "../plan/flow.ts";
+import { byKey } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { addTerm, type Sum } from "./exact_sum.ts";
 import { cellOf, type GroupLayout, WEIGHT } from "./group_layout.ts";
@@ -210,28 +208,4 @@ function copy(from: Int32Array, to: Int32Array, start: number, count: number): v
 
 function prefetch(state: unknown): void {
   if (Array.isArray(state)) touch(state[0]);
-}
-
-/** The same on an arrangement. A group's value is its kept figures: bare if one cell, and else boxed. */
-export function arrangedGroups<T>(
-  flow: Flow<unknown, T, number>,
-  layout: GroupLayout,
-  output: GroupOutput,
-): Arrangement<unknown, unknown, T, number> {
-  const figuresOf = (_key: unknown, entries: [unknown[], number][]) => {
-    const group = [undefined, undefined, ...layout.empty],
-      figures: unknown[] = [],
-      kept: unknown[] = [];
-    for (const [values, weight] of entries) {
-      group[WEIGHT] = integers.plus(group[WEIGHT] as number, weight);
-      values.forEach((value, index) => layout.add(group, 0, index, value, weight));
-    }
-    if (group[WEIGHT] as number <= 0) return [];
-    layout.read(group, 0, figures);
-    output.keep(kept, 0, figures);
-    return [[output.width === 1 ? kept[0] : kept, 1] as const];
-  };
-  return reduce(arrange<unknown, unknown[], T, number>(flow, "key"), figuresOf, integers, {
-    name: "groupBy",
-  });
 }

@@ -4,7 +4,9 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { byKey, type Flow, keyed } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
+import { arrange } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
+import { thinned } from "./buckets.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
 import { requireOptions } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
@@ -144,8 +146,17 @@ export function ranked<K, V, T>(
 ): FlowNode<[K, V], T, number> {
   const { scope } = rows, weights = integers;
   const kept = (_key: K, values: [V, number][]) => windowOf(window, values);
+  const index = () => {
+    // A loop's groups are mostly small, and each level would add to its rounds' work.
+    if (!scope.lattice.total || window.to === Infinity) return rows.index<K, V>("key").lowered;
+    const start = new Window(window, 0, window.to);
+    return arrange<K, V, T, number>(
+      thinned(rows.flow, name, (values) => windowOf(start, values)),
+      "key",
+    );
+  };
   return keyedNode({ name, scope, weights, inputs: [rows] }, {
     running: () => ({ stream: new TopK(rows.flow, window, name).stream, weights, settled: true }),
-    arranged: () => reduce(rows.index<K, V>("key").lowered, kept, weights, { name }),
+    arranged: () => reduce(index(), kept, weights, { name }),
   });
 }

@@ -53,12 +53,14 @@ Deno.test("sums of long messages are exact, whatever the terms and weights", () 
     );
     return fc.array(batch, { minLength: 2, maxLength: 3 });
   });
-  const property = fc.property(batches, (batches) => {
+  const property = fc.property(batches, fc.boolean(), (batches, inLoop) => {
     using _ = lower({ typed: 2 });
     using worker = new Worker();
     const [input, view] = worker.dataflow((scope) => {
       const input = new RowInput(scope, 2);
-      return [input, input.rows.groupBy([0], [countOf(), sumOf(1), countOf(1)]).view()];
+      const rows = inLoop ? input.rows.enter(scope.iterative()) : input.rows;
+      const sums = rows.groupBy([0], [countOf(), sumOf(1), countOf(1)]);
+      return [input, (inLoop ? sums.leave(scope) : sums).view()];
     });
     const check = (live) => {
       worker.commit();

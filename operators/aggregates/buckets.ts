@@ -1,0 +1,33 @@
+import { hash } from "../../data/values/mod.ts";
+import { thresholds } from "../../data/thresholds.ts";
+import { arrange, flatten } from "../arranged/arrange.ts";
+import type { Weighted } from "../arranged/key_reducer.ts";
+import { reduce } from "../arranged/reduce.ts";
+import { type Flow, keyed, rowStage } from "../plan/flow.ts";
+
+/**
+ * Thins out each key's values before a reduction that wants only a few, so that a change to a large
+ * group rereads some small buckets and not all of it. Values go to buckets by hash, and what `keep`
+ * leaves of each goes on to a coarser one.
+ */
+export function thinned<K, V, T, W>(
+  pairs: Flow<[K, V], T, W>,
+  name: string,
+  keep: (values: Weighted<V, W>) => Weighted<V, W>,
+): Flow<[K, V], T, W> {
+  const { weights } = pairs, { buckets } = thresholds;
+  return [buckets * buckets, buckets].reduce((flow, count) => {
+    const stream = rowStage<[K, V], unknown, T, W, W>(
+      keyed(flow.stream, name),
+      name,
+      (rows, out) => {
+        for (const [[key, value], time, weight] of rows) {
+          out.at(time).pushPair([key, (hash(value) >>> 1) % count], value, weight);
+        }
+      },
+    );
+    const dealt = arrange<[K, number], V, T, W>({ stream, weights }, "key");
+    const kept = reduce(dealt, (_, values) => keep(values), weights, { name });
+    return flatten(kept, (out, [key], value, weight) => out.pushPair(key, value, weight));
+  }, pairs);
+}
