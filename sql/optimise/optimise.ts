@@ -5,6 +5,7 @@ import type { SelectStmt } from "../parse/tree.ts";
 import type { Catalogue } from "../plan/catalogue.ts";
 import type { Plan, Query } from "../plan/plan.ts";
 import { type Output, transform } from "../plan/relation.ts";
+import { SqlError } from "../types/error.ts";
 import { decorrelate } from "./decorrelate.ts";
 import { factorDisjunctions } from "./factor_disjunctions.ts";
 import { foldConstants } from "./fold_constants.ts";
@@ -18,8 +19,14 @@ import { removeRedundant } from "./remove_redundant.ts";
 
 /** Binds and optimises a query. */
 export function planQuery(select: SelectStmt, catalogue: Catalogue, options?: QueryOptions): Query {
-  const { output, ...query } = bindQuery(select, catalogue, options);
-  return { ...query, plan: optimise(output) };
+  try {
+    const { output, ...query } = bindQuery(select, catalogue, options);
+    return { ...query, plan: optimise(output) };
+  } catch (cause) {
+    // Each limit leaves room on the stack, but a query can come near several at once.
+    if (!(cause instanceof RangeError && /call stack/i.test(cause.message))) throw cause;
+    throw new SqlError("54001", "Cannot plan the query: it nests too deep", { cause });
+  }
 }
 
 function optimise(bound: Output): Plan {

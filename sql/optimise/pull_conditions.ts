@@ -1,6 +1,6 @@
 /** Takes the conditions that read an outer row out of a subquery, to be those of a join. */
 
-import { type Expr, withoutRelabels } from "../expressions/expr.ts";
+import { type Expr, exprKey, withoutRelabels } from "../expressions/expr.ts";
 import { booleanTest } from "../functions/mod.ts";
 import { define, filter, join } from "../plan/build.ts";
 import {
@@ -75,6 +75,7 @@ function pullThroughGroups(
   outer: Columns,
 ): Pulled | undefined {
   const inner = idsOf(below.rel);
+  const group = rel.kind === "aggregate" ? rel.group : [];
   const keys: Definition[] = [], present: Expr[] = [], conditions: Expr[] = [];
   for (const condition of inOrder(below.conditions)) {
     if (!readsAny(condition, inner) && !isFragile(condition)) {
@@ -83,8 +84,9 @@ function pullThroughGroups(
     }
     const sides = equalityOn(condition, inner);
     if (!sides || readsAny(sides.left, outer)) return undefined;
-    const key = define(sides.left);
-    keys.push(key);
+    const key = group.find(({ expr }) => exprKey(expr) === exprKey(sides.left)) ??
+      define(sides.left);
+    if (!group.includes(key)) keys.push(key);
     if (!sides.nullSafe && !isNotNull(key.expr, below.rel)) present.push(isMissing(key.expr, true));
     conditions.push(same(sides.right, rel.kind === "aggregate" ? key.column : key.expr));
   }
