@@ -1,0 +1,136 @@
+/**
+ * Transactions. Writes go straight to the tables, so a transaction sees its own, and a log says how
+ * to undo them. Nothing outside hears of them until the outermost transaction commits: first the
+ * store, which may still refuse, and then the dataflows.
+ *
+ * @module
+ */
+
+import type { Definition, Table } from "../tables/table.ts";
+import type { Cell } from "../types/type.ts";
+import { Dataflows } from "../live/dataflows.ts";
+import type { Schema } from "./schema.ts";
+
+/** Where commits are kept. */
+export interface Storage {
+  /** Keeps the changes of the open transaction, or throws and keeps none. */
+  commit(written: readonly Table[], schemaChanged: boolean): void;
+  dispose(): void;
+}
+
+export class Session {
+  readonly dataflows: Dataflows;
+  storage: Storage | undefined = undefined;
+  /** How many transactions are open, one inside another. */
+  depth = 0;
+  /** The tables, views and types whose definitions the open transaction has changed. */
+  readonly redefined: string[] = [];
+  readonly #undo: (() => void)[] = [];
+  readonly #written: Table[] = [];
+  // Moves on wherever the log may have to be undone to, so that a table is noted once after each.
+  #epoch = 1;
+  #now: Cell = null;
+  #closed = false;
+
+  constructor(readonly schema: Schema) {
+    this.dataflows = new Dataflows(this);
+  }
+
+  /** The value of `now()`, which is the same throughout a transaction. */
+  readonly now = (): Cell => this.#now ??= Date.now() * 1000;
+
+  requireOpen(action: string): void {
+    if (this.#closed) throw new Error(`Cannot ${action}: the database has been disposed of`);
+  }
+
+  /** Runs `action` as a transaction, and brings the live queries up to date if it is the outermost. */
+  transact<R>(action: () => R): R {
+    const result = this.stage(action);
+    if (this.depth === 0) this.dataflows.run();
+    return result;
+  }
+
+  /** The same, but the dataflows are only sent its changes. */
+  stage<R>(action: () => R): R {
+    this.requireOpen("run a transaction");
+    const mark = this.#undo.length;
+    if (this.depth++ === 0) this.#now = null;
+    this.#epoch++;
+    try {
+      const result = action();
+      if (this.depth === 1) {
+        this.requireOpen("commit");
+        this.storage?.commit(this.#written, this.redefined.length > 0);
+      }
+      return result;
+    } catch (error) {
+      while (this.#undo.length > mark) this.#undo.pop()!();
+      this.#epoch++;
+      throw error;
+    } finally {
+      if (--this.depth === 0) this.#end();
+    }
+  }
+
+  /** Must be called, in a transaction, before the rows of a table are changed. */
+  touch(table: Table): void {
+    if (table.epoch === this.#epoch) return;
+    if (table.epoch === 0) this.#written.push(table);
+    table.epoch = this.#epoch;
+    const { heap } = table, { appended, removed: { length } } = heap;
+    this.#undo.push(() => heap.rollBack(appended, length));
+  }
+
+  /** Notes a change to the schema that has just been made, and how to undo it. */
+  changed(name: string, undo: () => void): void {
+    this.schema.version++;
+    this.#epoch++;
+    this.redefined.push(name);
+    this.#undo.push(() => {
+      undo();
+      this.redefined.pop();
+      this.schema.version++;
+    });
+  }
+
+  /** Sets or, with no `value`, removes a member of the schema. */
+  declare<V>(members: Map<string, V>, name: string, value?: V): void {
+    const set = (to?: V) => to === undefined ? members.delete(name) : members.set(name, to);
+    const before = members.get(name);
+    set(value);
+    this.changed(name, () => set(before));
+  }
+
+  /** Changes parts of the definition of a table. */
+  redefine(table: Table, parts: Partial<Definition>): void {
+    const before = table.definition;
+    table.define({ ...before, ...parts });
+    this.changed(table.name, () => table.define(before));
+  }
+
+  /** Notes how to undo something that the store keeps, but that is neither rows nor schema. */
+  onRollBack(undo: () => void): void {
+    this.#undo.push(undo);
+  }
+
+  dispose(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.dataflows.dispose();
+    this.storage?.dispose();
+    this.schema.relations.clear();
+    this.schema.version++;
+  }
+
+  // After a rollback the tables have no changes, so this serves for both.
+  #end(): void {
+    const written = this.#written;
+    while (this.#undo.length > 0) this.#undo.pop();
+    for (let table = written.pop(); table !== undefined; table = written.pop()) {
+      this.dataflows.publish(table);
+      table.heap.settle();
+      table.epoch = 0;
+    }
+    if (this.redefined.length > 0) this.dataflows.replan(new Set(this.redefined.splice(0)));
+  }
+}

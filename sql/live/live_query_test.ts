@@ -1,0 +1,158 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { compare } from "../../data/values/mod.ts";
+import { fails, heard, opened } from "../database/_testing.ts";
+
+const T = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 10), (2, 20)";
+
+Deno.test("a snapshot is in order, and what has not changed keeps its identity", async () => {
+  using db = await opened(T);
+  using live = db.live("SELECT id FROM t ORDER BY n DESC");
+  const first = live.snapshot(), events = heard(live);
+  assert.deepEqual(first, [{ id: 2 }, { id: 1 }]);
+  assert.ok(Object.isFrozen(first) && Object.isFrozen(first[0]));
+  db.exec("UPDATE t SET n = 11 WHERE id = 1");
+  assert.equal(live.snapshot(), first);
+  db.exec("UPDATE t SET n = 30 WHERE id = 1");
+  assert.ok(live.snapshot()[0] === first[1] && live.snapshot()[1] === first[0]);
+  db.exec("UPDATE t SET n = n");
+  db.exec("UPDATE t SET n = n + 1, id = id + 1");
+  assert.deepEqual(events, [[], [], [[{ id: 1 }, -1], [{ id: 3 }, 1]]]);
+});
+
+Deno.test("a failing row is the query's error, never the writer's, and goes with the row", async () => {
+  using db = await opened(T);
+  using live = db.live("SELECT 100 / n AS q FROM t ORDER BY 1");
+  using unheard = db.live("SELECT sum(1 / n) FROM t");
+  using other = db.live("SELECT count(*) FROM t");
+  const events = heard(live);
+  db.exec("INSERT INTO t VALUES (3, 0), (4, 50)");
+  assert.deepEqual([live.status, unheard.error.code, other.snapshot()], ["error", "22012", [{
+    count: 4,
+  }]]);
+  fails(live.snapshot, "22012");
+  assert.equal(db.live("SELECT 1 / n FROM t").status, "error");
+  db.exec("DELETE FROM t WHERE id = 3");
+  assert.deepEqual(live.snapshot(), [{ q: 2 }, { q: 5 }, { q: 10 }]);
+  assert.deepEqual(new Set(events), new Set(["22012", "ready", [[{ q: 2 }, 1]]]));
+});
+
+Deno.test("a query follows the schema: it fails while its table is gone, and then hears the difference", async () => {
+  using db = await opened(T);
+  const live = db.live("SELECT * FROM t"), events = heard(live);
+  db.exec("CREATE INDEX ON t (n)");
+  db.exec("DROP TABLE t");
+  fails(live.snapshot, "42P01");
+  db.exec("CREATE TABLE t (id int, n int); INSERT INTO t VALUES (2, 20)");
+  assert.deepEqual(
+    new Set(events.splice(0)),
+    new Set(["42P01", "ready", [[{ id: 1, n: 10 }, -1]]]),
+  );
+  db.exec("ALTER TABLE t ADD c text DEFAULT 'c'");
+  assert.deepEqual(events.splice(0), [[[{ id: 2, n: 20 }, -1], [{ id: 2, n: 20, c: "c" }, 1]]]);
+  db.exec("DROP TABLE t; CREATE TABLE t (id int)");
+  assert.deepEqual([events, live.snapshot()], [[[[{ id: 2, n: 20, c: "c" }, -1]]], []]);
+  fails(() => db.transaction(() => db.exec("CREATE TABLE u ()") && db.live("TABLE u")), "55000");
+});
+
+Deno.test("listeners see every query at one commit, may write, and cannot fail a write", async () => {
+  using db = await opened(`${T}; CREATE TABLE log (n bigint)`);
+  const sum = db.live("SELECT sum(n) FROM t"), count = db.live("SELECT count(*) FROM t");
+  const log = db.live("SELECT n FROM log ORDER BY n");
+  sum.subscribe(() => db.table("log").insert({ n: count.snapshot()[0].count }));
+  const reported = new Promise((resolve) =>
+    addEventListener("error", (event) => (event.preventDefault(), resolve(event.error)), {
+      once: true,
+    })
+  );
+  const stop = count.subscribe(() => assert.fail("listener"));
+  db.exec("INSERT INTO t VALUES (3, 1)");
+  stop();
+  db.exec("INSERT INTO t VALUES (4, 1)");
+  assert.deepEqual([log.snapshot(), (await reported).message], [[{ n: 3 }, { n: 4 }], "listener"]);
+});
+
+Deno.test("a stream starts with the rows, even none, and merges what its reader has missed", async () => {
+  using db = await opened(T);
+  const live = db.live("SELECT id FROM t WHERE n > 20", [], { arrays: true });
+  const reader = live.stream().getReader();
+  assert.deepEqual((await reader.read()).value, []);
+  db.exec("UPDATE t SET n = 30");
+  db.exec("DELETE FROM t WHERE id = 1");
+  assert.deepEqual((await reader.read()).value, [[[2], 1]]);
+  const waiting = reader.read();
+  live.dispose();
+  await assert.rejects(waiting, /disposed of/);
+});
+
+const SHARED = `
+  CREATE TABLE a (id int PRIMARY KEY, k int); CREATE TABLE b (k int, n int);
+  CREATE INDEX b_by_k ON b (k);
+  CREATE VIEW totals AS SELECT k, sum(n) AS total FROM b GROUP BY k;
+  CREATE VIEW pairs AS SELECT id, n FROM a JOIN b USING (k);
+  CREATE MATERIALIZED VIEW both_views AS SELECT * FROM pairs JOIN totals ON k = id`;
+
+Deno.test("explain names what is shared", async () => {
+  using db = await opened(SHARED);
+  assert.match(db.explain("SELECT * FROM pairs"), /Shares index b_by_k of b/);
+  assert.match(db.explain("SELECT * FROM totals WHERE total > 1"), /totals.*shared view/);
+  assert.equal(
+    db.query("EXPLAIN TABLE pairs").map((row) => row["QUERY PLAN"]).join("\n"),
+    db.explain("TABLE pairs"),
+  );
+});
+
+Deno.test("queries that come and go over shared views and indexes equal their recomputation", async () => {
+  const small = fc.nat(3);
+  const query = fc.constantFrom(
+    "SELECT * FROM pairs ORDER BY 1, 2",
+    "SELECT * FROM totals ORDER BY 1",
+    "SELECT id FROM a JOIN totals USING (k) ORDER BY total, id",
+    "SELECT * FROM both_views ORDER BY 1, 2",
+    "SELECT id, n FROM a LEFT JOIN b USING (k) WHERE id = 1 ORDER BY n",
+  );
+  const write = fc.tuple(small, small).chain(([x, y]) =>
+    fc.constantFrom(
+      `INSERT INTO a VALUES (${x}, ${y}) ON CONFLICT (id) DO UPDATE SET k = excluded.k`,
+      `INSERT INTO b VALUES (${x}, ${y}), (${y}, NULL)`,
+      `DELETE FROM b WHERE k = ${x}`,
+      `UPDATE b SET k = ${x} WHERE n = ${y}`,
+      `CREATE OR REPLACE VIEW totals AS SELECT k, sum(n) + ${x} AS total FROM b GROUP BY k`,
+      `ALTER TABLE b ADD IF NOT EXISTS c${x} int DEFAULT 1`,
+    )
+  );
+  const step = fc.tuple(fc.array(write, { maxLength: 3 }), query, fc.nat(5), fc.boolean());
+  const run = async (steps) => {
+    using db = await opened(SHARED);
+    const open = [];
+    const start = (sql) => {
+      const live = db.live(sql, [], { arrays: true }), told = [...live.snapshot()];
+      live.subscribe((changes) => {
+        for (const [row, weight] of changes) {
+          for (let n = weight; n > 0; n--) told.push(row);
+          for (let n = weight; n < 0; n++) {
+            told.splice(told.findIndex((r) => compare(r, row) === 0), 1);
+          }
+        }
+      });
+      open.push({ sql, live, told });
+    };
+    for (const [writes, sql, closed, inside] of steps) {
+      db.transaction(() => {
+        db.exec(writes.join(";"));
+        if (inside && !/VIEW|ALTER/.test(writes.join())) start(sql);
+      });
+      if (!inside) start(sql);
+      open.splice(closed, 1)[0]?.live.dispose();
+      for (const { sql, live, told } of open) {
+        const expected = db.query(sql, [], { arrays: true });
+        assert.deepEqual(live.snapshot(), expected, sql);
+        assert.deepEqual(told.toSorted(compare), expected.toSorted(compare), sql);
+      }
+    }
+  };
+  await fc.assert(fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 16 }), run), {
+    seed: 1,
+    numRuns: 12,
+  });
+});

@@ -1,0 +1,66 @@
+/** One dataflow of a database, and what it reads: tables, and the indexes and views that it shares. */
+
+import { ErrorLog } from "../../operators/errors/log.ts";
+import { RowInput, type Rows, type SharedRows } from "../../operators/typed/mod.ts";
+import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import type { Selection } from "../tables/heap.ts";
+import type { Reader, Table } from "../tables/table.ts";
+
+/** Rows that several dataflows import, for as long as any does. */
+export interface Shared {
+  readonly rows: SharedRows<number>;
+  /** The columns that it is indexed by. */
+  readonly key: readonly number[];
+  readonly width: number;
+  readonly pipeline: Pipeline;
+  users: number;
+  /** Keeps later dataflows from finding it. */
+  forget(): void;
+}
+
+export class Pipeline {
+  readonly dataflow: Dataflow;
+  readonly #readers: [Table, Reader][] = [];
+  readonly #imports: Shared[] = [];
+
+  /** Is made while its dataflow is being built. */
+  constructor(readonly scope: Scope<number>) {
+    this.dataflow = scope.dataflow;
+    ErrorLog.of(this.dataflow).throws = false;
+  }
+
+  /** Some columns of a table: first the rows of `start`, and then the changes of each commit. */
+  read(table: Table, columns: readonly number[], start: readonly Selection[]): Rows<number> {
+    const input = new RowInput(this.scope, columns.length, table.name), { dataflow } = this;
+    const reader = {
+      send(rows: Selection) {
+        if (!dataflow.failure) input.send(rows.length, rows.columns(columns), rows.weights);
+      },
+    };
+    for (const rows of start) reader.send(rows);
+    table.readers.add(reader);
+    this.#readers.push([table, reader]);
+    return input.rows;
+  }
+
+  import(shared: Shared): Rows<number> {
+    shared.users++;
+    this.#imports.push(shared);
+    return shared.rows.import(this.scope);
+  }
+
+  dispose(): void {
+    for (const [table, reader] of this.#readers.splice(0)) table.readers.delete(reader);
+    this.dataflow.dispose();
+    for (const shared of this.#imports.splice(0)) release(shared);
+  }
+}
+
+/** Ends one use of shared rows. */
+export function release(shared: Shared): void {
+  if (--shared.users > 0) return;
+  shared.forget();
+  shared.rows.dispose();
+  shared.pipeline.dispose();
+}

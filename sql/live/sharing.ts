@@ -1,0 +1,105 @@
+/** Which indexes and views a live query shares with others. */
+
+import { RowInput } from "../../operators/typed/mod.ts";
+import { Worker } from "../../timely/worker.ts";
+import { lower } from "../lower/lower.ts";
+import type { Relation, Schema, View } from "../database/schema.ts";
+import { planQuery } from "../optimise/optimise.ts";
+import type { SelectStmt } from "../parse/tree.ts";
+import type { Catalogue, Table as Scannable, View as Expandable } from "../plan/catalogue.ts";
+import type { Plan, Query } from "../plan/plan.ts";
+import { nodesOf } from "../statements/lookup.ts";
+import type { Table } from "../tables/table.ts";
+import type { Cell } from "../types/type.ts";
+
+/** Plans a query in which each shared view is a table. */
+export function planLive(select: SelectStmt, schema: Schema, base: Catalogue = schema): Query {
+  const catalogue: Catalogue = {
+    relation(name): Scannable | Expandable | undefined {
+      const found = base.relation(name), view = schema.relation(name);
+      if (view?.kind !== "view" || !view.shared) return found;
+      const { plan } = planView(view, schema), { outputs: columns } = view;
+      const keys = plan.keys.filter((key) => key.every((column) => column < columns.length));
+      return { kind: "table", name, columns, keys, rows: largest(plan, schema) };
+    },
+    names: () => base.names(),
+    type: (name) => base.type?.(name),
+    collation: base.collation,
+  };
+  return planQuery(select, catalogue);
+}
+
+const planned = new WeakMap<View, { readonly version: number; readonly query: Query }>();
+
+/** The plan of a shared view. */
+export function planView(view: View, schema: Schema): Query {
+  const known = planned.get(view);
+  if (known?.version === schema.version) return known.query;
+  const query = planLive(view.query, schema, view.catalogue);
+  planned.set(view, { version: schema.version, query });
+  return query;
+}
+
+// A guess at the size of a view.
+function largest(plan: Plan, schema: Schema): number {
+  const sizes = [...nodesOf(plan)].map((node) => {
+    const relation = node.kind === "scan" ? schema.relation(node.table) : undefined;
+    return relation?.kind === "table" ? relation.rows : 0;
+  });
+  return Math.max(0, ...sizes);
+}
+
+/** The tables and views behind some names, through views too. */
+export function sourcesOf(
+  names: Iterable<string>,
+  schema: Schema,
+  found: Set<Relation> = new Set(),
+): Set<Relation> {
+  for (const name of names) {
+    const relation = schema.relation(name);
+    if (relation === undefined || found.has(relation)) continue;
+    found.add(relation);
+    if (relation.kind === "view") sourcesOf(relation.widths.keys(), schema, found);
+  }
+  return found;
+}
+
+/** An index of `CREATE INDEX` that a join can use in place of state of its own. */
+export interface JoinIndex {
+  readonly name: string;
+  readonly table: Table;
+  /** Its columns, in the join's order. */
+  readonly key: readonly number[];
+}
+
+const joinIndexes = new WeakMap<Plan, JoinIndex[]>();
+
+/** The indexes that the joins of a plan ask for. They are found by lowering it with no rows. */
+export function indexesFor(plan: Plan, parameters: readonly Cell[], schema: Schema): JoinIndex[] {
+  if (joinIndexes.has(plan)) return joinIndexes.get(plan)!;
+  const found: JoinIndex[] = [], worker = new Worker();
+  const index = (name: string, key: readonly number[]) => {
+    const table = schema.relation(name)!;
+    if (table.kind === "view") return undefined;
+    const index = table.definition.indexes.find(({ origin, plain, entries: { columns } }) =>
+      origin === "statement" && plain && columns.length === key.length &&
+      columns.every((column) => key.includes(column))
+    );
+    if (index) found.push({ name: index.name, table, key });
+  };
+  const mayAsk = (node: Plan) => node.kind === "scan" && hasIndex(schema.relation(node.table)!);
+  if ([...nodesOf(plan)].some(mayAsk)) {
+    worker.dataflow((scope) => {
+      const table = (_: string, columns: readonly number[]) =>
+        new RowInput(scope, columns.length).rows;
+      lower(scope, plan, { parameters, table, index });
+    });
+  }
+  worker.dispose();
+  joinIndexes.set(plan, found);
+  return found;
+}
+
+function hasIndex(relation: Relation): boolean {
+  return relation.kind === "table" && relation.definition.origins.some(({ index }) => index);
+}

@@ -1,0 +1,112 @@
+/**
+ * `UPDATE`, `DELETE` and `TRUNCATE`. The first two run a query for the numbers of their rows, beside
+ * the values that they need, and only then write.
+ *
+ * @module
+ */
+
+import type { Session } from "../database/session.ts";
+import { bodiesOf, bodyOf, type Node, only, unsupported } from "../parse/tree.ts";
+import type { DeleteStmt, SelectStmt, TruncateStmt, UpdateStmt } from "../parse/tree.ts";
+import { locate } from "../parse/tree.ts";
+import { ROW_NUMBER } from "../tables/table.ts";
+import { SqlError } from "../types/error.ts";
+import type { Cell } from "../types/type.ts";
+import { Assigner, mentions, selectOf } from "./assignments.ts";
+import { returning } from "./returning.ts";
+import { Select } from "./select.ts";
+import { outcomeMaker, type Prepared } from "./statement.ts";
+
+function search(
+  { relation, whereClause, withClause }: UpdateStmt | DeleteStmt,
+  others: readonly Node[] | undefined,
+  values: readonly Node[],
+): SelectStmt {
+  const { alias, relname, location } = relation!;
+  if (mentions(values, "over") && !mentions(values, "SubLink")) {
+    const message = "Cannot use a window function in a write";
+    throw new SqlError("42P20", message, { location: locate(values) });
+  }
+  const fields = [alias?.aliasname ?? relname, ROW_NUMBER].map((sval) => ({ String: { sval } }));
+  // With its schema it cannot be taken for a query of the `WITH`.
+  const fromClause = [{ RangeVar: { ...relation, schemaname: "public" } }, ...others ?? []];
+  const number = { ColumnRef: { fields, location } };
+  return selectOf([number, ...values], { fromClause, whereClause, withClause });
+}
+
+export function prepareUpdate(statement: UpdateStmt, session: Session): Prepared {
+  const { relation, fromClause, returningClause } = statement, { schema } = session;
+  const table = schema.target(relation!), assigner = new Assigner(table, schema);
+  const assignments = assigner.set(statement.targetList), { parameters } = assigner;
+  const given = assignments.filter(({ node }) => node),
+    defaults = assignments.filter(({ node }) => !node);
+  const targets = [undefined, ...given.map(({ column, node }) => assigner.target(column, node))];
+  const tree = search(statement, fromClause, given.map(({ node }) => node!));
+  const select = new Select(tree, schema, { targets, parameters });
+  const casts = given.map(({ column, node }, i) =>
+    assigner.cast(column, select.query.columns[i + 1].type, locate(node))
+  );
+  for (const { val, location } of bodiesOf(fromClause && returningClause?.exprs, "ResTarget")) {
+    const first = bodyOf(val, "ColumnRef")?.fields![0];
+    if (bodyOf(first, "A_Star")) unsupported("RETURNING * in an UPDATE with FROM", location);
+  }
+  const finish = returning(returningClause, assigner, relation!);
+  return {
+    parameters: parameters.types,
+    fits: select.fits,
+    blame: assigner.blame,
+    run(bindings, arrays) {
+      const found = select.rows(bindings), written: number[] = [];
+      session.touch(table);
+      for (const values of found) {
+        const row = values[0] as number;
+        // A join may find a row twice.
+        if (!table.heap.isLive(row)) continue;
+        const cells = table.read(row);
+        for (let i = 0; i < given.length; i++) cells[given[i].column] = casts[i](values[i + 1]);
+        for (const { column } of defaults) cells[column] = assigner.fill(column);
+        table.remove(row);
+        written.push(table.append(cells, found.length - written.length));
+      }
+      table.admit(written.length);
+      return finish(written, bindings, arrays);
+    },
+  };
+}
+
+export function prepareDelete(statement: DeleteStmt, session: Session): Prepared {
+  const { relation, usingClause, returningClause } = statement;
+  if (returningClause) only(returningClause, ["exprs"]);
+  const table = session.schema.target(relation!);
+  const tree = search(statement, usingClause, returningClause?.exprs ?? []);
+  const select = new Select(tree, session.schema), { columns, parameters } = select.query;
+  const outcome = outcomeMaker(columns.slice(1));
+  return {
+    parameters,
+    fits: select.fits,
+    run(bindings, arrays) {
+      const found = select.rows(bindings), rows: Cell[][] = [], { heap } = table, { size } = heap;
+      session.touch(table);
+      for (const cells of found) {
+        if (!heap.isLive(cells[0] as number)) continue;
+        table.remove(cells[0] as number);
+        if (returningClause) rows.push(cells.slice(1));
+      }
+      return returningClause ? outcome(rows, arrays) : { count: size - heap.size, rows: [] };
+    },
+  };
+}
+
+export function truncate({ relations, restart_seqs }: TruncateStmt, session: Session): void {
+  for (const range of bodiesOf(relations, "RangeVar")) {
+    const table = session.schema.target(range);
+    session.touch(table);
+    table.clear();
+    for (const { sequence } of restart_seqs ? table.definition.columns : []) {
+      if (sequence === undefined) continue;
+      const { next } = sequence;
+      session.onRollBack(() => sequence.next = next);
+      sequence.next = sequence.start;
+    }
+  }
+}

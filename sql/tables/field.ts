@@ -1,0 +1,162 @@
+/**
+ * One column of one chunk, in the narrowest form that holds its cells so far. It only ever widens,
+ * and into a new array, so an array that was handed to a dataflow keeps its rows.
+ *
+ * @module
+ */
+
+import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
+import { thresholds } from "../../data/thresholds.ts";
+
+const NULLS = 0, INTEGERS = 1, FLOATS = 2, CODES = 3, PLAIN = 4;
+
+const NO_INTEGERS = /* @__PURE__ */ new Int32Array(0);
+const NO_FLOATS = /* @__PURE__ */ new Float64Array(0);
+const NO_CODES = /* @__PURE__ */ new Uint16Array(0);
+const NO_CELLS = /* @__PURE__ */ newColumn<unknown>(0);
+
+// A longer string is rarely repeated, and costs more to look up.
+const SHORT = 64;
+// The chunks that go without a dictionary after one has not paid, before another is tried.
+const REST = 32;
+
+/** The repeated strings of some chunks of a column. It goes when the last of those does. */
+class Dictionary {
+  readonly words: unknown[] = [null];
+  readonly #codes = new Map<unknown, number>();
+  uses = 0;
+
+  /** Whether it has codes for another chunk of new words. */
+  get hasRoom(): boolean {
+    return this.words.length <= CHUNK;
+  }
+
+  /** The code of a word, or 0 if there is none left, as when many writes have been undone. */
+  codeOf(word: unknown): number {
+    const code = this.#codes.get(word), next = this.words.length;
+    if (code !== undefined || next > 2 * CHUNK) return code ?? 0;
+    this.#codes.set(word, next);
+    this.words.push(word);
+    return next;
+  }
+}
+
+/** Chooses whether each new chunk of a column gives its strings codes. */
+export class Sharing {
+  #dictionary: Dictionary | undefined = undefined;
+  #resting = 0;
+
+  /** The dictionary for a chunk of `capacity` rows, if one is likely to pay. */
+  next(capacity: number): Dictionary | undefined {
+    const last = this.#dictionary;
+    if (last !== undefined && !last.hasRoom) {
+      this.#dictionary = undefined;
+      if (last.uses < 3 * last.words.length) this.#resting = REST;
+    }
+    if (capacity < thresholds.typed || this.#resting-- > 0) return undefined;
+    (this.#dictionary ??= new Dictionary()).uses += capacity;
+    return this.#dictionary;
+  }
+}
+
+/** The cells of one column in up to `capacity` rows, which are written in order. */
+export class Field {
+  #form = NULLS;
+  #integers = NO_INTEGERS;
+  #floats = NO_FLOATS;
+  #codes = NO_CODES;
+  #cells = NO_CELLS;
+  #dictionary: Dictionary | undefined = undefined;
+  // Beside integers and floats, once there is a NULL.
+  #nulls: Uint8Array | undefined = undefined;
+
+  constructor(readonly capacity: number, readonly sharing: Sharing) {}
+
+  get(at: number): unknown {
+    const form = this.#form;
+    if (form === PLAIN) return this.#cells[at];
+    if (form === CODES) return this.#dictionary!.words[this.#codes[at]];
+    if (form === NULLS || (this.#nulls !== undefined && this.#nulls[at] !== 0)) return null;
+    return form === INTEGERS ? this.#integers[at] : this.#floats[at];
+  }
+
+  set(at: number, cell: unknown): void {
+    const form = this.#form;
+    if (typeof cell === "number") {
+      if (form === INTEGERS && (cell | 0) === cell) return void (this.#integers[at] = cell);
+      if (form === FLOATS) return void (this.#floats[at] = cell);
+    } else if (form === CODES && isWord(cell)) {
+      if ((this.#codes[at] = this.#dictionary!.codeOf(cell)) !== 0) return;
+    }
+    if (form === PLAIN) this.#cells[at] = cell;
+    else this.#setOther(at, cell);
+  }
+
+  /** Forgets the rows from `length` up to `end`. */
+  truncate(length: number, end: number): void {
+    this.#nulls?.fill(0, length, end);
+    if (this.#form === PLAIN) this.#cells.fill(undefined, length, end);
+  }
+
+  /** The rows from `start` up to `end`. It may share their memory. */
+  slice(start: number, end: number): Column {
+    const form = this.#form;
+    if (form === PLAIN && start === 0) return this.#cells;
+    if (end - start >= thresholds.typed && this.#nulls === undefined) {
+      if (form === INTEGERS) return this.#integers.subarray(start, end);
+      if (form === FLOATS) return this.#floats.subarray(start, end);
+    }
+    const column = newColumn(end - start);
+    if (form === CODES) decode(this.#codes, this.#dictionary!.words, start, end, column);
+    else for (let at = start; at < end; at++) column[at - start] = this.get(at);
+    return column;
+  }
+
+  #setOther(at: number, cell: unknown): void {
+    const form = this.#form;
+    if (cell === null) {
+      if (form === CODES) this.#codes[at] = 0;
+      else if (form !== NULLS) (this.#nulls ??= new Uint8Array(this.capacity))[at] = 1;
+      return;
+    }
+    if (form === NULLS) this.#begin(at, cell);
+    else if (form === INTEGERS && typeof cell === "number") {
+      this.#floats = new Float64Array(this.#integers);
+      this.#integers = NO_INTEGERS;
+      this.#form = FLOATS;
+    } else this.#becomePlain(at);
+    this.set(at, cell);
+  }
+
+  #begin(at: number, cell: unknown): void {
+    const { capacity } = this;
+    if (typeof cell === "number") {
+      if (at > 0) this.#nulls = new Uint8Array(capacity).fill(1, 0, at);
+      this.#form = (cell | 0) === cell ? INTEGERS : FLOATS;
+      if (this.#form === INTEGERS) this.#integers = new Int32Array(capacity);
+      else this.#floats = new Float64Array(capacity);
+    } else if (isWord(cell) && (this.#dictionary = this.sharing.next(capacity))) {
+      this.#codes = new Uint16Array(capacity);
+      this.#form = CODES;
+    } else this.#becomePlain(at);
+  }
+
+  #becomePlain(length: number): void {
+    const cells = newColumn(this.capacity);
+    for (let at = 0; at < length; at++) cells[at] = this.get(at);
+    this.#cells = cells;
+    this.#form = PLAIN;
+    this.#integers = NO_INTEGERS;
+    this.#floats = NO_FLOATS;
+    this.#codes = NO_CODES;
+    this.#dictionary = this.#nulls = undefined;
+  }
+}
+
+function isWord(cell: unknown): boolean {
+  return typeof cell === "string" ? cell.length <= SHORT : typeof cell === "boolean";
+}
+
+function decode(codes: Uint16Array, words: unknown[], start: number, end: number, to: unknown[]) {
+  for (let at = start; at < end; at++) to[at - start] = words[codes[at]];
+}
