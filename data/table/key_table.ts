@@ -148,6 +148,21 @@ export class KeyTable<K, V> extends RowStore {
     if (count > Math.max(this.size, thresholds.split)) this.#deal(256, count);
   }
 
+  /** Adds `count` keys of one cell, which must be distinct and missing, with their values. */
+  addAll(keys: Column, values: Column, count: number): void {
+    if (this.found.length < AHEAD) this.found = new Int32Array(AHEAD);
+    for (let start = 0; start < count; start += AHEAD) {
+      const ahead = Math.min(AHEAD, count - start);
+      hashAll(keys, start, ahead);
+      touchSlots(this.#segments, this.found, ahead);
+      for (let i = 0; i < ahead; i++) {
+        const code = codes[i], slots = this.#segments[code & this.#segments.length - 1];
+        const entry = this.#add(keys[start + i], code, slotOf(slots, code, 0));
+        this.write(entry, VALUE, values[start + i]);
+      }
+    }
+  }
+
   /** A cell of an entry. */
   read(entry: number, cell: number): unknown {
     return this.cellsOf(entry)[this.placeOf(entry) + cell];

@@ -34,6 +34,8 @@ const MAX_SPLIT = 4;
 const FEW = 4;
 /** The most distinct strings that a column of choices has. */
 const MAX_CHOICES = 256;
+/** A column that starts with this many distinct strings is taken to have too many. */
+const NO_REPEATS = 64;
 /** Numeric columns shorter than this are decoded to plain arrays, which are cheaper to make. */
 const TYPED = 128;
 /** Whether numbers lie in memory as they are stored, so that a column is one copy. */
@@ -149,7 +151,7 @@ function writeChoices(out: ByteWriter, column: unknown[], length: number): boole
     let index = choices.get(text as string);
     if (index === undefined) {
       index = choices.size;
-      if (typeof text !== "string" || index >= limit) {
+      if (typeof text !== "string" || index >= limit || (index === i && i === NO_REPEATS)) {
         out.length = start;
         return false;
       }

@@ -26,11 +26,12 @@ export class StoredTable implements Required<TableShape> {
 export class Catalogue {
   readonly tables = new Map<string, StoredTable>();
   readonly notes = new Map<string, unknown>();
-  /** Where the compacted state ends. */
+  /** Where the compacted state ends, plus what has been added since that it could not improve on. */
   compacted = 0;
   /** About how many bytes hold rows that commits since then have removed. */
   removed = 0;
   #keepsChanges = false;
+  #hasDeleted = false;
 
   /** Reads a whole file. It keeps the bytes of the changes, and decodes no row. */
   static *read(frames: FrameReader): Work<Catalogue> {
@@ -86,8 +87,10 @@ export class Catalogue {
         table.changes?.push(change);
         if (kind === "delete") {
           this.removed += bytes.length + length * table.bytes / (table.rows || 1);
+          this.#hasDeleted = true;
           continue;
         }
+        if (kind === "insert" && change.isFull && !this.#hasDeleted) this.compacted += bytes.length;
         table.rows += length;
         table.bytes += bytes.length;
         // A removal by weight repeats its row, and so stands for as many bytes again.
@@ -100,6 +103,7 @@ export class Catalogue {
   restart(size: number): void {
     this.compacted = size;
     this.removed = 0;
+    this.#hasDeleted = false;
   }
 
   /** Lets go of the bytes that `read` kept, and keeps no more. */

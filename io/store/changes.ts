@@ -47,6 +47,9 @@ export type Change =
 /** The first byte of a frame: one commit, part of a compacted state, or the last such part. */
 export const COMMIT = 1, SUMMARY = 2, SUMMARY_END = 3;
 
+/** The rows, or the bytes, that fill a batch. */
+export const FULL_ROWS = CHUNK / 8, FULL_BYTES = 1 << 20;
+
 // Stored files depend on this order.
 const KINDS = ["create", "drop", "clear", "insert", "delete", "update", "note"] as const;
 
@@ -81,6 +84,11 @@ export class StoredChange {
     this.#body = frame.offset;
     frame.offset = start;
     this.bytes = frame.raw(this.#end - start);
+  }
+
+  /** Whether it is too large to be worth merging with another. */
+  get isFull(): boolean {
+    return this.length >= FULL_ROWS || this.bytes.length >= FULL_BYTES;
   }
 
   /** Has `read` decode its body. */

@@ -11,7 +11,13 @@ import { CHUNK, type Column, newColumn, ONES, select } from "../../data/columns/
 import { KEY, KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
 import { hash } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
-import type { Batch, StoredChange, WeightedBatch } from "./changes.ts";
+import {
+  type Batch,
+  FULL_BYTES,
+  FULL_ROWS,
+  type StoredChange,
+  type WeightedBatch,
+} from "./changes.ts";
 
 /** Rows and about how many bytes they take; or a stored change all of whose rows are present. */
 type Part = { readonly batch: WeightedBatch; readonly bytes: number } | StoredChange;
@@ -21,9 +27,6 @@ type Part = { readonly batch: WeightedBatch; readonly bytes: number } | StoredCh
  * of work with no result, so that a consumer can pause.
  */
 export type Contents = Generator<WeightedBatch | StoredChange | undefined, void>;
-
-/** A batch with this many rows or bytes is not worth merging with another. */
-const FULL_ROWS = CHUNK / 8, FULL_BYTES = 1 << 20;
 
 /** The rows of a table with a key. */
 export function keyedContents(changes: readonly StoredChange[], key: readonly number[]): Contents {
@@ -53,7 +56,7 @@ function* undeleted(
     const keys = identities(change.batch());
     for (let i = 0; i < change.length; i++) deletedAt.set(keys[i], index);
     lastDelete = index;
-    if (isFull(change)) yield;
+    if (change.isFull) yield;
   }
   for (const [index, change] of changes.entries()) {
     if (change.kind !== "insert") continue;
@@ -84,7 +87,7 @@ function* summed(
       const code = hash(records[i]);
       if (!once || !seen.add(code) || algebra.isZero(batch.weights[i])) suspects.add(code);
     }
-    if (isFull(change)) yield;
+    if (change.isFull) yield;
   }
   const BYTES = VALUE + 1, totals = new KeyTable<unknown, unknown>([undefined, 0]);
   let width = 0;
@@ -116,7 +119,7 @@ function* summed(
 function* merged(parts: Iterable<Part | undefined>): Contents {
   let length = 0, bytes = 0, columns: unknown[][] = [], weights: unknown[] = [];
   for (const part of parts) {
-    if (part === undefined || ("kind" in part && isFull(part))) {
+    if (part === undefined || ("kind" in part && part.isFull)) {
       yield part;
       continue;
     }
@@ -136,10 +139,6 @@ function* merged(parts: Iterable<Part | undefined>): Contents {
   if (length > 0) yield { length, columns, weights };
 }
 
-function isFull({ length, bytes }: StoredChange): boolean {
-  return length >= FULL_ROWS || bytes.length >= FULL_BYTES;
-}
-
 function append(target: unknown[], column: Column, length: number): void {
   for (let i = 0; i < length; i++) target.push(column[i]);
 }
@@ -148,7 +147,7 @@ function append(target: unknown[], column: Column, length: number): void {
 function partOf(change: StoredChange, batch: WeightedBatch, kept: number[]): Part | undefined {
   const { length } = kept, bytes = change.bytes.length * length / batch.length;
   if (length === batch.length) return { batch, bytes };
-  if (length === 0 && isFull(change)) return undefined;
+  if (length === 0 && change.isFull) return undefined;
   const columns = batch.columns.map((column) => select(column, kept, 0, length));
   const weights = change.weighted ? select(batch.weights, kept, 0, length) : ONES;
   return { batch: { length, columns, weights }, bytes };

@@ -2,7 +2,7 @@
  * Named tables in one file, changed by atomic commits.
  *
  * Invariant: the file is a compacted state and then a frame for each commit since. It is rewritten
- * once it has doubled, or half of it is thought to be removed rows. So its size follows live data,
+ * once it has doubled (loads of new keys aside), or half of it is thought to be removed rows. So its size follows live data,
  * and each byte that a commit writes or removes pays for a constant amount of compaction.
  *
  * @module
@@ -12,7 +12,7 @@ import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { ByteReader } from "../codec/reader.ts";
 import { signature } from "../codec/signature.ts";
 import { ByteWriter } from "../codec/writer.ts";
-import type { Work } from "../journal/disk.ts";
+import { runSync, type Work } from "../journal/disk.ts";
 import { failure } from "../journal/errors.ts";
 import { type Content, FrameFile } from "../journal/file.ts";
 import type { Format } from "../journal/frames.ts";
@@ -72,7 +72,9 @@ export class Store implements Disposable {
     let catalogue!: Catalogue;
     try {
       const file = await FrameFile.open(path, "a", STORE, function* (frames) {
-        catalogue = yield* Catalogue.read(frames);
+        // Decoding, which follows, takes far longer and does not pause either.
+        catalogue = runSync(Catalogue.read(frames));
+        yield;
       });
       return new Store(file, catalogue, options);
     } catch (error) {

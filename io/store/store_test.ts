@@ -129,6 +129,22 @@ Deno.test("its size follows live data through overwrites, repeats, deletes and r
     }
   }));
 
+Deno.test("a bulk load is not compacted, and a large row among small ones does not pile up", () =>
+  quickly(async (path) => {
+    using store = await Store.open(path, { slack: 20_000 });
+    store.commit([create("keyed", [0])]);
+    const { ino } = Deno.statSync(path);
+    for (let i = 0; i < 20; i++) {
+      store.commit([insert("keyed", range(1000 * i, 1000).map((id) => [id, id]))]);
+      assert.equal(Deno.statSync(path).ino, ino);
+    }
+    const blob = "x".repeat(1_100_000), live = store.size + blob.length;
+    for (let i = 0; i < 6; i++) {
+      store.commit([remove("keyed", [[0]]), insert("keyed", [[0, blob]])]);
+      assert(store.size < 2.1 * live);
+    }
+  }));
+
 Deno.test("compaction keeps the tables and notes that its owner does not know", () =>
   quickly(async (path) => {
     const algebras = [bigIntegers];

@@ -69,12 +69,7 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
   /** The keys must be distinct and new, and the input must not be written again at this time. */
   override load(pairs: Pairs<K, V, T>): void {
     super.load(pairs);
-    const { entries } = this.#table;
-    for (let start = 0; start < pairs.length; start += AHEAD) {
-      const count = Math.min(AHEAD, pairs.length - start);
-      const found = this.#table.locateAll(pairs.keys, start, count);
-      for (let i = 0; i < count; i++) entries.write(found[i], VALUE, pairs.vals![start + i]);
-    }
+    this.#table.entries.addAll(pairs.keys, pairs.vals!, pairs.length);
   }
 
   override move(frontier: Minimal<T>): void {
