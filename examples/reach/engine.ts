@@ -6,6 +6,8 @@ import { type Edge, hopsFrom } from "./query.ts";
 export interface Commit {
   readonly roots: readonly (readonly [root: string, weight: number])[];
   readonly edges: readonly (readonly [edge: Edge, weight: number])[];
+  /** On a load: each edge is there both ways, and so each change must be. */
+  readonly undirected?: boolean;
 }
 
 /** How many nodes are at each number of hops, from 0. */

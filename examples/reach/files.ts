@@ -1,59 +1,17 @@
 /** The edges file and the changes file, as commits. */
+import { endsIn } from "./columns.ts";
+import { bothWays, readEdgeList, type ReadOptions } from "./edge_list.ts";
 import type { Commit } from "./engine.ts";
+import { namesIn, pairIn } from "./fields.ts";
 import type { Graph } from "./graph.ts";
-import { badLine, type Line, linesOf, namesIn, pairIn } from "./lines.ts";
+import { badLine, type Line, linesOf } from "./lines.ts";
 import type { Edge } from "./query.ts";
 
-const HEADER = /^(?:from|source|src|parent|package) (?:to|target|dst|dest|child|depend\w*)$/i;
 const SIGN = /^(?:([+-])|"([+-])")\s*[,;]?\s*/;
 
-export interface ReadOptions {
-  /** Names that show the first line to be an edge. */
-  readonly roots?: readonly string[];
-  readonly warn?: (message: string) => void;
-  /** Gets the number of edges read so far. */
-  readonly onProgress?: (edges: number) => void;
-}
-
-/** Every edge in the file, without a title or header that is plainly one. */
-export async function readEdges(path: string, options: ReadOptions = {}): Promise<Edge[]> {
-  const { roots = [], warn = console.error, onProgress } = options;
-  const edges: Edge[] = [];
-  const top: string[] = [];
-  for await (const lines of linesOf(path)) {
-    for (const line of lines) {
-      const pair = pairIn(line.text);
-      if (typeof pair !== "string") edges.push(pair);
-      else throw badLine(path, line, pair + (edges.length > 0 ? "" : " (start a title with #)"));
-      if (top.length < 4) top.push(line.text);
-    }
-    onProgress?.(edges.length);
-  }
-  if (edges.length === 0) throw new Error(`Cannot read ${path}: it has no edges`);
-  return withoutHeadings(edges, top, roots, (message) => warn(`${path}: ${message}`));
-}
-
-/** `top` holds the first lines' text. Only a pair whose names nothing else uses can be a heading. */
-function withoutHeadings(
-  edges: Edge[],
-  top: readonly string[],
-  roots: readonly string[],
-  warn: (message: string) => void,
-): Edge[] {
-  const [first] = edges;
-  const isUsed = (name: string): boolean =>
-    roots.includes(name) || edges.some((edge) => edge !== first && edge.includes(name));
-  if (top.length < 2 || first.some(isUsed)) return edges;
-  const shown = JSON.stringify(top[0]);
-  const isTitle = !/[\t,;][^\t,;]/.test(top[0]) && /[\t,;]/.test(top[1]);
-  if (isTitle || HEADER.test(first.join(" "))) {
-    warn(`skipped the heading ${shown}`);
-    return withoutHeadings(edges.slice(1), top.slice(1), roots, warn);
-  }
-  if (roots.length === 0) {
-    warn(`the first pair, ${shown}, touches no other edge; if it is a heading, start it with #`);
-  }
-  return edges;
+/** Every edge in the file. */
+export async function readEdges(path: string, options?: ReadOptions): Promise<Edge[]> {
+  return (await readEdgeList(path, options)).edges;
 }
 
 /** An edge with a third field, such as a time or a label, and the line that it is on. */
@@ -85,8 +43,7 @@ export async function readMarkedEdges(path: string, mark: string): Promise<Marke
 
 /** Where a header has its from, to and mark. Among three columns, the mark may have any name. */
 function columnsIn(names: readonly string[], mark: string): number[] | undefined {
-  const from = names.findIndex((name) => HEADER.test(`${name} to`));
-  const to = names.findIndex((name) => HEADER.test(`from ${name}`));
+  const [from, to] = endsIn(names) ?? [-1, -1];
   const third = names.length === 3
     ? 3 - from - to
     : names.findIndex((name) => name.toLowerCase().startsWith(mark));
@@ -115,7 +72,8 @@ export async function* readChanges(path: string, graph: Graph): AsyncIterable<Co
       if (weight < 0 && !graph.has(edge)) {
         throw badLine(path, line, "the edge to remove is not there");
       }
-      const commit = { roots: [], edges: [[edge, weight]] } as const;
+      const edges = graph.undirected ? bothWays(edge) : [edge];
+      const commit: Commit = { roots: [], edges: edges.map((edge) => [edge, weight]) };
       graph.apply(commit);
       yield commit;
     }

@@ -1,25 +1,9 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
+import { withFile } from "./_testing.ts";
 import { loadOf, readChanges, readEdges } from "./files.ts";
 import { Graph } from "./graph.ts";
-import { pairIn } from "./lines.ts";
-
-async function withFile<T>(
-  content: string | Uint8Array,
-  use: (path: string) => Promise<T>,
-  suffix = ".txt",
-) {
-  const path = Deno.makeTempFileSync({ suffix });
-  try {
-    Deno.writeFileSync(
-      path,
-      typeof content === "string" ? new TextEncoder().encode(content) : content,
-    );
-    return await use(path);
-  } finally {
-    Deno.removeSync(path);
-  }
-}
+import { pairIn } from "./fields.ts";
 
 Deno.test("a line is split by any of the separators, outside quotes", () => {
   for (
@@ -40,6 +24,8 @@ Deno.test("a line is split by any of the separators, outside quotes", () => {
   }
   assert.deepEqual(pairIn("New York\tRome, Italy"), ["New York", "Rome, Italy"]);
   assert.deepEqual(pairIn('"a,b" "say ""hi"" # now"'), ["a,b", 'say "hi" # now']);
+  assert.deepEqual(pairIn(`'a, b' "it's"`), ["a, b", "it's"]);
+  assert.deepEqual(pairIn(`rock 'n' roll,5" disk`), ["rock 'n' roll", '5" disk']);
   assert.deepEqual(pairIn("C#,track #2"), ["C#", "track #2"]);
   assert.deepEqual(pairIn("it's o'clock"), ["it's", "o'clock"]);
 });

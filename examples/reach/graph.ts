@@ -3,6 +3,7 @@ import type { Edge } from "./query.ts";
 
 /** The roots and edges now present, kept apart from the engine so as to check on it. */
 export class Graph {
+  undirected = false;
   readonly #roots = new Map<string, number>();
   readonly #targets = new Map<string, Map<string, number>>();
 
@@ -10,7 +11,8 @@ export class Graph {
     return this.#targets.get(from)?.has(to) ?? false;
   }
 
-  apply({ roots, edges }: Commit): void {
+  apply({ roots, edges, undirected = false }: Commit): void {
+    this.undirected ||= undirected;
     for (const [root, weight] of roots) add(this.#roots, root, weight);
     for (const [[from, to], weight] of edges) {
       const targets = this.#targets.get(from) ?? new Map();

@@ -13,8 +13,8 @@ import { readChanges } from "./files.ts";
 import { Graph } from "./graph.ts";
 import type { Edge } from "./query.ts";
 
-/** An edge, or a root with its place on the command line. */
-type Fact = Edge | readonly [place: number, root: string];
+/** An edge, a root with its place on the command line, or that changes go both ways. */
+type Fact = Edge | readonly [place: number, root: string] | "undirected";
 
 interface JournalOptions {
   readonly root: readonly string[];
@@ -91,9 +91,10 @@ async function* replayed(path: string): AsyncIterable<Commit> {
   throw new Error(`Cannot replay all of ${path}: it is cut short, and incomplete after ${whole}`);
 }
 
-function append(journal: Journal<Fact>, { roots, edges }: Commit): Promise<void> {
+function append(journal: Journal<Fact>, { roots, edges, undirected }: Commit): Promise<void> {
   const [time] = journal.frontier;
   function* updates(): Iterable<[Fact, number, number]> {
+    if (undirected) yield ["undirected", time, 1];
     for (const [place, [root, weight]] of roots.entries()) yield [[place, root], time, weight];
     for (const [edge, weight] of edges) yield [edge, time, weight];
   }
@@ -103,7 +104,9 @@ function append(journal: Journal<Fact>, { roots, edges }: Commit): Promise<void>
 function commitOf(path: string, facts: [Fact, number][]): Commit {
   const roots: Commit["roots"][number][] = [], edges: [Edge, number][] = [];
   const places = new Map<string, number>();
+  const undirected = facts.some(([fact]) => fact === "undirected");
   for (const [fact, weight] of facts) {
+    if (fact === "undirected") continue;
     const [from, to] = Array.isArray(fact) && fact.length === 2 ? fact : [];
     if (typeof to === "string" && typeof from === "string") edges.push([fact as Edge, weight]);
     else if (typeof to === "string" && typeof from === "number") {
@@ -111,5 +114,9 @@ function commitOf(path: string, facts: [Fact, number][]): Commit {
       places.set(to, from);
     } else throw new Error(`Cannot use ${path}: ${show(fact)} is neither an edge nor a root`);
   }
-  return { roots: roots.sort(([a], [b]) => places.get(a)! - places.get(b)!), edges };
+  return {
+    roots: roots.sort(([a], [b]) => places.get(a)! - places.get(b)!),
+    edges,
+    ...(undirected && { undirected }),
+  };
 }

@@ -1,14 +1,10 @@
-/** The lines of a text file, and the names on one. */
+/** The lines of a text file. */
 import { createReadStream } from "node:fs";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import type { Edge } from "./query.ts";
 
-const MAX_LINE = 4096;
-const QUOTED = /(?<=^|[\s,;])(?:"(?:[^"]|"")*"|'[^']*')(?=$|[\s,;])/g;
-/** A line is split by the first of these that it has outside quotes. */
-const SEPARATORS = [/[,;]? *\t\s*/g, /;/g, /,/g, /\s+/g];
-const SKIPPED = /^(?:#|[\s,;]*$|""(?:[\s,;]+"")*$)/;
+export const MAX_LINE = 4096;
+const BLANK = /^(?:[\s,;]*|""(?:[\s,;]+"")*)$/;
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file",
   EISDIR: "it is a folder",
@@ -17,12 +13,14 @@ const CAUSES: Record<string, string> = {
 };
 
 export interface Line {
+  /** Without space around it. */
   readonly text: string;
+  readonly raw: string;
   readonly number: number;
 }
 
 /** The error for a line that cannot be used. */
-export function badLine(path: string, { text, number }: Line, cause: string): Error {
+export function badLine(path: string, { text, number }: Omit<Line, "raw">, cause: string): Error {
   const shown = JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
   return new Error(`Cannot read ${path}, line ${number}: ${cause}: ${shown}`);
 }
@@ -43,50 +41,30 @@ async function* textOf(path: string): AsyncIterable<string> {
   }
 }
 
-/** The trimmed lines that are neither blank nor comments, in groups as they arrive. */
-export async function* linesOf(path: string): AsyncIterable<Line[]> {
+/** The lines of a file, in groups as they arrive. */
+export async function* everyLineOf(path: string): AsyncIterable<Line[]> {
   let rest = "";
   let number = 0;
   for await (const chunk of textOf(path)) {
     // A carriage return at the end waits, since a line feed may follow it.
     const parts = (rest + chunk).split(/\r?\n|\r(?!$)/);
     rest = parts.pop()!;
-    const lines = parts.map((text) => ({ text: text.trim(), number: ++number }));
+    const lines = parts.map((raw) => ({ text: raw.trim(), raw, number: ++number }));
     const long = [...lines, { text: rest, number: number + 1 }]
       .find(({ text }) => text.length > MAX_LINE);
     if (long) throw badLine(path, long, `it is longer than ${MAX_LINE} characters`);
-    yield lines.filter(({ text }) => !SKIPPED.test(text));
+    yield lines;
   }
 }
 
-/** The two names in `text`, or what is wrong with it. */
-export function pairIn(text: string): Edge | string {
-  const names = namesIn(text);
-  if (typeof names === "string") return names;
-  return names.length === 2 ? names as Edge : `expected two names but found ${names.length}`;
+/** Whether it is empty, or a spreadsheet's row of empty cells. */
+export function isBlank({ text }: Line): boolean {
+  return BLANK.test(text);
 }
 
-/** The names in `text`, or what is wrong with it. */
-export function namesIn(text: string): string[] | string {
-  const masked = text.replace(QUOTED, (quoted) => "_".repeat(quoted.length))
-    .replace(/\s#(?:\s.*)?$/, "")
-    .replace(/(?<![\s,;])[\s,;]+$/, "");
-  const separator = SEPARATORS.find((pattern) => masked.search(pattern) >= 0);
-  const fields = [];
-  let start = 0;
-  for (const match of separator ? masked.matchAll(separator) : []) {
-    fields.push(text.slice(start, match.index).trim());
-    start = match.index + match[0].length;
+/** The lines that are neither blank nor comments. */
+export async function* linesOf(path: string): AsyncIterable<Line[]> {
+  for await (const lines of everyLineOf(path)) {
+    yield lines.filter((line) => !isBlank(line) && !line.text.startsWith("#"));
   }
-  fields.push(text.slice(start, masked.length).trim());
-  if (fields.some((field) => field[0] === '"' && !/^"(?:[^"]|"")*"$/.test(field))) {
-    return "a quote is not closed where its name ends";
-  }
-  const names = fields.map(unquote);
-  return names.includes("") ? "a name is empty" : names;
-}
-
-function unquote(field: string): string {
-  if (field[0] === '"') return field.slice(1, -1).replaceAll('""', '"');
-  return /^'[^']*'$/.test(field) ? field.slice(1, -1) : field;
 }

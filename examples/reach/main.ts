@@ -5,8 +5,9 @@ import { serveDiagnostics } from "@tideline/dataflow/io";
 import { type Arguments, main, userPath } from "../cli.ts";
 import { clusterEngine, clusterOptions, serve } from "./cluster.ts";
 import { demoCommits } from "./demo.ts";
+import { readEdgeList } from "./edge_list.ts";
 import { type Commit, type Engine, engineOn } from "./engine.ts";
-import { loadOf, readChanges, readEdges } from "./files.ts";
+import { loadOf, readChanges } from "./files.ts";
 import { Graph } from "./graph.ts";
 import { journaled } from "./journal.ts";
 import { jsonPrinter, Progress, TextPrinter } from "./output.ts";
@@ -20,6 +21,7 @@ const options = {
     value: "NAME",
     help: "Start here, not at the first name",
   },
+  undirected: { type: "boolean", help: "Edges go both ways, in EDGES and in the changes" },
   changes: { type: "path", help: 'Lines "+ from to" and "- from to", each one commit' },
   json: { type: "boolean", help: "Print one line of JSON for the load and for each change" },
   check: { type: "boolean", help: "Compare each answer with a plain breadth-first search" },
@@ -33,7 +35,7 @@ type Options = Arguments<typeof options>["options"];
 /** The load, then each change. */
 async function* commitsOf(
   path: string | undefined,
-  { root, changes }: Options,
+  { root, changes, undirected }: Options,
   progress: Progress,
 ): AsyncIterable<Commit> {
   if (path === undefined) {
@@ -43,11 +45,12 @@ async function* commitsOf(
   if (changes !== undefined && !existsSync(changes)) {
     throw new Error(`Cannot read ${changes}: there is no such file`);
   }
-  const edges = await readEdges(path, {
+  const list = await readEdgeList(path, {
     roots: root,
+    undirected,
     onProgress: (count) => progress.status = `Read ${count.toLocaleString("en")} edges`,
   });
-  const load = loadOf(path, edges, root);
+  const load = { ...loadOf(path, list.edges, root), undirected: list.undirected };
   yield load;
   if (changes === undefined) return;
   const graph = new Graph();
@@ -68,6 +71,9 @@ function startEngine(options: Options): Engine | Promise<Engine> {
 
 async function reach(path: string | undefined, options: Options): Promise<void> {
   if (options.process) return serve(options);
+  if (options.undirected && path === undefined) {
+    throw new Error("Cannot use --undirected: no EDGES file is given (a journal remembers it)");
+  }
   const printer = options.json ? jsonPrinter : new TextPrinter();
   const isDemo = (path ?? options.journal ?? options.replay) === undefined;
   const reference = options.check || isDemo ? new Graph() : undefined;
@@ -96,7 +102,8 @@ await main(
     options,
     notes:
       `EDGES has one "from to" pair a line, split by a tab, comma, semicolon or spaces, and may be
-gzipped. Without it, a generated graph is loaded, changed and checked.`,
+gzipped. Files of SNAP, KONECT, Matrix Market, Gephi and spreadsheets are read as they are.
+Without it, a generated graph is loaded, changed and checked.`,
   },
   ({ options, positionals: [edges] }) =>
     reach(edges === undefined ? edges : userPath(edges), options),

@@ -86,3 +86,17 @@ Deno.test("--inspect serves its page after the last answer", async () => {
   const page = await fetch(said!.match(/http:\/\/127\.0\.0\.1:\d+\S*/)![0]);
   assert.match(await page.text(), /<title>/);
 });
+
+Deno.test("changes go both ways in an undirected graph, also after a restart", async () => {
+  const folder = Deno.makeTempDirSync(), journal = `${folder}/journal`;
+  const reachable = async (args, files) =>
+    (await reach(`${args} --journal ${journal} --changes changes --json --check`, files)).out
+      .map((line) => JSON.parse(line).reachable);
+  try {
+    const files = { edges: "a b 0.5\nc b 2\n", changes: "+ d c 1.5\n- b a\n" };
+    assert.deepEqual(await reachable("edges --undirected", files), [3, 4, 1]);
+    assert.deepEqual(await reachable("--threads 1", { changes: "+ d a\n" }), [1, 4]);
+  } finally {
+    Deno.removeSync(folder, { recursive: true });
+  }
+});
