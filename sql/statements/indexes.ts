@@ -11,7 +11,7 @@ import { only, unsupported } from "../parse/tree.ts";
 import { type Canonical, HashIndex } from "../tables/hash_index.ts";
 import type { Index, Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
-import { keyMaker, requireOrder } from "../types/order.ts";
+import { keyMaker } from "../types/order.ts";
 import { type Cell } from "../types/type.ts";
 import { NO_BINDINGS } from "./assignments.ts";
 
@@ -54,7 +54,10 @@ export function addIndex(
   { unique = false, nulls_not_distinct: nullsClash = false },
   location?: number,
 ): void {
-  for (const { type } of parts) requireOrder(type, location);
+  if (parts.some(({ type }) => (type.element ?? type).kind === "json")) {
+    const message = "Cannot index values of type json: they cannot be compared";
+    throw new SqlError("42704", message, { location, hint: "Use jsonb" });
+  }
   if ([...parts, ...conditions].some((expr) => readsClock(expr) || volatileCall(expr))) {
     const message = "Cannot index an expression whose value may change";
     throw new SqlError("42P17", message, { location });

@@ -8,11 +8,12 @@
 import type { Session } from "../database/session.ts";
 import { bodiesOf, bodyOf, type Node, only, unsupported } from "../parse/tree.ts";
 import type { DeleteStmt, SelectStmt, TruncateStmt, UpdateStmt } from "../parse/tree.ts";
-import { locate } from "../parse/tree.ts";
+import { functionKind } from "../functions/mod.ts";
+import { locate, names } from "../parse/tree.ts";
 import { ROW_NUMBER } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
-import { Assigner, mentions, selectOf } from "./assignments.ts";
+import { Assigner, selectOf } from "./assignments.ts";
 import { returning } from "./returning.ts";
 import { Select } from "./select.ts";
 import { outcomeMaker, type Prepared } from "./statement.ts";
@@ -23,15 +24,23 @@ function search(
   values: readonly Node[],
 ): SelectStmt {
   const { alias, relname, location } = relation!;
-  if (mentions(values, "over") && !mentions(values, "SubLink")) {
-    const message = "Cannot use a window function in a write";
-    throw new SqlError("42P20", message, { location: locate(values) });
-  }
+  requireScalar(values);
   const fields = [alias?.aliasname ?? relname, ROW_NUMBER].map((sval) => ({ String: { sval } }));
   // With its schema it cannot be taken for a query of the `WITH`.
   const fromClause = [{ RangeVar: { ...relation, schemaname: "public" } }, ...others ?? []];
   const number = { ColumnRef: { fields, location } };
   return selectOf([number, ...values], { fromClause, whereClause, withClause });
+}
+
+// A query would take these, and they would make it find other rows.
+function requireScalar(tree: unknown): void {
+  if (typeof tree !== "object" || tree === null) return;
+  const { funcname, over, location } = bodyOf(tree as Node, "FuncCall") ?? {};
+  if (over) throw new SqlError("42P20", "Cannot use a window function in a write", { location });
+  if (funcname && functionKind(names(funcname).at(-1)!) === "set") {
+    unsupported("a set-returning function in a write", location);
+  }
+  for (const [field, part] of Object.entries(tree)) if (field !== "subselect") requireScalar(part);
 }
 
 export function prepareUpdate(statement: UpdateStmt, session: Session): Prepared {
