@@ -14,12 +14,22 @@ export class DecodeError extends Error {
   }
 }
 
+/** Gives values in place of the instances that cannot be made. */
+export interface StandIns {
+  /** How many it has given. */
+  readonly count: number;
+  /** The value for the `data` of the class `name`, whose reading would throw `error`. */
+  replace(name: string, data: unknown, error: DecodeError): unknown;
+}
+
 /** Reads what a `ByteWriter` wrote. Every read is checked, and throws a `DecodeError`. */
 export class ByteReader {
   /** The offset of the next byte to read. */
   offset = 0;
   /** All of the bytes, for reading what `skip` stepped over. */
   readonly view: DataView;
+  /** @ignore */
+  standIns: StandIns | undefined = undefined;
   readonly #bytes: Uint8Array;
   readonly #what: string;
   readonly #base: number;

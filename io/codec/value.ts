@@ -215,13 +215,18 @@ function readMap(input: ByteReader, depth: number): Map<unknown, unknown> {
 }
 
 function readInstance(input: ByteReader, depth: number): unknown {
-  const name = input.string();
-  const type = classNamed(name);
-  if (!type) throw input.error(`the class ${show(name)} is not registered (see registerClass)`);
-  const data = readNested(input, depth);
+  const name = input.string(), type = classNamed(name), { standIns } = input;
+  let error = type
+    ? undefined
+    : input.error(`the class ${show(name)} is not registered (see registerClass)`);
+  const before = standIns?.count, data = readNested(input, depth);
+  // A class must never be handed a stand-in.
+  if (standIns?.count !== before) return [name, data];
   try {
-    return type.fromData(data);
+    if (type) return type.fromData(data);
   } catch (cause) {
-    throw input.error(`the class ${show(name)} refused ${show(data)}`, { cause });
+    error = input.error(`the class ${show(name)} refused ${show(data)}`, { cause });
   }
+  if (!standIns) throw error;
+  return standIns.replace(name, data, error!);
 }

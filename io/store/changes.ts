@@ -7,7 +7,7 @@
  */
 import { CHUNK, type Column, leading, ONES } from "../../data/columns/column.ts";
 import { readColumn, writeColumn } from "../codec/column.ts";
-import type { ByteReader } from "../codec/reader.ts";
+import type { ByteReader, StandIns } from "../codec/reader.ts";
 import { writeValue } from "../codec/value.ts";
 import type { ByteWriter } from "../codec/writer.ts";
 
@@ -101,13 +101,15 @@ export class StoredChange {
       return result;
     } finally {
       frame.offset = offset;
+      frame.standIns = undefined;
     }
   }
 
   /** Decodes its rows or keys. */
-  batch(): WeightedBatch {
+  batch(standIns?: StandIns): WeightedBatch {
     const { length } = this;
     return this.decode((body) => {
+      body.standIns = standIns;
       const columns = [];
       for (let left = body.count(); left > 0; left--) columns.push(readColumn(body, length));
       return { length, columns, weights: this.weighted ? readColumn(body, length) : ONES };

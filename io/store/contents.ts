@@ -18,6 +18,7 @@ import {
   type StoredChange,
   type WeightedBatch,
 } from "./changes.ts";
+import { Unreadable } from "./stand_ins.ts";
 
 /** Rows and about how many bytes they take; or a stored change all of whose rows are present. */
 type Part = { readonly batch: WeightedBatch; readonly bytes: number } | StoredChange;
@@ -30,7 +31,8 @@ export type Contents = Generator<WeightedBatch | StoredChange | undefined, void>
 
 /** The rows of a table with a key. */
 export function keyedContents(changes: readonly StoredChange[], key: readonly number[]): Contents {
-  return merged(undeleted(changes, key));
+  const unreadable = new Unreadable();
+  return merged(undeleted(changes, key, unreadable), unreadable);
 }
 
 /**
@@ -42,18 +44,20 @@ export function weightedContents(
   algebra: Algebra<unknown>,
   once: boolean,
 ): Contents {
-  return merged(summed(changes, algebra, once || algebra !== integers));
+  const unreadable = new Unreadable();
+  return merged(summed(changes, algebra, once || algebra !== integers, unreadable), unreadable);
 }
 
 function* undeleted(
   changes: readonly StoredChange[],
   key: readonly number[],
+  unreadable: Unreadable,
 ): Generator<Part | undefined> {
   const deletedAt = new KeyTable<unknown, number>();
   let lastDelete = -1;
   for (const [index, change] of changes.entries()) {
     if (change.kind !== "delete") continue;
-    const keys = identities(change.batch());
+    const keys = identities(change.batch(unreadable));
     for (let i = 0; i < change.length; i++) deletedAt.set(keys[i], index);
     lastDelete = index;
     if (change.isFull) yield;
@@ -64,7 +68,7 @@ function* undeleted(
       yield change;
       continue;
     }
-    const batch = change.batch(), { length } = batch, kept = [];
+    const batch = change.batch(unreadable), { length } = batch, kept = [];
     const keys = identities({ length, columns: key.map((field) => batch.columns[field]) });
     for (let i = 0; i < length; i++) if ((deletedAt.get(keys[i]) ?? -1) < index) kept.push(i);
     yield partOf(change, batch, kept);
@@ -75,13 +79,14 @@ function* summed(
   changes: readonly StoredChange[],
   algebra: Algebra<unknown>,
   once: boolean,
+  unreadable: Unreadable,
 ): Generator<Part | undefined> {
   if (!once && !changes.some(({ weighted }) => weighted)) return yield* changes;
   const rows = changes.reduce((sum, { length }) => sum + length, 0);
   const seen = new HashBits(once ? rows : 0), suspects = new HashBits(rows);
   for (const change of changes) {
     if (!once && !change.weighted) continue;
-    const batch = change.batch(), records = identities(batch);
+    const batch = change.batch(unreadable), records = identities(batch);
     for (let i = 0; i < batch.length; i++) {
       if (!once && (batch.weights[i] as number) > 0) continue;
       const code = hash(records[i]);
@@ -92,7 +97,7 @@ function* summed(
   const BYTES = VALUE + 1, totals = new KeyTable<unknown, unknown>([undefined, 0]);
   let width = 0;
   for (const change of changes) {
-    const batch = change.batch(), records = identities(batch), kept = [];
+    const batch = change.batch(unreadable), records = identities(batch), kept = [];
     width = batch.columns.length;
     for (let i = 0; i < batch.length; i++) {
       const record = records[i], weight = batch.weights[i];
@@ -116,7 +121,7 @@ function* summed(
 }
 
 /** Passes on full parts, and gathers the others into batches. */
-function* merged(parts: Iterable<Part | undefined>): Contents {
+function* merged(parts: Iterable<Part | undefined>, unreadable: Unreadable): Contents {
   let length = 0, bytes = 0, columns: unknown[][] = [], weights: unknown[] = [];
   for (const part of parts) {
     if (part === undefined || ("kind" in part && part.isFull)) {
@@ -124,6 +129,7 @@ function* merged(parts: Iterable<Part | undefined>): Contents {
       continue;
     }
     const batch = "kind" in part ? part.batch() : part.batch;
+    unreadable.requireNone(batch);
     if (batch.length >= FULL_ROWS) {
       yield batch;
       continue;

@@ -9,7 +9,7 @@
  */
 import { show } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
-import { ByteReader } from "../codec/reader.ts";
+import { ByteReader, DecodeError } from "../codec/reader.ts";
 import { signature } from "../codec/signature.ts";
 import { ByteWriter } from "../codec/writer.ts";
 import { runSync, type Work } from "../journal/disk.ts";
@@ -180,7 +180,15 @@ export class Store implements Disposable {
   }
 
   *#compact(): Work {
-    const before = yield* this.#file.read(Catalogue.read), after = new Catalogue();
+    let before: Catalogue;
+    try {
+      before = yield* this.#file.read(Catalogue.read);
+    } catch (error) {
+      // No later commit could be read back from behind the damage.
+      if (error instanceof DecodeError) this.#file.close(error);
+      throw error;
+    }
+    const after = new Catalogue();
     yield* this.#file.replace((add) => this.#summarize(before, after, add));
     after.restart(this.size);
     this.#catalogue = after;

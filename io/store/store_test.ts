@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { compare } from "../../data/values/mod.ts";
+import { compare, registerClass, toData } from "../../data/values/mod.ts";
 import { bigIntegers } from "../../lattice/mod.ts";
 import { damaged } from "../codec/_fuzz.ts";
 import { Disk } from "../journal/_disk.ts";
@@ -205,6 +205,54 @@ Deno.test("a commit fails if the file has been moved, replaced by a copy, or wri
       assert.throws(() => store.commit([insert("keyed", [[2]])]), /its file has been released/);
       assert.deepEqual(await reopened(survivor ?? path), survivor ? { keyed: [[1, 1]] } : SAMPLE);
     }
+  }));
+
+Deno.test("an instance that can no longer be made is an error only while its row is present", () =>
+  quickly(async (path) => {
+    let least = -Infinity;
+    class Money {
+      constructor(readonly cents) {
+        if (cents < least) throw new RangeError("Too little");
+      }
+      [toData]() {
+        return this.cents;
+      }
+    }
+    registerClass("Money", Money, (cents) => new Money(cents));
+    const [good, bad, nested] = [new Money(1), new Money(-1), new Money({ owed: [new Money(-2)] })];
+    {
+      using store = await Store.open(path);
+      store.commit([create("keyed", [0]), insert("keyed", [[1, good], [2, nested], [bad, 3]])]);
+      store.commit([create("bag"), update("bag", [[good, 1], [bad, 1], [nested, 1]])]);
+      store.commit([remove("keyed", [[bad]]), update("bag", [[bad, -1]])]);
+    }
+    least = 0;
+    {
+      using store = await Store.open(path);
+      for (const name of ["keyed", "bag"]) {
+        assert.throws(() => [...store.restore(name)], /the class "Money" refused -2/);
+      }
+      store.commit([remove("keyed", [[2]]), update("bag", [[nested, -1]])]);
+    }
+    const present = { keyed: [[1, good, 1]], bag: [[good, 1]] };
+    {
+      using store = await Store.open(path, { slack: 1 });
+      const { size } = store;
+      assert.deepEqual(stateOf(store), present);
+      store.commit([remove("keyed", [[2]])]);
+      assert(store.size < size / 2);
+    }
+    assert.deepEqual(await reopened(path), present);
+  }));
+
+Deno.test("damage that a compaction finds stops further commits", () =>
+  quickly(async (path) => {
+    using store = await Store.open(path, { slack: 1000 });
+    store.commit([create("bag")]);
+    const bytes = Deno.readFileSync(path);
+    Deno.writeFileSync(path, bytes.with(22, bytes[22] ^ 1));
+    store.commit([update("bag", [["x".repeat(1000), 1]])]);
+    assert.throws(() => store.commit([update("bag", [["y", 1]])]), /released.*fails its checksum/);
   }));
 
 const GOLDEN = new URL("./store_v1.golden", import.meta.url);
