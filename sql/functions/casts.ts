@@ -171,7 +171,8 @@ function toNumeric(from: SqlType, to: SqlType): Routine {
   const general = (cell: Cell) => decimalCell(decimalOf(cell, scale), to);
   if (scale === undefined) return step(general, true);
   const added = to.scale - scale, room = to.precision ?? Infinity;
-  const partial = (from.precision ?? Infinity) + Math.max(added, 1) * Math.sign(added) ** 2 > room;
+  // Rounding may carry into one more digit.
+  const partial = (from.precision ?? Infinity) + added + Number(added < 0) > room;
   if (added === 0 && !partial) return RELABEL;
   if (Math.abs(added) > 15) return step(general, partial);
   const operand = 10 ** Math.abs(added), limit = room > 15 ? SAFE : 10 ** room - 1;
@@ -188,9 +189,14 @@ function toNumeric(from: SqlType, to: SqlType): Routine {
 
 /** A float to that many digits, as C writes it: ties go to even, where JavaScript's go up. */
 function significant(value: number, digits: number): string {
-  const exact = value.toExponential(digits + 25);
-  const tie = new RegExp(`^(-?\\d\\.\\d{${digits - 2}}[02468])50+(e.*)$`).exec(exact);
-  return String(Number(tie === null ? value.toPrecision(digits) : tie[1] + tie[2]));
+  const short = String(value);
+  if (!Number.isFinite(value) || (short.length <= digits && !short.includes("e"))) return short;
+  const [long, exponent] = Math.abs(value).toExponential(digits + 25).split("e");
+  const tie = /^[02468]50*$/.test(long.slice(digits));
+  const text = tie
+    ? `${value < 0 ? "-" : ""}${long.slice(0, digits + 1)}e${exponent}`
+    : value.toExponential(digits - 1);
+  return text.replace(/\.?0*e/, "e");
 }
 
 function betweenTimes(from: SqlType, to: SqlType): Routine {
@@ -212,9 +218,7 @@ function betweenTimes(from: SqlType, to: SqlType): Routine {
     return step((cell: Whole) => isInfinite(cell) ? cell : checkDate(dayOf(cell)), false);
   }
   if (to.kind === "time" && from.kind !== "time") {
-    return {
-      ...step((cell: Whole) => isInfinite(cell) ? null : fitMicros(timeOf(cell), to), false),
-    };
+    return step((cell: Whole) => isInfinite(cell) ? null : fitMicros(timeOf(cell), to), false);
   }
   return (from.precision ?? 6) <= (to.precision ?? 6)
     ? RELABEL

@@ -150,10 +150,11 @@ export function fromLocal(zone: string, local: Whole): Whole {
 
 function bin([months, days, micros]: Interval, cell: Whole, origin: Whole): Whole {
   if (isInfinite(cell)) return cell;
+  if (isInfinite(origin)) throw badArgument("find a bin", "its origin is infinite", "22008");
   if (months !== 0) throw notSupported("a bin of months or years");
   const stride = BigInt(spanOf([0, days, micros]));
-  if (stride <= 0n || isInfinite(origin)) {
-    throw badArgument("find a bin", "its width must be above zero, and its origin finite", "22008");
+  if (stride <= 0n) {
+    throw badArgument("find a bin", "its width must be above zero", "22008");
   }
   const rest = (BigInt(cell) - BigInt(origin)) % stride;
   return timestampOf(0, whole(BigInt(cell) - rest - (rest < 0n ? stride : 0n)));

@@ -150,7 +150,7 @@ function extract(args: Expr[], kind: Kind): Expr {
 
 function requireUnit(word: string): Unit {
   const unit = unitOf(word.toLowerCase());
-  if (unit === undefined) throw badUnit(word, "timestamp", false);
+  if (unit === undefined) throw badUnit(word, "timestamp", /^timezone/i.test(word));
   return unit;
 }
 

@@ -168,9 +168,9 @@ function floatFunctions(): Overload[] {
     total(`${names}(float8): float8`, (x: number) => code(x) + 0);
   const guarded = (names: string, check: (x: number) => void, code: (x: number) => number) =>
     partial(`${names}(float8): float8`, (x: number) => (check(x), code(x) + 0));
-  const bounded = (name: "sin" | "cos" | "tan" | "asin" | "acos" | "acosh" | "atanh") =>
+  const bounded = (name: string, code: (x: number) => number) =>
     partial(`${name}(float8): float8`, (x: number) => {
-      const y = Math[name](x);
+      const y = code(x);
       if (y !== y && x === x) throw outOfRange(`the argument of ${name} is`);
       return y + 0;
     });
@@ -186,9 +186,12 @@ function floatFunctions(): Overload[] {
     plain("trunc", Math.trunc),
     plain("sign", (x) => Math.sign(x) || 0),
     plain("||/ cbrt", Math.cbrt),
-    plain("cot", (x) => 1 / Math.tan(x)),
+
     ...(["atan", "sinh", "cosh", "tanh", "asinh"] as const).map((name) => plain(name, Math[name])),
-    ...(["sin", "cos", "tan", "asin", "acos", "acosh", "atanh"] as const).map(bounded),
+    ...(["sin", "cos", "tan", "asin", "acos", "acosh", "atanh"] as const).map((name) =>
+      bounded(name, Math[name])
+    ),
+    bounded("cot", (x) => 1 / Math.tan(x)),
     guarded("|/ sqrt", checkRoot, Math.sqrt),
     guarded("ln", checkLogarithm, Math.log),
     guarded("log log10", checkLogarithm, Math.log10),

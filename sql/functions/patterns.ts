@@ -134,13 +134,13 @@ const compiled = /* @__PURE__ */ new Map<string, Regex>();
 /** The regular expression, from among the last few that were used. */
 export function regexOf(pattern: string, flags = "", takesGlobal = false): Regex {
   const key = flags === "" ? pattern : `${flags}\0${pattern}`;
+  if (!takesGlobal && flags.includes("g")) {
+    throw badArgument('use the flag "g"', "this function does not take it");
+  }
   let regex = compiled.get(key);
   if (regex === undefined) {
     if (compiled.size >= 64) compiled.clear();
     compiled.set(key, regex = new Regex(pattern, flags));
-  }
-  if (regex.global && !takesGlobal) {
-    throw badArgument('use the flag "g"', "this function does not take it");
   }
   return regex;
 }

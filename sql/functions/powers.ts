@@ -25,7 +25,9 @@ const LARGEST = 2606;
 
 /** About the logarithm to base ten of a value's size, however large it is. */
 function digitsOf({ units, scale }: Decimal): number {
-  const digits = String(magnitude(units)), head = digits.slice(0, 17);
+  // PostgreSQL reads four digits in base 10,000, which decides the scale just below a power of ten.
+  const digits = String(magnitude(units)),
+    head = digits.slice(0, 13 + ((digits.length - scale - 1) & 3));
   return Math.log10(Number(head)) + (digits.length - head.length - scale);
 }
 

@@ -43,7 +43,7 @@ export function nullIf(a: Expr, b: Expr, location?: number): Expr {
   const across = /^(int\d int\d|(date|timestamp) timestamp(tz)?|bpchar text)$/.test(
     `${a.type.kind} ${taken.kind}`,
   ) && b.type.kind !== "text";
-  const kind = a.type.kind === "unknown" && b.type.kind === "bpchar" ? "bpchar" : taken.kind;
+  const kind = a.type.kind !== "text" && b.type.kind === "bpchar" ? "bpchar" : taken.kind;
   const value = across
     ? a
     : coerceKind(a, kind === "numeric" || kind === "bpchar" ? { kind } : taken);

@@ -47,7 +47,19 @@ export function formatFloat(value: number, kind: Kind): string {
   if (value === 0 || !Number.isFinite(value)) return String(value);
   const short = kind === "float4" ? shortestReal(value) : value, size = Math.abs(short);
   if (size >= 1e-4 && size < (kind === "float4" ? 1e6 : 1e15)) return String(short);
-  return short.toExponential().replace(/(?<=e.)\d$/, "0$&");
+  let text = short.toExponential();
+  for (let places = 0; kind === "float8" && isHalfway(text, value); places++) {
+    if (Number(value.toExponential(places)) === value) text = value.toExponential(places);
+  }
+  return text.replace(/(?<=e.)\d$/, "0$&");
+}
+
+/** Whether digits lie halfway from a double to the next. JavaScript writes those, and PostgreSQL does not. */
+function isHalfway(text: string, value: number): boolean {
+  if (Math.abs(value) < 2 ** 53) return false;
+  const [digits, exponent] = text.replace(/[-.]/g, "").split("e"), exact = BigInt(Math.abs(value));
+  const beyond = 2n * BigInt(digits.padEnd(Number(exponent) + 1, "0")) - exact;
+  return beyond !== exact && Number.isFinite(Number(beyond)) && BigInt(Number(beyond)) === beyond;
 }
 
 /** The nearest integer, with ties to even. */

@@ -36,6 +36,9 @@ export function negateInterval([months, days, micros]: Interval): Interval {
 
 /** Applies a multiplication or division to each part. Fractions spill into the smaller parts. */
 export function scaleInterval(value: Interval, scale: (part: number) => number): Interval {
+  if (Math.abs(scale(1)) === Infinity && spanOf(value) !== 0) {
+    throw notSupported("an infinite interval");
+  }
   const tidy = (x: number) => roundToEven(x * 1e6) / 1e6;
   const [months, days, micros] = value.map((part) => scale(Number(part)));
   const spilt = tidy(months % 1 * 30);
