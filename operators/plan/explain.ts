@@ -86,10 +86,18 @@ function hex(character: string): string {
   return character.codePointAt(0)!.toString(16);
 }
 
-// Mermaid reads markup, HTML and its own syntax inside a label, so all punctuation is escaped.
+// What Mermaid finds even in escaped text: maths, icons, `\n`, emphasis and its own placeholders.
+const OPENERS = /\$(?=\$)|:(?=fa-)|\\(?=n)|[*~ﬂ¶]|(?<![\p{L}\p{N}])_/gu;
+
+// Mermaid reads markup, HTML and its own syntax inside a label, so punctuation is escaped, as is the
+// space of a `direction LR`. A space of no width follows each opener.
 function label(...lines: string[]): string {
   const escape = (line: string) =>
-    line.replace(/[^\p{L}\p{N} .,]/gu, (character) => `#${character.codePointAt(0)};`);
+    line.replace(OPENERS, "$&\ufeff")
+      .replace(
+        /[^\p{L}\p{N} .,]|(?<=direction) /gu,
+        (character) => `#${character.codePointAt(0)};`,
+      );
   return `["${lines.filter(Boolean).map(escape).join("<br>") || " "}"]`;
 }
 
