@@ -9,6 +9,9 @@ import {
   NOT_DATA,
   symbolKeyOf,
 } from "./kind.ts";
+import { compare } from "./compare.ts";
+import type { FieldOrders } from "./field_orders.ts";
+import { emptyShape } from "./shape.ts";
 
 /**
  * Checks that a value is data and returns an equal one that shares nothing mutable with it.
@@ -28,59 +31,75 @@ export function copy<T>(x: T): T {
   return typeof x === "string" ? x : copyRoot(x) as T;
 }
 
-function copyRoot(x: unknown): unknown {
+/** The same, but equal values get copies that nothing can tell apart, not even by their order. */
+export function canonicalCopy<T>(x: T, orders: FieldOrders): T {
+  if (typeof x === "number") return (x === 0 ? 0 : x) as T;
+  return typeof x === "string" ? x : copyRoot(x, orders) as T;
+}
+
+// V8 before Node 22 gives each frozen result of a spread a hidden class of its own.
+const SPREADS_WELL = "groupBy" in Object;
+
+function copyRoot(x: unknown, orders?: FieldOrders): unknown {
   try {
-    return copyOther(x, 0);
+    return copyOther(x, 0, orders);
   } catch (error) {
     throw explain(error, "use a value", x);
   }
 }
 
-function copyAt(x: unknown, depth: number): unknown {
+function copyAt(x: unknown, depth: number, orders?: FieldOrders): unknown {
   if (typeof x === "number") return x === 0 ? 0 : x;
-  return typeof x === "string" ? x : copyOther(x, depth);
+  return typeof x === "string" ? x : copyOther(x, depth, orders);
 }
 
-function copyOther(x: unknown, depth: number): unknown {
-  if (Array.isArray(x)) return copyArray(x, deeper(depth));
+function copyOther(x: unknown, depth: number, orders?: FieldOrders): unknown {
+  if (Array.isArray(x)) return copyArray(x, deeper(depth), orders);
   const kind = kindOf(x);
-  if (kind === kinds.OBJECT) return copyFields(x as Fields, deeper(depth));
-  return kind < kinds.DATE ? x : copyRare(kind, x, depth);
+  if (kind === kinds.OBJECT) return copyFields(x as Fields, deeper(depth), orders);
+  return kind < kinds.DATE ? x : copyRare(kind, x, depth, orders);
 }
 
-function copyArray(items: unknown[], depth: number): unknown[] {
+function copyArray(items: unknown[], depth: number, orders?: FieldOrders): unknown[] {
   if (isArraySubclass(items)) throw NOT_DATA;
-  if (items.length === 2) return [copyAt(items[0], depth), copyAt(items[1], depth)];
+  if (items.length === 2) return [copyAt(items[0], depth, orders), copyAt(items[1], depth, orders)];
   const result = [...items];
-  for (let i = 0; i < result.length; i++) result[i] = copyAt(result[i], depth);
+  for (let i = 0; i < result.length; i++) result[i] = copyAt(result[i], depth, orders);
   return result;
 }
 
-function copyFields(x: Fields, depth: number): Fields {
+function copyFields(x: Fields, depth: number, orders?: FieldOrders): Fields {
   if (symbolKeyOf(x) !== undefined) throw NOT_DATA;
-  const result = { ...x };
+  const result = SPREADS_WELL ? { ...x } : { __proto__: Object.prototype, ...x } as Fields;
+  let shape = emptyShape();
   for (const name in result) {
     if (!Object.prototype.hasOwnProperty.call(result, name)) continue;
+    if (orders !== undefined) shape = shape.with(name);
     const field = result[name];
     if (typeof field === "string" || (typeof field === "number" && field !== 0)) continue;
-    result[name] = copyAt(field, depth);
+    result[name] = copyAt(field, depth, orders);
   }
-  return Object.freeze(result);
+  return Object.freeze(orders === undefined ? result : orders.arrange(result, shape));
 }
 
-function copyRare(kind: number, x: unknown, depth: number): unknown {
+function copyRare(kind: number, x: unknown, depth: number, orders?: FieldOrders): unknown {
   if (kind === kinds.DATE) return new Date((x as Date).getTime());
   if (kind === kinds.BYTES) return new Uint8Array(x as Uint8Array);
   const inner = deeper(depth);
   switch (kind) {
-    case kinds.MAP:
-      return new Map(
-        Array.from(x as Map<unknown, unknown>, ([k, v]) => [copyAt(k, inner), copyAt(v, inner)]),
-      );
-    case kinds.SET:
-      return new Set(Array.from(x as Set<unknown>, (item) => copyAt(item, inner)));
+    case kinds.MAP: {
+      const copyEntry = (
+        [key, value]: [unknown, unknown],
+      ): [unknown, unknown] => [copyAt(key, inner, orders), copyAt(value, inner, orders)];
+      const entries = Array.from(x as Map<unknown, unknown>, copyEntry);
+      return new Map(orders ? entries.sort(compare) : entries);
+    }
+    case kinds.SET: {
+      const items = Array.from(x as Set<unknown>, (item) => copyAt(item, inner, orders));
+      return new Set(orders ? items.sort(compare) : items);
+    }
     case kinds.INSTANCE:
-      return classOf(x as object)!.fromData(copyAt(dataOf(x), inner));
+      return classOf(x as object)!.fromData(copyAt(dataOf(x), inner, orders));
     default:
       throw NOT_DATA;
   }

@@ -20,6 +20,8 @@ export class Shape {
   /** The last name in the list. */
   readonly name: string;
   readonly nameHash: number;
+  /** The last `FieldOrders` to have found that it keeps this order. */
+  keptBy: object | null = null;
   readonly #parent: Shape | null;
   #recent: Shape | null = null;
   #children: Map<string, Shape> | null = null;

@@ -1,4 +1,6 @@
 import { requireOptions } from "../../data/options.ts";
+import { canonicalCopy } from "../../data/values/copy.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
 import { copy, type Frozen } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
@@ -6,7 +8,7 @@ import { TimedInput } from "../../timely/inputs/clock.ts";
 import { isPair, type UpdatesBuilder } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
 import { requireWeights } from "../plan/flow.ts";
-import { UpdatesSource } from "./source.ts";
+import { fieldOrdersOf, UpdatesSource } from "./source.ts";
 
 /** Settings of an {@linkcode Input}. */
 export interface InputOptions<W> {
@@ -45,6 +47,7 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
   readonly collection: Collection<D, T, W>;
   readonly #source: UpdatesSource<D, T, W>;
   readonly #weights: Algebra<W>;
+  readonly #orders: FieldOrders;
 
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, options: InputOptions<W> = {}) {
@@ -53,6 +56,7 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
     const source = new UpdatesSource<D, T, W>(scope, name);
     super(source.clock);
     this.#source = source;
+    this.#orders = fieldOrdersOf(scope);
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
     const { stream } = this.#source.output;
     this.collection = new Collection({ stream, weights: this.#weights, settled: true, signed });
@@ -61,7 +65,7 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
   /** Adds one copy of a record. */
   insert(record: D | Frozen<D>): void {
     const one = this.#weights.one ?? requireWeights(this.#weights, "insert", "one").one;
-    write(this.#source.builder(), record as D, one);
+    this.#write(this.#source.builder(), record as D, one);
   }
 
   /** Takes one copy of a record away. Only a `signed` input may go below zero. */
@@ -70,27 +74,27 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
     if (!weights.negate || weights.one === undefined) {
       requireWeights(weights, "remove", "one", "negate");
     }
-    write(this.#source.builder(), record as D, weights.negate!(weights.one!));
+    this.#write(this.#source.builder(), record as D, weights.negate!(weights.one!));
   }
 
   /** Adds `weight` to a record's total. */
   update(record: D | Frozen<D>, weight: W): void {
     this.#weights.validate?.(weight);
-    write(this.#source.builder(), record as D, copy(weight));
+    this.#write(this.#source.builder(), record as D, copy(weight));
   }
 
   /** Adds `weight` to a record's total from `time` on, which must not be in the past. */
   updateAt(record: D | Frozen<D>, time: T, weight: W): void {
     this.#weights.validate?.(weight);
-    write(this.#source.builderAt(time), record as D, copy(weight));
+    this.#write(this.#source.builderAt(time), record as D, copy(weight));
   }
-}
 
-function write<D, T, W>(out: UpdatesBuilder<D, T, W>, record: D, weight: W): void {
-  // A flat pair goes straight into two columns; `copy` reports any fault with its whole path.
-  if (isPair(record) && isFlat(record[0]) && isFlat(record[1])) {
-    out.pushPair(record[0], record[1], weight);
-  } else out.push(copy(record), weight);
+  #write(out: UpdatesBuilder<D, T, W>, record: D, weight: W): void {
+    // A flat pair goes straight into two columns; a copy reports any fault with its whole path.
+    if (isPair(record) && isFlat(record[0]) && isFlat(record[1])) {
+      out.pushPair(record[0], record[1], weight);
+    } else out.push(canonicalCopy(record, this.#orders), weight);
+  }
 }
 
 function isFlat(value: unknown): boolean {

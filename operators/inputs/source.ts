@@ -1,4 +1,5 @@
 import { CHUNK } from "../../data/columns/column.ts";
+import { FieldOrders } from "../../data/values/field_orders.ts";
 import { Scope } from "../../timely/graph/scope.ts";
 import { clockOf, InputClock, type TimedInput } from "../../timely/inputs/clock.ts";
 import { Source } from "../../timely/inputs/source.ts";
@@ -71,4 +72,12 @@ export class UpdatesSource<D, T, W> extends Source<Updates<D, T, W>, T> {
 /** The operator behind an input of a collection. */
 export function sourceOf<T>(input: TimedInput<T>): UpdatesSource<unknown, T, unknown> {
   return clockOf(input).outlets[0] as UpdatesSource<unknown, T, unknown>;
+}
+
+const fieldOrders = /* @__PURE__ */ new WeakMap<object, FieldOrders>();
+
+/** The order of fields that all the inputs of a scope's worker share. */
+export function fieldOrdersOf<T>({ worker }: Scope<T>): FieldOrders {
+  if (!fieldOrders.has(worker)) fieldOrders.set(worker, new FieldOrders());
+  return fieldOrders.get(worker)!;
 }

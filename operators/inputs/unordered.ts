@@ -1,4 +1,6 @@
 import { requireOptions } from "../../data/options.ts";
+import { canonicalCopy } from "../../data/values/copy.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
 import type { Frozen } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Capability } from "../../timely/builders/capability.ts";
@@ -7,6 +9,7 @@ import type { Scope } from "../../timely/graph/scope.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
 import { INPUT_OPTIONS, type InputOptions } from "./input.ts";
+import { fieldOrdersOf } from "./source.ts";
 
 /**
  * Feeds changes to a collection at any times that the caller holds capabilities for, which is how
@@ -42,6 +45,7 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
   readonly capability: Capability<T>;
   readonly #input: UnorderedInput<readonly (readonly [D, W])[], T>;
   readonly #weights: Algebra<W>;
+  readonly #orders: FieldOrders;
 
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, options: InputOptions<W> = {}) {
@@ -49,6 +53,7 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
     const { name, weights, signed = false } = options;
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
     this.#input = new UnorderedInput(scope, { name });
+    this.#orders = fieldOrdersOf(scope);
     this.capability = this.#input.capability;
     const stream = this.#input.stream.stage<Updates<D, T, W>>(
       "updates",
@@ -65,7 +70,7 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
   /** Adds `weight` to a record's total from the capability's time on. */
   update(capability: Capability<T>, record: D | Frozen<D>, weight: W): void {
     this.#weights.validate?.(weight);
-    this.#input.give(capability, [record as D, weight] as const);
+    this.#input.give(capability, [canonicalCopy(record as D, this.#orders), weight] as const);
   }
 
   /** Unless all capabilities were released: drops unsent changes and stays incomplete for good. */
