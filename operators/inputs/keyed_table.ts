@@ -19,12 +19,9 @@ const CHANGE = VALUE + 1, BLANK = [undefined, -1];
 const BEFORE = 1, AFTER = 2, WIDTH = 3;
 
 /** The changes of one time, of which those from `next` on have yet to be sent. */
-export class Changes extends RowStore {
+export class Changes {
+  readonly rows: RowStore = new RowStore(WIDTH);
   next = 0;
-
-  constructor() {
-    super(WIDTH);
-  }
 }
 
 /** Values by key, where `undefined` means none. */
@@ -38,7 +35,7 @@ export class KeyedTable<K, V> {
 
   /** How many keys have been written at the open time. */
   get changed(): number {
-    return this.#open.size;
+    return this.#open.rows.size;
   }
 
   /** The entries of up to `AHEAD` keys, which are added if missing. Each must then be written. */
@@ -58,7 +55,7 @@ export class KeyedTable<K, V> {
   /** Gives an entry a value, and returns the one that it had. */
   write(entry: number, value: V | undefined): V | undefined {
     const { entries } = this, cells = entries.cellsOf(entry), at = entries.placeOf(entry);
-    const open = this.#open, last = cells[at + VALUE] as V | undefined;
+    const open = this.#open.rows, last = cells[at + VALUE] as V | undefined;
     let number = (cells[at + CHANGE] as number) - this.#first;
     const isNew = number < 0;
     if (isNew) cells[at + CHANGE] = this.#first + (number = open.append());
@@ -76,7 +73,7 @@ export class KeyedTable<K, V> {
   /** Ends the open time, and returns its changes, to be given to `send`. */
   close(): Changes {
     const changes = this.#open;
-    this.#first += changes.size;
+    this.#first += changes.rows.size;
     this.#open = this.#spare ?? new Changes();
     this.#spare = undefined;
     return changes;
@@ -84,8 +81,18 @@ export class KeyedTable<K, V> {
 
   /** Writes up to `count` more of `changes` as updates. Returns whether any are left. */
   send<T>(changes: Changes, count: number, out: UpdatesBuilder<[K, V], T, number>): boolean {
-    for (const end = Math.min(changes.next + count, changes.size); changes.next < end;) {
-      const cells = changes.cellsOf(changes.next), at = changes.placeOf(changes.next++);
+    const { rows, next } = changes, end = changes.next = Math.min(next + count, rows.size);
+    this.#sendRange(rows, next, end, out);
+    if (end < rows.size) return true;
+    rows.truncate(Math.min(end, 512));
+    rows.size = changes.next = 0;
+    this.#spare = changes;
+    return false;
+  }
+
+  #sendRange<T>(rows: RowStore, from: number, to: number, out: UpdatesBuilder<[K, V], T, number>) {
+    for (let row = from; row < to; row++) {
+      const cells = rows.cellsOf(row), at = rows.placeOf(row);
       const key = cells[at] as K, before = cells[at + BEFORE], after = cells[at + AFTER];
       cells[at] = cells[at + BEFORE] = cells[at + AFTER] = undefined;
       if (after === undefined) this.#sweep(key);
@@ -93,11 +100,6 @@ export class KeyedTable<K, V> {
       if (before !== undefined) out.pushPair(key, before, -1);
       if (after !== undefined) out.pushPair(key, after, 1);
     }
-    if (changes.next < changes.size) return true;
-    changes.truncate(Math.min(changes.size, 512));
-    changes.size = changes.next = 0;
-    this.#spare = changes;
-    return false;
   }
 
   #sweep(key: K): void {
