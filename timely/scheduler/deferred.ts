@@ -1,7 +1,7 @@
 /** What waits for the end of a step or commit: calls to listeners, and then errors to throw. */
 export class Deferred {
   #actions: (() => void)[] = [];
-  #errors: unknown[] = [];
+  #errors = new Set<unknown>();
   #acting = false;
 
   /** Runs `action` once the current step or commit is over, when it may use inputs and commit. */
@@ -11,7 +11,7 @@ export class Deferred {
 
   /** Throws `error`, once, at the end of the current step or commit, or of the next. */
   report(error: unknown): void {
-    if (!this.#errors.includes(error)) this.#errors.push(error);
+    this.#errors.add(error);
   }
 
   /** Drops the actions. */
@@ -23,8 +23,8 @@ export class Deferred {
   settle(): void {
     // An action may commit; the outermost call runs the actions, which keeps their order.
     if (!this.#acting && this.#actions.length > 0) this.#act();
-    if (this.#errors.length === 0) return;
-    const errors = this.#errors.splice(0);
+    if (this.#errors.size === 0) return;
+    const errors = this.#takeErrors();
     if (errors.length === 1) throw errors[0];
     const messages = errors.map((error) => error instanceof Error ? error.message : String(error));
     throw new AggregateError(errors, messages.join("\n"));
@@ -33,7 +33,7 @@ export class Deferred {
   #act(): void {
     this.#acting = true;
     // Set aside, or a commit that an action makes would throw them.
-    let errors = this.#errors.length > 0 ? this.#errors.splice(0) : undefined;
+    let errors = this.#errors.size > 0 ? this.#takeErrors() : undefined;
     while (this.#actions.length > 0) {
       const actions = this.#actions;
       this.#actions = [];
@@ -46,6 +46,12 @@ export class Deferred {
       }
     }
     this.#acting = false;
-    if (errors) this.#errors = errors.concat(this.#errors);
+    if (errors) this.#errors = new Set([...errors, ...this.#errors]);
+  }
+
+  #takeErrors(): unknown[] {
+    const errors = [...this.#errors];
+    this.#errors.clear();
+    return errors;
   }
 }

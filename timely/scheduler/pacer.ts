@@ -1,5 +1,8 @@
 // How long work goes on before the event loop gets a turn.
 const SLICE_MS = 6;
+// While immediates keep it busy, Deno polls its sockets only about once in 60 turns. A timer would
+// make it poll at once, but costs two milliseconds, where that many empty turns cost a tenth of one.
+const TURNS = 64, REST_MS = 0.5;
 
 const host = globalThis as { setImmediate?: (callback: () => void) => unknown };
 
@@ -14,7 +17,9 @@ export class Pacer {
 
   /** Gives the event loop a turn. */
   async yield(): Promise<void> {
-    await new Promise<void>(nextTask);
+    const until = host.setImmediate ? performance.now() + REST_MS : 0;
+    let turns = 0;
+    do await new Promise<void>(nextTask); while (++turns < TURNS && performance.now() < until);
     this.#yieldedAt = performance.now();
   }
 }

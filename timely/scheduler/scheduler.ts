@@ -18,6 +18,7 @@ import type { Worker, WorkerStore } from "../worker.ts";
 import { Deferred } from "./deferred.ts";
 import { Maintenance } from "./maintenance.ts";
 import { Pacer } from "./pacer.ts";
+import { RunQueue } from "./run_queue.ts";
 
 // Rows of maintenance that a step or commit with nothing else to do pays for.
 const SPARE_FUEL = 1 << 16;
@@ -75,10 +76,8 @@ export class Scheduler extends Deferred {
   readonly withheld: Set<{ activate(): void }> = new Set();
 
   #awake: Dataflow[] = [];
-  // The pass under way, in id order from `#cursor`, and those that wait for the next.
-  #pass: Dataflow[] = [];
-  #cursor = 0;
-  #later: Dataflow[] = [];
+  readonly #queue = new RunQueue<Dataflow>();
+  #removed = 0;
   readonly #parked = new Set<() => void>();
   readonly #spend = (work: number): boolean => this.worker.budget.spend(work);
 
@@ -90,7 +89,7 @@ export class Scheduler extends Deferred {
 
   /** Whether a step now would find work. */
   get busy(): boolean {
-    const { router } = this, due = this.#cursor < this.#pass.length || this.#later.length > 0;
+    const { router } = this, due = !this.#queue.isEmpty;
     if (this.writing) return false;
     return router ? (due && !router.transport.congested) || router.ready : due;
   }
@@ -140,12 +139,7 @@ export class Scheduler extends Deferred {
   /** Queues a dataflow that has work. */
   schedule(dataflow: Dataflow): void {
     dataflow.scheduled = true;
-    const pass = this.#pass;
-    // An importer is younger than its source, so it can still join the pass under way.
-    const queue = this.#cursor > 0 && pass[this.#cursor - 1].id < dataflow.id ? pass : this.#later;
-    let at = queue.length;
-    for (; at > 0 && queue[at - 1].id > dataflow.id; at--) queue[at] = queue[at - 1];
-    queue[at] = dataflow;
+    this.#queue.add(dataflow);
     this.unpark();
   }
 
@@ -160,8 +154,12 @@ export class Scheduler extends Deferred {
   remove(dataflow: Dataflow): void {
     if (!this.dataflows.delete(dataflow)) return;
     this.lastFailure = dataflow.failure ?? this.lastFailure;
-    if (this.#awake.length > 2 * this.dataflows.size) this.#awake = this.#awake.filter(isRunning);
-    if (this.#later.at(-1) === dataflow) this.#later.pop();
+    // So that a program which builds and disposes, and never steps, keeps none of them for long.
+    if (++this.#removed > this.dataflows.size) {
+      this.#awake = this.#awake.filter(isRunning);
+      this.#queue.retain(isRunning);
+      this.#removed = 0;
+    }
     this.worker.log?.({ kind: "remove", dataflow });
     this.unpark();
   }
@@ -223,23 +221,22 @@ export class Scheduler extends Deferred {
     if (this.writing) return false;
     if (horizon > this.horizon) this.resume();
     this.horizon = horizon;
-    const { pollers, worker: { budget, options: { budget: limit } } } = this;
+    const { pollers, worker: { budget, options: { budget: limit } } } = this, queue = this.#queue;
     this.stepping = true;
     try {
       budget.reset(Math.min(milliseconds, limit?.milliseconds ?? Infinity), limit?.work);
       this.timers.poll();
       for (let i = 0; i < pollers.length; i++) pollers[i].poll();
       if (this.router?.transport.congested) return false;
-      if (this.#cursor === 0) [this.#pass, this.#later] = [this.#later, this.#pass];
-      const pass = this.#pass;
-      if (pass.length === 0) return false;
-      do {
-        const dataflow = pass[this.#cursor++];
+      queue.begin();
+      if (queue.isEmpty) return false;
+      for (let dataflow; (dataflow = queue.take());) {
         if (canStep(dataflow)) dataflow.step();
         dataflow.scheduled = false;
         if (dataflow.busy && canStep(dataflow)) this.schedule(dataflow);
-      } while (this.#cursor < pass.length && !budget.exhausted);
-      if (this.#cursor === pass.length) { for (; this.#cursor > 0; this.#cursor--) pass.pop(); }
+        if (budget.exhausted) break;
+      }
+      queue.end();
       return true;
     } finally {
       this.router?.transport.flush();

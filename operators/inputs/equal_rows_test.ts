@@ -1,0 +1,93 @@
+// A callback can tell equal rows apart by their order, so a removal must look like its insertion.
+
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { FieldOrders } from "../../data/values/field_orders.ts";
+import { canonicalCopy } from "../../data/values/copy.ts";
+import { count, Input, KeyedInput, Worker } from "../../mod.ts";
+import { contents } from "../_histories.ts";
+import { UnorderedCollectionInput, upsert } from "../mod.ts";
+
+const text = (row) =>
+  JSON.stringify(row, (_, x) => x instanceof Map || x instanceof Set ? [...x] : x);
+
+const TWINS = [
+  [{ a: 1, b: 2 }, { b: 2, a: 1 }],
+  [[{ of: { a: 1, b: 2 } }], [{ of: { b: 2, a: 1 } }]],
+  [new Set(["b", "a"]), new Set(["a", "b"])],
+  [new Map([[2, { a: 1, b: 2 }], [1, 0]]), new Map([[1, 0], [2, { b: 2, a: 1 }]])],
+];
+
+Deno.test("removing an equal row takes back what its insertion made, in every input", () => {
+  for (const [first, second] of TWINS) {
+    using worker = new Worker();
+    const { bag, table, loose, commands, views } = worker.dataflow((scope) => {
+      const bag = new Input(scope), table = new KeyedInput(scope), commands = new Input(scope);
+      const loose = new UnorderedCollectionInput(scope);
+      const all = [bag.collection, table.collection, loose.collection, upsert(commands.collection)];
+      return { bag, table, loose, commands, views: all.map((rows) => rows.map(text).view()) };
+    });
+    const commit = () => (loose.capability.downgrade(worker.time + 1), worker.commit());
+    bag.insert(first), loose.update(loose.capability, first, 1);
+    for (const row of [first, second]) {
+      table.set(1, row), table.set(first, 0), commands.insert([1, row]);
+      commit();
+    }
+    assert.deepEqual(views.map((view) => contents(view).length), [1, 2, 1, 1]);
+    bag.remove(second), loose.update(loose.capability, second, -1);
+    table.delete(1), table.delete(second), commands.insert([1, undefined]);
+    commit();
+    assert.deepEqual(views.map(contents), [[], [], [], []]);
+  }
+});
+
+Deno.test("rows keep the first order met, even where memory for orders runs out", () => {
+  const orders = new FieldOrders(), keys = (row) => Object.keys(canonicalCopy(row, orders));
+  assert.deepEqual([keys({ z: 1, a: 1 }), keys({ a: 1, z: 1 })], [["z", "a"], ["z", "a"]]);
+  for (let i = 0; i < 20_000; i++) keys({ [`a long name of a field, ${i}`]: 1, b: 1 });
+  assert.deepEqual(keys({ a: 1, z: 1 }), ["z", "a"]);
+  const late = "a field that no row has had before this one";
+  assert.deepEqual(keys({ z: 1, [late]: 1 }), keys({ [late]: 1, z: 1 }));
+  assert.deepEqual(keys(JSON.parse('{ "__proto__": 1, "y": 1 }')).length, 2);
+  assert.deepEqual(keys(JSON.parse('{ "y": 1, "__proto__": 1 }')).length, 2);
+});
+
+// Each makes equal objects in two orders, and then keeps them in some operator's state.
+const twin = (n) => n % 2 === 0 ? { a: n >> 2, b: 0 } : { b: 0, a: n >> 2 };
+const keyed = (rows) => rows.map((n) => [twin(n), n & 2]);
+const valued = (rows) => rows.map((n) => [n & 2, twin(n)]);
+const QUERIES = {
+  distinct: (rows) => rows.map(twin).distinct(),
+  count: (rows) => rows.map(twin).count(),
+  consolidate: (rows) => rows.map(twin).consolidate(),
+  groupBy: (rows) => rows.groupBy(twin, { n: count() }),
+  topK: (rows) => valued(rows).topK(1),
+  "reduce's keys": (rows) => keyed(rows).reduce((_, values) => [[values.length, 1]]),
+  "reduce's results": (rows) => rows.map((n) => [0, n]).reduce((_, [[n]]) => [[twin(n), 1]]),
+  "join's keys": (rows) => keyed(rows).join(keyed(rows.map((n) => n ^ 1).filter((n) => n < 6))),
+  "join's values": (rows) => valued(rows).join(rows.map((n) => [n & 2, n])),
+  arrangement: (rows) => keyed(rows).arrangeByKey().asCollection(),
+  upsert: (rows) => rows.distinct().map((n) => [0, n]).topK(0),
+};
+
+for (const [name, query] of Object.entries(QUERIES)) {
+  Deno.test(`what ${name} takes back looks like what it sent`, () => {
+    const history = fc.array(fc.uniqueArray(fc.nat(7)), { minLength: 2 });
+    const property = fc.property(history, (states) => {
+      using worker = new Worker();
+      const [input, view] = worker.dataflow((scope) => {
+        const input = new Input(scope);
+        return [input, query(input.collection).map(text).view()];
+      });
+      let present = [];
+      for (const state of [...states, []]) {
+        for (const n of present) if (!state.includes(n)) input.remove(n);
+        for (const n of state) if (!present.includes(n)) input.insert(n);
+        present = state;
+        worker.commit();
+      }
+      assert.deepEqual(contents(view), []);
+    });
+    fc.assert(property, { seed: 15, numRuns: 30 });
+  });
+}
