@@ -8,6 +8,11 @@ export interface TraceListener<K, V, T, W> {
   batch(batch: Batch<K, V, T, W>, time: T): void;
   /** Every update not beyond `upper` has been added. */
   upper(upper: Minimal<T>): void;
+  /**
+   * Asked before each call of `upper`. If it returns true, it is not told or asked again until a batch
+   * comes, the trace closes or it calls `resume`.
+   */
+  pause?(resume: () => void): boolean;
   /** The writer failed or was cancelled, and the trace will stay incomplete. */
   fail(error: Error): void;
 }

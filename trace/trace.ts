@@ -12,6 +12,11 @@ import type { Format, Fuel } from "./layout.ts";
 import type { TraceListener, TraceReader } from "./reader.ts";
 import { type Holds, Spine, type Storage } from "./spine.ts";
 
+interface Following<K, V, T, W> {
+  readonly listener: TraceListener<K, V, T, W>;
+  readonly resume: () => void;
+}
+
 /** The history of a collection, with one writer and many readers. With no reader it keeps nothing. */
 export class Trace<K, V, T, W> implements Holds<T> {
   /** Every update not beyond this has been added. */
@@ -23,8 +28,11 @@ export class Trace<K, V, T, W> implements Holds<T> {
   /** Whether a reader has taken its batches since the last insert. */
   read = false;
   /** Its readers. */
-  readonly readers: Holds<T>[] = [];
-  #listeners: readonly TraceListener<K, V, T, W>[] = [];
+  readonly readers: (Holds<T> & { position: number })[] = [];
+  readonly #following = new Set<Following<K, V, T, W>>();
+  readonly #paused = new Set<Following<K, V, T, W>>();
+  // A copy of `#following`, so that one who listens during a report does not hear it.
+  #copy: readonly Following<K, V, T, W>[] | undefined = undefined;
 
   /** Starts empty, at the minimum time. */
   constructor(
@@ -86,16 +94,16 @@ export class Trace<K, V, T, W> implements Holds<T> {
       if (this.readers.length > 0) this.storage.insert(batch, this, fuel);
       this.read = false;
       this.changed();
-      for (const listener of this.#listeners) listener.batch(batch, time);
+      for (const { listener } of this.#everyone()) listener.batch(batch, time);
     }
-    this.#move(batch.upper);
+    this.#move(batch.upper, batch.length > 0);
   }
 
   /** Declares that there are no further updates up to `upper`. The empty frontier closes it. */
   seal(upper: Minimal<T>): void {
     if (sameFrontier(this.format.lattice, upper, this.upper)) return;
     this.#requireForward(upper);
-    this.#move(upper);
+    this.#move(upper, false);
   }
 
   /** Merges about `rows` rows, and returns how many: 0 if nothing is worth doing. */
@@ -113,20 +121,30 @@ export class Trace<K, V, T, W> implements Holds<T> {
 
   /** Whether anything reads it or listens to it. If not, nothing ever will. */
   get isFollowed(): boolean {
-    return this.readers.length > 0 || this.#listeners.length > 0;
+    return this.readers.length > 0 || this.#following.size + this.#paused.size > 0;
   }
 
   /** Tells listeners, present and future, that it will stay incomplete. */
   fail(error: Error): void {
     this.failure = error;
-    for (const listener of this.#listeners) listener.fail(error);
+    for (const { listener } of this.#everyone()) listener.fail(error);
   }
 
   /** Reports what is added from now on, until the returned function is called. */
   listen(listener: TraceListener<K, V, T, W>): () => void {
-    this.#listeners = [...this.#listeners, listener];
+    const resume = () => {
+      if (!this.#paused.has(following)) return;
+      this.#add(following);
+      listener.upper(this.upper);
+    };
+    const following = { listener, resume };
+    this.#add(following);
     if (this.failure) listener.fail(this.failure);
-    return () => this.#listeners = this.#listeners.filter((other) => other !== listener);
+    return () => {
+      this.#following.delete(following);
+      this.#paused.delete(following);
+      this.#copy = undefined;
+    };
   }
 
   #requireForward(upper: Minimal<T>): void {
@@ -136,21 +154,42 @@ export class Trace<K, V, T, W> implements Holds<T> {
     );
   }
 
-  #move(upper: Minimal<T>): void {
+  #move(upper: Minimal<T>, hasBatch: boolean): void {
     this.upper = upper;
-    const listeners = this.#listeners;
-    for (let i = 0; i < listeners.length; i++) listeners[i].upper(upper);
+    const tellsAll = hasBatch || upper.length === 0;
+    const all = tellsAll ? this.#everyone() : this.#copy ??= [...this.#following];
+    for (let i = 0; i < all.length; i++) {
+      const following = all[i], { listener, resume } = following;
+      if (tellsAll || !listener.pause?.(resume)) listener.upper(upper);
+      else if (this.#following.delete(following)) {
+        this.#paused.add(following);
+        this.#copy = undefined;
+      }
+    }
+  }
+
+  #add(following: Following<K, V, T, W>): void {
+    this.#paused.delete(following);
+    this.#following.add(following);
+    this.#copy = undefined;
+  }
+
+  // Ends every pause.
+  #everyone(): readonly Following<K, V, T, W>[] {
+    if (this.#paused.size > 0) { for (const following of this.#paused) this.#add(following); }
+    return this.#copy ??= [...this.#following];
   }
 }
 
 class Reader<K, V, T, W> implements TraceReader<K, V, T, W> {
   readonly format: Format<T, W>;
+  position: number;
   #trace: Trace<K, V, T, W> | undefined;
 
   constructor(trace: Trace<K, V, T, W>, public logical: Minimal<T>, public physical: Minimal<T>) {
     this.#trace = trace;
     this.format = trace.format;
-    trace.readers.push(this);
+    this.position = trace.readers.push(this) - 1;
   }
 
   get upper(): Minimal<T> {
@@ -215,7 +254,8 @@ class Reader<K, V, T, W> implements TraceReader<K, V, T, W> {
     const trace = this.#trace;
     if (!trace) return;
     this.#trace = undefined;
-    trace.readers.splice(trace.readers.lastIndexOf(this), 1);
+    const last = trace.readers.pop()!;
+    if (last !== this) trace.readers[last.position = this.position] = last;
     if (trace.readers.length === 0) trace.storage.clear();
     else trace.changed();
   }

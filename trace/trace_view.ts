@@ -67,6 +67,7 @@ export abstract class TraceView<K, V, S, T, W> {
       upper: (upper) => {
         if (this.#listeners.has(listener)) listener.upper(this.frontier(upper));
       },
+      pause: listener.pause && ((resume) => listener.pause!(resume)),
       fail: (error) => listener.fail(error),
     });
     this.#listeners.set(listener, stop);

@@ -8,7 +8,7 @@ import {
 } from "../../lattice/minimal.ts";
 import { show } from "../../data/values/mod.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { OutputPort } from "../../timely/progress/port.ts";
+import type { OutputPort, Port } from "../../timely/progress/port.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { Batch } from "../../trace/batch.ts";
 import type { TraceReader } from "../../trace/reader.ts";
@@ -42,6 +42,8 @@ export class Import<K, V, T, W> extends Operator<T> {
   readonly #unfollow: (() => void) | undefined;
   #waiting: [Batch<K, V, T, W>, T][];
   #upper: Minimal<T>;
+  // While its dataflow sleeps, it does not hear of times that pass with no batch.
+  #resume: (() => void) | undefined = undefined;
   #failure: Error | undefined = undefined;
 
   /** Imports through a clone of `source`, which stays the caller's. */
@@ -68,14 +70,24 @@ export class Import<K, V, T, W> extends Operator<T> {
     this.#output = this.addOutput();
     this.#output.hold(scope.start);
     this.#unlisten = reader.listen({
-      batch: (batch, time) => void this.#waiting.push([batch, time]),
+      batch: (batch, time) => {
+        this.#waiting.push([batch, time]);
+        this.dataflow.wake();
+      },
       upper: (upper) => this.#follow(upper),
+      pause: (resume) => this.dataflow.asleep && (this.#resume = resume, true),
       fail: (error) => {
         this.#failure = error;
+        this.dataflow.wake();
         this.activate();
       },
     });
     this.#follow(reader.upper);
+    if (source.format.worker === scope.worker && worker.peers === 1) {
+      this.passive = view.until.length === 0;
+      const port = this.#output as Port<unknown> as Port<number>;
+      this.dataflow.clocked.push({ port, catchUp: () => this.#catchUp() });
+    }
     const origin = source.format.origin as GraphNode | undefined;
     this.#unfollow = origin &&
       ErrorLog.of(origin.scope.dataflow).follow(origin, (record) => this.#inherit(record));
@@ -95,6 +107,7 @@ export class Import<K, V, T, W> extends Operator<T> {
     if (this.#upper.length === 0) return;
     this.#upper = NO_TIMES;
     this.#view.detach();
+    this.dataflow.wake();
     this.activate();
   }
 
@@ -137,10 +150,17 @@ export class Import<K, V, T, W> extends Operator<T> {
     });
   }
 
+  #catchUp(): void {
+    const resume = this.#resume;
+    this.#resume = undefined;
+    resume?.();
+  }
+
   #follow(upper: Minimal<T>): void {
     const { lattice, until } = this.#view;
     if (upper.length > 0 && frontierLessEqual(lattice, until, upper)) return this.close();
     this.#upper = upper;
+    if (this.dataflow.asleep) this.dataflow.wake();
     this.activate();
   }
 }

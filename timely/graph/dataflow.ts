@@ -20,7 +20,7 @@ import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import type { Worker } from "../worker.ts";
 
-/** An input that `worker.commit` advances. */
+/** An input that `worker.commit` advances, or an import that keeps pace with such inputs. */
 export interface Clocked {
   /** The port where it holds its time. */
   readonly port: Port<number>;
