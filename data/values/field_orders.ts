@@ -7,30 +7,64 @@
  *
  * @module
  */
-import type { Fields } from "./kind.ts";
-import type { Shape } from "./shape.ts";
+import { type Fields, looksPlain, MAX_DEPTH } from "./kind.ts";
+import { emptyShape, type Shape } from "./shape.ts";
 
 // The characters of names that are remembered.
 const MEMORY = 1 << 18;
 
 /** One order for each set of field names. */
 export class FieldOrders {
-  readonly #first = new Map<string, readonly string[]>();
-  readonly #byShape = new WeakMap<Shape, readonly string[] | null>();
+  // Made on first use, since most operators never meet an object.
+  #first: Map<string, readonly string[]> | undefined = undefined;
+  #byShape: WeakMap<Shape, readonly string[] | null> | undefined = undefined;
   #used = 0;
 
   /** `fields`, whose names are `shape`, or else a new object with the same fields in their order. */
   arrange(fields: Fields, shape: Shape): Fields {
     if (shape.keptBy === this) return fields;
-    let order = this.#byShape.get(shape);
+    let order = (this.#byShape ??= new WeakMap()).get(shape);
     if (order === undefined) this.#byShape.set(shape, order = this.#otherOrder(shape));
-    if (order !== null) return Object.fromEntries(order.map((name) => [name, fields[name]]));
+    if (order !== null) {
+      return Object.fromEntries(order.map((name: string) => [name, fields[name]]));
+    }
     shape.keptBy = this;
     return fields;
   }
 
+  /** `x` itself if all its plain objects are in order, and otherwise an equal value whose are. */
+  align(x: unknown, depth = 0): unknown {
+    if (typeof x !== "object" || depth === MAX_DEPTH) return x;
+    if (Array.isArray(x)) return this.#alignItems(x, depth + 1);
+    return looksPlain(x) ? this.#alignFields(x, depth + 1) : x;
+  }
+
+  #alignItems(items: unknown[], depth: number): unknown[] {
+    let result = items;
+    for (let i = 0; i < items.length; i++) {
+      if (typeof items[i] !== "object") continue;
+      const item = this.align(items[i], depth);
+      if (item !== items[i]) (result = result === items ? [...items] : result)[i] = item;
+    }
+    return result;
+  }
+
+  #alignFields(fields: Fields, depth: number): Fields {
+    let result = fields, shape = emptyShape();
+    for (const name in fields) {
+      if (!Object.prototype.hasOwnProperty.call(fields, name)) return fields;
+      shape = shape.with(name);
+      if (typeof fields[name] !== "object") continue;
+      const field = this.align(fields[name], depth);
+      if (field !== fields[name]) result = { ...result, [name]: field };
+    }
+    result = this.arrange(result, shape);
+    return result === fields ? fields : Object.freeze(result);
+  }
+
   #otherOrder(shape: Shape): readonly string[] | null {
     const names = shape.names(), key = JSON.stringify(shape.sorted);
+    this.#first ??= new Map();
     if (!this.#first.has(key) && this.#used + key.length <= MEMORY) {
       this.#used += key.length;
       this.#first.set(key, names);

@@ -1,3 +1,4 @@
+import { FieldOrders } from "../../data/values/field_orders.ts";
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
@@ -13,6 +14,7 @@ import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
 import { ErrorSite } from "../errors/site.ts";
+import { alike } from "../linear/alike.ts";
 
 /** Which of each key's values to keep. */
 export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {
@@ -32,6 +34,7 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
   readonly #errors = new ErrorSite(this, this.name, integers);
   #groups = new KeyTable<K, Group<V>>();
   #rows = 0;
+  readonly #orders = new FieldOrders();
   // The entry being written, if any, its key, and how many of its rows have been.
   #entry = -1;
   #key: K | undefined = undefined;
@@ -50,7 +53,8 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
     [this.stream, this.#out] = this.addRows<[K, V], number>();
   }
 
-  protected absorb({ length, keys, vals, weights }: Updates<[K, V], T, number>): void {
+  protected absorb(updates: Updates<[K, V], T, number>): void {
+    const { length, keys, vals, weights } = alike(updates, this.#orders);
     const groups = this.#groups;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);

@@ -1,3 +1,4 @@
+import { FieldOrders } from "../../data/values/field_orders.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
@@ -12,9 +13,11 @@ import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 import { CHUNK } from "../../data/columns/column.ts";
 import type { Format } from "../../trace/layout.ts";
 import { Merger } from "../../trace/merger.ts";
+import { alike } from "../linear/alike.ts";
 
 class Arrange<K, V, T, W> extends Operator<T> {
   readonly writer: TraceWriter<K, V, T, W>;
+  readonly #orders = new FieldOrders();
   readonly #input: InputPort<Updates<unknown, T, W>, T>;
 
   constructor(
@@ -31,7 +34,9 @@ class Arrange<K, V, T, W> extends Operator<T> {
 
   run(): void {
     const input = this.#input, { writer } = this, { batcher } = writer;
-    for (let updates = input.next(); updates; updates = input.next()) batcher.push(updates.boxed());
+    for (let updates = input.next(); updates; updates = input.next()) {
+      batcher.push(alike(updates, this.#orders).boxed());
+    }
     if (!writer.seal(input.frontier)) this.activate();
     writer.output.hold(batcher.frontier);
   }
@@ -81,6 +86,7 @@ export type RowWriter<K, V, D, T, W> = (
 // An operator, and not a stage, so that it can pause within a large batch.
 class Flatten<K, V, D, T, W> extends Operator<T> {
   readonly output: OutputPort<Updates<D, T, W>, T>;
+  readonly #orders = new FieldOrders();
   readonly #input: InputPort<Batch<K, V, T, W>, T>;
   readonly #write: RowWriter<K, V, D, T, W>;
   readonly #out: UpdatesBuilder<D, T, W>;

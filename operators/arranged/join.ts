@@ -9,6 +9,7 @@
  * @module
  */
 
+import { FieldOrders } from "../../data/values/field_orders.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
 import { Operator } from "../../timely/graph/operator.ts";
@@ -116,6 +117,8 @@ class Join<K, D, T, W> extends Operator<T> {
   readonly #write: MatchWriter<K, unknown, unknown, D, T, W>;
   readonly #out: UpdatesBuilder<D, T, W>;
   readonly #tasks: Task<K, T>[] = [];
+  // A key comes from whichever side has changed, and must look the same from both.
+  readonly #orders = new FieldOrders();
   // The rest of a heavy key of the first task; each step reports its work.
   #heavy: Generator<number> | undefined = undefined;
   #burst = 0;
@@ -219,7 +222,7 @@ class Join<K, D, T, W> extends Operator<T> {
       }
       if (walk.done) return true;
       if (this.#next === group.length) this.#lookAhead(walk, others, walksLeft);
-      const index = this.#next++, key = group.keys[index];
+      const index = this.#next++, key = this.#orders.align(group.keys[index]) as K;
       let work = 1;
       lookup.load(index, far, time);
       if (this.strict && hasNull(key)) far.clear();

@@ -6,6 +6,7 @@
  * @module
  */
 
+import { FieldOrders } from "../../data/values/field_orders.ts";
 import {
   joinFrontiers,
   meetFrontiers,
@@ -30,6 +31,7 @@ import { KeyReducer, type Reduction, type Weighted } from "./key_reducer.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 import { pureMany } from "../errors/callbacks.ts";
 import { GroupErrors } from "../errors/groups.ts";
+import { alike } from "../linear/alike.ts";
 
 type Walk<K, T> = KeyWalk<K, unknown, T, unknown>;
 
@@ -71,7 +73,11 @@ class Reduce<K, V, O, T, W, X> extends Operator<T> {
     this.#outputReader.setPhysicalCompaction(NO_TIMES);
     this.#deferred = new Batcher({ lattice, weights: integers, layout });
     this.#newlyDeferred = new UpdatesBuilder(lattice, (keys) => this.#deferred.push(keys.packed()));
-    this.#corrections = new UpdatesBuilder(lattice, (rows) => writer.batcher.push(rows.packed()));
+    const orders = new FieldOrders();
+    this.#corrections = new UpdatesBuilder(
+      lattice,
+      (rows) => writer.batcher.push(alike(rows.packed(), orders)),
+    );
     this.#reducer = new KeyReducer(
       lattice,
       source.weights,

@@ -61,23 +61,27 @@ const QUERIES = {
   count: (rows) => rows.map(twin).count(),
   consolidate: (rows) => rows.map(twin).consolidate(),
   groupBy: (rows) => rows.groupBy(twin, { n: count() }),
-  topK: (rows) => valued(rows).topK(1),
+  topK: (rows) => valued(rows).topK({ limit: 1, by: "a" }),
   "reduce's keys": (rows) => keyed(rows).reduce((_, values) => [[values.length, 1]]),
   "reduce's results": (rows) => rows.map((n) => [0, n]).reduce((_, [[n]]) => [[twin(n), 1]]),
   "join's keys": (rows) => keyed(rows).join(keyed(rows.map((n) => n ^ 1).filter((n) => n < 6))),
+  "a join of two orders": (rows) =>
+    keyed(rows.filter((n) => n % 2 === 0)).join(keyed(rows.filter((n) => n % 2 === 1))),
   "join's values": (rows) => valued(rows).join(rows.map((n) => [n & 2, n])),
   arrangement: (rows) => keyed(rows).arrangeByKey().asCollection(),
-  upsert: (rows) => rows.distinct().map((n) => [0, n]).topK(0),
 };
 
 for (const [name, query] of Object.entries(QUERIES)) {
-  Deno.test(`what ${name} takes back looks like what it sent`, () => {
+  Deno.test(`what ${name} takes back looks like what it sent, in both forms`, () => {
     const history = fc.array(fc.uniqueArray(fc.nat(7)), { minLength: 2 });
-    const property = fc.property(history, (states) => {
+    const property = fc.property(history, fc.boolean(), (states, isArranged) => {
       using worker = new Worker();
       const [input, view] = worker.dataflow((scope) => {
         const input = new Input(scope);
-        return [input, query(input.collection).map(text).view()];
+        // In a loop, times are partially ordered, and so all state is in arrangements.
+        const rows = isArranged ? input.collection.enter(scope.iterative()) : input.collection;
+        const texts = query(rows).map(text);
+        return [input, (isArranged ? texts.leave(scope) : texts).view()];
       });
       let present = [];
       for (const state of [...states, []]) {
@@ -88,6 +92,6 @@ for (const [name, query] of Object.entries(QUERIES)) {
       }
       assert.deepEqual(contents(view), []);
     });
-    fc.assert(property, { seed: 15, numRuns: 30 });
+    fc.assert(property, { seed: 15, numRuns: 60 });
   });
 }

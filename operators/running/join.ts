@@ -14,6 +14,7 @@
  * @module
  */
 
+import { FieldOrders } from "../../data/values/field_orders.ts";
 import { scatter, Tuples } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
@@ -32,6 +33,7 @@ import type { KeyLists } from "./key_lists.ts";
 import type { JoinOutputs } from "./join_output.ts";
 import { JoinTable } from "./join_table.ts";
 import { ErrorSite } from "../errors/site.ts";
+import { alike } from "../linear/alike.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 
@@ -42,6 +44,7 @@ const SOME = 64;
 const ZERO = [0];
 
 class Side<T> {
+  readonly orders = new FieldOrders();
   // The weights of rows that have been added up, by the entry of their key and their value, and how
   // many of those have been joined.
   sums: KeyTable<number, number> | undefined = undefined;
@@ -111,7 +114,8 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   }
 
   protected absorb(updates: Rows<T>, input: number): void {
-    this.#sides[input].backlog.add(updates);
+    const side = this.#sides[input];
+    side.backlog.add(alike(updates, side.orders));
   }
 
   protected finish(): boolean {

@@ -1,0 +1,30 @@
+/**
+ * State keeps one row for all that are equal, and may take back another than it sent. If callbacks
+ * have made equal objects with their fields in different orders, a later one could tell them apart.
+ * So an operator with such state first gives them the order that it met first.
+ *
+ * @module
+ */
+
+import { type Column, newColumn } from "../../data/columns/column.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
+import { Updates } from "../../trace/updates.ts";
+
+/** The same rows, with the fields of their objects as `orders` has them. */
+export function alike<D, T, W>(updates: Updates<D, T, W>, orders: FieldOrders): Updates<D, T, W> {
+  const { length, keys, vals, weights, times, timeOf } = updates;
+  const ownKeys = aligned(keys, length, orders), ownVals = vals && aligned(vals, length, orders);
+  if (ownKeys === keys && ownVals === vals) return updates;
+  return new Updates(length, ownKeys, ownVals, weights, times, timeOf);
+}
+
+function aligned(column: Column, length: number, orders: FieldOrders): Column {
+  let row = Array.isArray(column) ? 0 : length;
+  while (
+    row < length && (typeof column[row] !== "object" || orders.align(column[row]) === column[row])
+  ) row++;
+  if (row === length) return column;
+  const result = newColumn(length);
+  for (row = 0; row < length; row++) result[row] = orders.align(column[row]);
+  return result;
+}
