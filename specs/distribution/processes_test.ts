@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { fileURLToPath } from "node:url";
 import { execute } from "../../io/cluster/mod.ts";
-import { decodeValue } from "../../io/codec/mod.ts";
+import { startProcesses } from "./_processes.ts";
 import {
   assertAllFail,
   CASES,
@@ -12,47 +11,15 @@ import {
   valuesOf,
 } from "./_support.ts";
 
-const script = fileURLToPath(new URL("./_process.ts", import.meta.url));
-
-/** Starts the processes numbered `which`, in that order, and kills those still running at the end. */
-function start(addresses: string[], which: number[], ...args: unknown[]) {
-  const hosts = Deno.makeTempFileSync();
-  Deno.writeTextFileSync(hosts, addresses.join("\n"));
-  const children = which.map((p) =>
-    new Deno.Command(Deno.execPath(), {
-      args: ["run", "-A", script, "-n", addresses.length, "-p", p, "-h", hosts, ...args].map(
-        String,
-      ),
-      env: { TIDELINE_SECRET: "a secret for a test" },
-      stdout: "piped",
-    }).spawn()
-  );
-  const outputs = children.map((child) => child.output());
-  return {
-    children,
-    async outcomes<R>(i: number) {
-      const last = new TextDecoder().decode((await outputs[i]).stdout).trim().split("\n").at(-1);
-      return decodeValue(Uint8Array.from(JSON.parse(`[${last}]`))) as PromiseSettledResult<R>[];
-    },
-    async [Symbol.asyncDispose]() {
-      for (const child of children) {
-        await Promise.resolve().then(() => child.kill("SIGKILL")).catch(() => "It has ended");
-      }
-      await Promise.all(outputs);
-      Deno.removeSync(hosts);
-    },
-  };
-}
-
 Deno.test("two processes of two threads give one worker's answers, by commits", async () => {
-  await using cluster = start(freeAddresses(2), [1, 0], TOUR, "commit", 30_000, "-w", 2);
+  await using cluster = startProcesses(freeAddresses(2), [1, 0], TOUR, "commit", 30_000, "-w", 2);
   await checkTours(
     valuesOf([...await cluster.outcomes<Tour>(1), ...await cluster.outcomes<Tour>(0)]),
   );
 });
 
 Deno.test("three processes give one worker's answers, by polling", async () => {
-  await using cluster = start(freeAddresses(3), [0, 1, 2], TOUR, "poll", 30_000);
+  await using cluster = startProcesses(freeAddresses(3), [0, 1, 2], TOUR, "poll", 30_000);
   await checkTours(valuesOf((await Promise.all([0, 1, 2].map(cluster.outcomes<Tour>))).flat()));
 });
 
@@ -64,7 +31,7 @@ for (
 ) {
   Deno.test(`a ${what} process stops the others`, async () => {
     const addresses = freeAddresses(3);
-    await using victim = start(addresses, [2], CASES, "endless", timeout);
+    await using victim = startProcesses(addresses, [2], CASES, "endless", timeout);
     const outcomes = await Promise.all([0, 1].map((process) =>
       execute(CASES, {
         addresses,

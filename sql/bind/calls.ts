@@ -101,11 +101,15 @@ function bindAggregate(name: string, node: FuncCall, scope: Scope): Expr {
   const { call, key } = bindOperands(name, node, inner);
   const order = bindOrder(node.agg_order, (term) => bind(term, inner));
   if (distinct) {
-    for (const arg of call.args) sortable(arg, location);
-    const keys = new Set(bindAll(order.length > 0 ? node.args : [], inner).map(exprKey));
+    const given = bindAll(node.args, inner).map((arg) => sortable(arg, location));
+    const keys = new Set(given.map(exprKey));
     if (order.some(({ expr }) => !keys.has(exprKey(expr)))) {
       const message = `Cannot call ${name} with DISTINCT: its ORDER BY must use only its arguments`;
       throw new SqlError("42P10", message, { location });
+    }
+    // The arguments may have become JSON, so it is the order that tells which rows are the same.
+    if (name.startsWith("json")) {
+      order.push(...given.map((expr) => ({ expr, descending: false, nullsFirst: false })));
     }
   }
   // An aggregate of outer columns alone belongs to the query that they are from.

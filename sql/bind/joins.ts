@@ -1,11 +1,11 @@
 /** Joins in `FROM`: their conditions, the columns that `USING` merges, and `LATERAL`. */
 
-import { type Expr, TRUE } from "../expressions/expr.ts";
+import { constant, type Expr, TRUE } from "../expressions/expr.ts";
 import { and, coalesce, operator, unify } from "../functions/mod.ts";
-import { type JoinExpr, locate, names, only, unsupported } from "../parse/tree.ts";
-import { define, join, map } from "../plan/build.ts";
+import { type JoinExpr, locate, names, only } from "../parse/tree.ts";
+import { compute, define, join, map } from "../plan/build.ts";
 import { conjuncts, hasSubquery, overlaps } from "../plan/conditions.ts";
-import { dependsOn, idsOf } from "../plan/properties.ts";
+import { attributesOf, dependsOn, idsOf } from "../plan/properties.ts";
 import type { Ordering, Relation } from "../plan/relation.ts";
 import { quoted, SqlError } from "../types/error.ts";
 import { suggest } from "../types/suggest.ts";
@@ -116,12 +116,7 @@ function outerJoin(
   const spanning = tests.find((test) =>
     hasSubquery(test) && reads(test, left) && reads(test, right)
   );
-  if (spanning && type === "full") {
-    unsupported(
-      "a subquery that reads both sides in the condition of a FULL JOIN",
-      spanning.location,
-    );
-  }
+  if (spanning && type === "full") return fullApply(left, right, condition);
   if (spanning || dependsOn(right, idsOf(left))) {
     return { kind: "apply", type: "left", left, right: where(right, condition) };
   }
@@ -134,6 +129,22 @@ function outerJoin(
     return joined.exprs[0];
   });
   return join(type, sides[0], sides[1], conditions);
+}
+
+/** A full join as a left one, and the rows on the right for which no match exists. */
+function fullApply(left: Relation, right: Relation, condition: Expr): Relation {
+  const padded = attributesOf(left), kept = attributesOf(right), columns = [...padded, ...kept];
+  const lone: Relation = {
+    kind: "apply",
+    type: "anti",
+    left: right,
+    right: where(left, condition),
+  };
+  const inputs = [
+    { rel: outerJoin("left", left, right, condition), columns },
+    compute(lone, [...padded.map(({ type }) => constant(null, type)), ...kept]),
+  ];
+  return { kind: "set", operation: "union", inputs, columns };
 }
 
 /** The condition of `USING` or `NATURAL`, and ranges in which each of its columns is one. */

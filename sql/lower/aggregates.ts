@@ -219,18 +219,13 @@ const LISTS: Record<string, (rows: Cell[][]) => Cell> = {
 function collect(call: Call, fold: Folder["fold"]): Expr {
   const { name, args, type, order = [] } = call;
   const cells = [...args, ...order.map(({ expr }) => expr)], types = cells.map(({ type }) => type);
-  const keys = order.map((key, i) => ({ ...key, column: args.length + i }));
-  if (call.distinct) {
-    keys.push(
-      ...args.map((expr, column) => ({ expr, column, descending: false, nullsFirst: false })),
-    );
-  }
-  const all = list(rowOrder(keys, types)), makers = args.map(({ type }) => keyMaker(type));
+  const sorted = order.map((key, i) => ({ ...key, column: args.length + i }));
+  const own = args.map((_, column) => ({ column, descending: false, nullsFirst: false }));
+  const all = list(rowOrder([...sorted, ...own], types));
+  const told = (name.startsWith("json") ? sorted : own).map(({ column }) => column);
+  const makers = types.map(keyMaker);
   const keyOf = (row: Cell) =>
-    makers.map((make, i) => {
-      const cell = (row as Cell[])[i];
-      return make && cell !== null ? make(cell) : cell;
-    });
+    told.map((i) => makers[i] ? makers[i]((row as Cell[])[i]) : (row as Cell[])[i]);
   const row = invoke("row", cells, RECORD, (...row) => row, LENIENT);
   const rows = fold(call.distinct ? distinct(all, keyOf) : all, row, RECORD);
   return invoke(name, [rows], type, (rows) => LISTS[name](rows as Cell[][]), FALLIBLE);

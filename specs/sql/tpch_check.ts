@@ -1,0 +1,102 @@
+import assert from "node:assert/strict";
+import { DuckDBTypeId } from "@duckdb/node-api";
+import { Stream } from "../../timely/graph/stream.ts";
+import { Budget } from "../../timely/scheduler/budget.ts";
+import { normal } from "./postgres.ts";
+import { Tpch } from "./tpch.ts";
+import { QUERIES } from "./tpch_queries.ts";
+
+const SCALE = Number(Deno.env.get("TPCH_SCALE") ?? 0.01);
+
+// DuckDB divides decimals as doubles. Every other figure must be exactly equal.
+async function assertAgrees(tpch, query, rows, message) {
+  const result = await tpch.duck.runAndReadAll(query), wanted = result.getRowsJson();
+  const cell = (value, row, column) => {
+    const other = wanted[row]?.[column],
+      isDouble = result.columnTypeId(column) === DuckDBTypeId.DOUBLE;
+    return isDouble && Math.abs(value - other) <= 1e-12 * Math.abs(other) ? other : value;
+  };
+  const texts = (rows) => normal(rows.map((row) => row.map(String)), { ordered: true });
+  const got = rows.map((row, i) => row.map((value, j) => cell(value, i, j)));
+  assert.deepEqual(texts(got), texts(wanted), message);
+}
+
+Deno.test("the 22 TPC-H queries stay equal to DuckDB's under inserts and deletes", async () => {
+  using tpch = await Tpch.open(SCALE);
+  const views = QUERIES.map((query) => tpch.db.live(query, [], { arrays: true }));
+  const changes = views.map((view) => [view.snapshot()]);
+  const most = (round) => (key) => `hash(${key}, ${round}) % 16 > 0`;
+  const rounds = [() => "true", most(1), most(2), most(3), () => "true", () => "false"];
+  for (const [round, test] of rounds.entries()) {
+    await tpch.keep(test);
+    for (const [i, view] of views.entries()) {
+      await assertAgrees(tpch, QUERIES[i], view.snapshot(), `Q${i + 1}, round ${round}`);
+      changes[i].push(view.snapshot());
+      if (round !== 2) continue;
+      const once = tpch.db.query(QUERIES[i], [], { arrays: true });
+      await assertAgrees(tpch, QUERIES[i], once, `Q${i + 1}, run once`);
+    }
+  }
+  changes.forEach((answers, i) => {
+    assert.ok(new Set(answers.map(String)).size > 1, `Q${i + 1} always gave the same`);
+  });
+});
+
+// The rows that pass between operators during `action`, and the work that they charge for.
+function workOf(action) {
+  const { emit } = Stream.prototype, { spend } = Budget.prototype;
+  let work = 0;
+  Stream.prototype.emit = function (time, message) {
+    work += message.length;
+    return emit.call(this, time, message);
+  };
+  Budget.prototype.spend = function (amount) {
+    work += amount;
+    return spend.call(this, amount);
+  };
+  try {
+    action();
+  } finally {
+    Stream.prototype.emit = emit;
+    Budget.prototype.spend = spend;
+  }
+  return work;
+}
+
+// Nations and regions are left out: each has a fixed share of all rows.
+const GROWING = ["lineitem", "orders", "customer", "part", "partsupp", "supplier"];
+const SAMPLE = 50, FACTOR = 6;
+
+// By query and table, the mean work of a round that removes or restores one row, and its output.
+async function rounds(scale) {
+  using tpch = await Tpch.open(scale);
+  const costs = new Map(), samples = {};
+  for (const table of GROWING) {
+    samples[table] = await tpch.rows(`FROM every_${table} t ORDER BY hash(t) LIMIT ${SAMPLE}`);
+  }
+  await tpch.keep(() => "true");
+  QUERIES.forEach((query, i) => {
+    using view = tpch.db.live(query);
+    let output = 0;
+    view.subscribe((changes) => output += changes.length);
+    for (const table of GROWING.filter((name) => new RegExp(`\\b${name}\\b`).test(query))) {
+      output = 0;
+      const work = workOf(() => {
+        for (const row of samples[table]) {
+          tpch.remove(table, row);
+          tpch.db.table(table).insert(row);
+        }
+      });
+      costs.set(`Q${i + 1} ${table}`, { work: work / SAMPLE / 2, output: output / SAMPLE / 2 });
+    }
+  });
+  return costs;
+}
+
+Deno.test("no TPC-H query's round grows with the tables, unless its output does", async () => {
+  const small = await rounds(SCALE / 2), large = await rounds(SCALE / 2 * FACTOR);
+  const grown = [...large].filter(([name, { work, output }]) =>
+    work > 2.5 * small.get(name).work + 10 * output + 10
+  );
+  assert.deepEqual(grown.map(([name, cost]) => [name, small.get(name), cost]), []);
+});

@@ -1,0 +1,153 @@
+import { requireOptions } from "../../data/options.ts";
+import { type Data, show } from "../../data/values/mod.ts";
+import { Collection } from "../../operators/collection.ts";
+import { Rows } from "../../operators/typed/mod.ts";
+import type { Scope } from "../../timely/graph/scope.ts";
+import { bindType } from "../bind/type_names.ts";
+import { planQuery } from "../optimise/optimise.ts";
+import { parse } from "../parse/parse.ts";
+import { bodyOf, shapeOf } from "../parse/tree.ts";
+import type { Catalogue, Table } from "../plan/catalogue.ts";
+import { type Row, rowMaker } from "../tables/objects.ts";
+import { SqlError } from "../types/error.ts";
+import { importer, parameterImporter } from "../types/javascript.ts";
+import type { Cell, SqlType } from "../types/type.ts";
+import { lower } from "./lower.ts";
+
+/** A collection of objects, as a table that a query can name. */
+export interface SqlTable<T = number> {
+  /** Its rows. A field that is missing is NULL, and one that is no column is ignored. */
+  readonly rows: Pick<Collection<unknown, T>, "scope" | "probe">;
+  /** The SQL type of each column, such as `{ id: "int", price: "numeric(10, 2)" }`. */
+  readonly columns: Readonly<Record<string, string>>;
+}
+
+/** Settings of {@linkcode sql}. */
+export interface SqlOptions {
+  /** The values of `$1`, `$2` and so on. */
+  readonly params?: readonly unknown[];
+  /** Gives each row as an array, and not as an object. */
+  readonly arrays?: boolean;
+}
+
+/**
+ * The result of a query over collections, in a dataflow that is being built. It runs on any number
+ * of workers and inside loops. The parser must have been loaded, by `loadParser`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { Input, Worker } from "@tideline/dataflow";
+ * import { loadParser, sql } from "@tideline/dataflow/sql";
+ *
+ * await loadParser();
+ * using worker = new Worker();
+ * const { sales, view } = worker.dataflow((scope) => {
+ *   const sales = new Input<{ shop: string; amount: number }>(scope);
+ *   const totals = sql(scope, "SELECT shop, sum(amount) FROM sales GROUP BY shop", {
+ *     sales: { rows: sales.collection, columns: { shop: "text", amount: "int" } },
+ *   });
+ *   return { sales, view: totals.view() };
+ * });
+ * sales.insert({ shop: "quay", amount: 3 });
+ * worker.commit();
+ * assert.deepEqual([...view.entries()], [[{ shop: "quay", sum: 3 }, 1]]);
+ * ```
+ */
+export function sql<R = Row, T = number>(
+  scope: Scope<T>,
+  text: string,
+  tables: Readonly<Record<string, SqlTable<T>>>,
+  options?: SqlOptions,
+): Collection<R, T> {
+  requireOptions("add a query", options, ["params", "arrays"]);
+  const { params = [], arrays } = options ?? {};
+  const given = new Map<string, SqlTable<T>>(Object.entries(tables ?? {}));
+  const described = new Map<string, Table>();
+  const catalogue: Catalogue = {
+    relation: (name) => described.get(name),
+    names: () => described.keys(),
+  };
+  for (const [name, table] of given) described.set(name, describe(scope, name, table, catalogue));
+
+  const statements = parse(text), select = bodyOf(statements[0], "SelectStmt");
+  if (statements.length !== 1 || select === undefined) {
+    throw new SqlError("42601", "Cannot add a query: the text is not one SELECT");
+  }
+  const { plan, columns, parameters } = planQuery(select, catalogue, {});
+  if (params.length !== parameters.length) {
+    const cause = `it has ${parameters.length} parameters, and got ${params.length}`;
+    throw new SqlError("08P01", `Cannot add a query: ${cause}`);
+  }
+  const rows = lower(scope, plan, {
+    parameters: parameters.map((type, i) => parameterImporter(type)(params[i])),
+    table: (name, wanted) =>
+      scan(given.get(name)!.rows as Collection<unknown, T>, described.get(name)!, wanted),
+  });
+  const make = rowMaker(columns, arrays);
+  const result: unknown = rows.boxed().map((cells) => make(cells as Cell[]) as Data);
+  return result as Collection<R, T>;
+}
+
+function describe<T>(
+  scope: Scope<T>,
+  name: string,
+  table: SqlTable<T>,
+  catalogue: Catalogue,
+): Table {
+  const action = `read table "${name}"`;
+  if (!(table?.rows instanceof Collection) || typeof table.columns !== "object") {
+    throw new TypeError(`Cannot ${action}: it is not { rows: a collection, columns: their types }`);
+  }
+  scope.require(table.rows.scope, "sql");
+  const typeOf = (column: string, text: string): SqlType => {
+    try {
+      return parseType(text, catalogue);
+    } catch (error) {
+      throw explained(error, `Cannot ${action}: column "${column}" has the type ${show(text)}`);
+    }
+  };
+  const columns = Object.entries(table.columns).map(([name, text]) => ({
+    name,
+    type: typeOf(name, text),
+  }));
+  return { kind: "table", name, columns };
+}
+
+function parseType(text: string, catalogue: Catalogue): SqlType {
+  const statements = parse(`SELECT NULL::${text}`);
+  const [target] = bodyOf(statements[0], "SelectStmt")?.targetList ?? [];
+  const cast = bodyOf(bodyOf(target, "ResTarget")?.val, "TypeCast"), typeName = cast?.typeName;
+  if (cast) cast.typeName = undefined;
+  // Nothing but the type may differ from a plain cast.
+  const plain = shapeOf(parse("SELECT NULL::text")).replace(/,"typeName":.*?"typemod":-1\}/, "");
+  if (shapeOf(statements) === plain) return bindType(typeName!, catalogue);
+  throw new SqlError("42601", "It is not just the name of a type");
+}
+
+function explained(error: unknown, context: string): unknown {
+  if (!(error instanceof SqlError)) return error;
+  return new SqlError(error.code, `${context}. ${error.message}`, { cause: error });
+}
+
+function scan<T>(rows: Collection<unknown, T>, table: Table, wanted: readonly number[]): Rows<T> {
+  const readers = wanted.map((index) => {
+    const { name, type } = table.columns[index], convert = importer(type);
+    return (row: Record<string, unknown>) => {
+      const value = Object.hasOwn(row, name) ? row[name] : null;
+      try {
+        return convert(value);
+      } catch (error) {
+        const context = `Cannot read table "${table.name}": column "${name}" has ${show(value)}`;
+        throw explained(error, context);
+      }
+    };
+  });
+  const cells = rows.map((row) => {
+    if (typeof row !== "object" || row === null || Array.isArray(row)) {
+      throw new TypeError(`Cannot read table "${table.name}": ${show(row)} is not an object`);
+    }
+    return readers.map((read) => read(row as Record<string, unknown>));
+  });
+  return Rows.of(cells, wanted.length);
+}
