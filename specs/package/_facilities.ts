@@ -75,7 +75,7 @@ const facilities: Record<string, (addresses: string[]) => Promise<void> | void> 
     expect(view.snapshot(), ["tide"]);
   },
 
-  async Journals() {
+  async "`persist` and journals"() {
     const path = `${crypto.randomUUID()}.journal`;
     await using written = await io.Journal.create<string>(path);
     await written.append([["tide", 0, 1]], [1]);
