@@ -19,16 +19,29 @@ const NO_CELLS = /* @__PURE__ */ newColumn<unknown>(0);
 const SHORT = 64;
 // The chunks that go without a dictionary after one has not paid, before another is tried.
 const REST = 32;
+const GUESSES = 128;
 
 /** The repeated strings of some chunks of a column. It goes when the last of those does. */
 class Dictionary {
   readonly words: unknown[] = [null];
   readonly #codes = new Map<unknown, number>();
+  readonly #guesses = new Uint16Array(GUESSES);
   uses = 0;
 
   /** Whether it has codes for another chunk of new words. */
   get hasRoom(): boolean {
     return this.words.length <= CHUNK;
+  }
+
+  /** The code of a string, or 0 if it has none. */
+  find(word: string): number {
+    const { length } = word;
+    if (length === 0 || length > SHORT) return 0;
+    // Most such columns have a few values, which a guess tells apart sooner than their hashes do.
+    const slot = length + 3 * word.charCodeAt(0) + 29 * word.charCodeAt(length - 1) & GUESSES - 1;
+    const guess = this.#guesses[slot];
+    if (this.words.length < GUESSES && this.words[guess] === word) return guess;
+    return this.#guesses[slot] = this.#codes.get(word) ?? 0;
   }
 
   /** The code of a word, or 0 if there is none left, as when many writes have been undone. */
@@ -90,6 +103,17 @@ export class Field {
     }
     if (form === PLAIN) this.#cells[at] = cell;
     else this.#setOther(at, cell);
+  }
+
+  /** The same as `set` for an int32, but short enough to be inlined. */
+  setInteger(at: number, cell: number): void {
+    if (this.#form === INTEGERS) this.#integers[at] = cell;
+    else this.set(at, cell);
+  }
+
+  /** Sets a string if the column is known to have held it, and tells whether it did. */
+  setRepeated(at: number, word: string): boolean {
+    return this.#form === CODES && (this.#codes[at] = this.#dictionary!.find(word)) !== 0;
   }
 
   /** Forgets the rows from `length` up to `end`. */

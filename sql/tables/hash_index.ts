@@ -14,6 +14,7 @@ import { after, EXACT, home, put, refill, slotsFor, unlink } from "../../data/ta
 import { thresholds } from "../../data/thresholds.ts";
 import { absorb, mix } from "../../data/values/mix.ts";
 import { equals, hash } from "../../data/values/mod.ts";
+import { DenseKeys } from "./dense_keys.ts";
 import { type Chunk, type Heap, PLACE, type Selection } from "./heap.ts";
 
 /** What is indexed in place of a cell: one value for those that SQL finds equal, like 1.0 and 1.00. */
@@ -33,9 +34,12 @@ export class HashIndex {
   readonly #key: unknown[];
   // For each row, the next and the previous with its key, plus one.
   readonly #links = new WeakMap<Chunk, Int32Array>();
+  readonly #dense: DenseKeys | undefined;
   #segments = [slotsFor(0)];
   #loads = [0];
   #size = 0;
+  // No small integer that is hashed, where others are dense, is above this.
+  #highest = -Infinity;
 
   constructor(
     heap: Heap,
@@ -46,15 +50,21 @@ export class HashIndex {
     this.#heap = heap;
     this.#canonical = canonical;
     this.#key = newColumn(columns.length);
+    this.#dense = unique && columns.length === 1 && !canonical[0]
+      ? new DenseKeys((key, row) => {
+        const [sought] = this.#key;
+        this.#key[0] = key;
+        this.#highest = Math.max(this.#highest, key);
+        this.#add(row, tableHash(key));
+        this.#key[0] = sought;
+      })
+      : undefined;
   }
 
   /** A row with these cells in the index's columns, or -1. */
   find(key: readonly unknown[]): number {
     for (let i = 0; i < this.columns.length; i++) this.#seek(i, key[i]);
-    const code = this.#hash();
-    if (code === NULL_KEY) return -1;
-    const slots = this.#segmentOf(code);
-    return slots[this.#search(slots, code) + 1] - 1;
+    return this.#find();
   }
 
   /** All such rows. */
@@ -68,8 +78,8 @@ export class HashIndex {
 
   /** Adds a row. If the index is unique and another has its key, returns that one instead of -1. */
   add(row: number): number {
-    const code = this.#seekRow(row);
-    return code === NULL_KEY ? -1 : this.#add(row, code);
+    this.#seekRow(row);
+    return this.#place(row);
   }
 
   /** Adds rows, and calls `clash` for those that `add` would refuse. Their cache misses overlap. */
@@ -77,12 +87,15 @@ export class HashIndex {
     const columns = rows.columns(this.columns);
     for (let start = 0; start < rows.length; start += AHEAD) {
       const count = Math.min(AHEAD, rows.length - start);
-      for (let i = 0; i < count; i++) codes[i] = this.#seekAt(columns, start + i);
-      touchSlots(this.#segments, count);
+      const isFar = this.#size >= thresholds.far;
+      if (isFar) {
+        for (let i = 0; i < count; i++) codes[i] = this.#seekAt(columns, start + i);
+        touchSlots(this.#segments, count);
+      }
       for (let i = 0; i < count; i++) {
-        if (codes[i] === NULL_KEY) continue;
-        if (codes[i] < EXACT) this.#load(columns, start + i);
-        const row = rows.row(start + i), holder = this.#add(row, codes[i]);
+        this.#load(columns, start + i);
+        const row = rows.row(start + i), isHashed = isFar && !this.#dense && codes[i] !== NULL_KEY;
+        const holder = isHashed ? this.#add(row, codes[i]) : this.#place(row);
         if (holder >= 0) clash(row, holder);
       }
     }
@@ -90,7 +103,10 @@ export class HashIndex {
 
   /** Takes a row out, if it is there. */
   remove(row: number): void {
-    const code = this.#seekRow(row);
+    this.#seekRow(row);
+    const key = this.#key[0];
+    if (isSmall(key) && this.#dense?.remove(key, row)) return;
+    const code = this.#hash();
     if (code === NULL_KEY) return;
     const next = this.unique ? -1 : this.#link(row, 0);
     if (!this.unique) {
@@ -109,9 +125,24 @@ export class HashIndex {
     if (--this.#loads[segment] * 64 + 64 < slots.length) this.#resize(segment);
   }
 
-  /** Makes room for `count` more keys at once. */
-  reserve(count: number): void {
-    if (this.unique && count > this.#size + AHEAD) this.#deal(this.#size + count);
+  #find(): number {
+    const key = this.#key[0];
+    const row = this.#dense !== undefined && isSmall(key) ? this.#dense.get(key) : -1;
+    const code = row >= 0 ? NULL_KEY : this.#hash();
+    if (code === NULL_KEY) return row;
+    const slots = this.#segmentOf(code);
+    return slots[this.#search(slots, code) + 1] - 1;
+  }
+
+  #place(row: number): number {
+    const key = this.#key[0];
+    if (this.#dense !== undefined && isSmall(key)) {
+      const holder = key > this.#highest ? this.#dense.get(key) : this.#find();
+      if (holder >= 0 || this.#dense.add(key, row)) return holder;
+      this.#highest = Math.max(this.#highest, key);
+    }
+    const code = this.#hash();
+    return code === NULL_KEY ? -1 : this.#add(row, code);
   }
 
   #add(row: number, code: number): number {
@@ -134,10 +165,9 @@ export class HashIndex {
     this.#key[part] = canonical === undefined ? cell : canonical(cell);
   }
 
-  #seekRow(row: number): number {
+  #seekRow(row: number): void {
     const { columns } = this;
     for (let i = 0; i < columns.length; i++) this.#seek(i, this.#heap.cell(row, columns[i]));
-    return this.#hash();
   }
 
   #load(columns: Column[], at: number): void {
@@ -223,6 +253,10 @@ export class HashIndex {
     this.#segments = loads.map((load) => slotsFor(1.6 * Math.max(load, size / count)));
     eachKey((code, link) => put(this.#segmentOf(code), code, link));
   }
+}
+
+function isSmall(key: unknown): key is number {
+  return typeof key === "number" && (key | 0) === key;
 }
 
 function touchSlots(segments: Int32Array[], count: number): void {

@@ -56,7 +56,8 @@ Deno.test("a heap and its indexes agree with a map through commits and rollbacks
       for (const { kind, count, cells, stride } of [...steps, { kind: "commit" }]) {
         if (kind === "insert") {
           for (let i = 0; i < count; i++, next++) {
-            const row = [next % 5 ? next : `${next}`, next % 7 || null, cells[i % cells.length]];
+            const id = next % 5 ? (stride > 2 ? -next : next) : `${next}`;
+            const row = [id, next % 7 || null, cells[i % cells.length]];
             rows.set(row[0], row);
             insert(row, count - i);
           }
@@ -98,10 +99,10 @@ function negated(selection) {
 
 Deno.test("an index finds its keys as it grows into segments and shrinks again", () => {
   const { heap, indexes: [index], insert, remove } = indexed();
-  for (let id = 0; id < 50_000; id++) insert([id, null, null]);
-  for (let id = 0; id < 50_000; id++) if (id % 1000 > 0) remove(id);
+  for (let id = 0; id < 50_000; id++) insert([id * 9, null, null]);
+  for (let id = 0; id < 50_000; id++) if (id % 1000 > 0) remove(id * 9);
   heap.settle();
-  for (let id = 0; id < 50_000; id += 500) assert.equal(index.find([id]) >= 0, id % 1000 === 0);
+  for (let id = 0; id < 50_000; id += 500) assert.equal(index.find([id * 9]) >= 0, id % 1000 === 0);
   assert.ok(heap.scan().length <= 2);
 });
 

@@ -3,7 +3,7 @@
 import { show } from "../../data/values/mod.ts";
 import { SqlError } from "../types/error.ts";
 import { exporter, importer } from "../types/javascript.ts";
-import type { Cell, SqlType } from "../types/type.ts";
+import type { Cell, Kind, SqlType } from "../types/type.ts";
 import type { Field } from "./field.ts";
 import { PLACE } from "./heap.ts";
 import type { ColumnDefinition, Table } from "./table.ts";
@@ -35,7 +35,17 @@ export function rowMaker(
 }
 
 // The columns whose usual values need no call to convert them.
-const OTHER = 0, INTEGER = 1, DOUBLE = 2;
+const OTHER = 0, INTEGER = 1, DOUBLE = 2, WORD = 3;
+const KINDS: Partial<Record<Kind, number>> = {
+  int4: INTEGER,
+  int8: INTEGER,
+  float8: DOUBLE,
+  text: WORD,
+  varchar: WORD,
+  bpchar: WORD,
+  enum: WORD,
+  uuid: WORD,
+};
 
 /** Writes JavaScript values to a table, for as long as its columns stay the same. */
 export class Importer {
@@ -52,10 +62,10 @@ export class Importer {
     const columns = this.#columns = table.definition.columns;
     this.#table = table;
     this.#importers = columns.map(({ type }) => importer(type));
-    this.#kinds = Uint8Array.from(columns, ({ type: { kind }, always }) => {
-      if (always) return OTHER;
-      return kind === "int4" || kind === "int8" ? INTEGER : kind === "float8" ? DOUBLE : OTHER;
-    });
+    this.#kinds = Uint8Array.from(
+      columns,
+      ({ type, always }) => always ? OTHER : KINDS[type.kind] ?? OTHER,
+    );
     this.#missing = columns.map((_, i) => i);
   }
 
@@ -123,23 +133,26 @@ export class Importer {
 
   // Returns false unless the row has the same fields as the last. `for…in` reads them by position.
   #write(row: Row, fields: Field[], at: number): boolean {
-    const names = this.#names, positions = this.#positions;
+    const names = this.#names, positions = this.#positions, kinds = this.#kinds;
     let count = 0;
     for (const name in row) {
       if (count === names.length || name !== names[count]) return false;
-      const column = positions[count++];
-      this.#set(column, row[name], fields[column], at);
+      const column = positions[count++], value = row[name], field = fields[column];
+      // The commonest case has no call.
+      if (typeof value === "number" && (value | 0) === value && kinds[column] === INTEGER) {
+        field.setInteger(at, value | 0);
+      } else this.#set(column, value, field, at);
     }
     return count === names.length && count > 0;
   }
 
   #set(column: number, value: unknown, field: Field, at: number): void {
+    const kind = this.#kinds[column];
     if (typeof value === "number") {
-      const kind = this.#kinds[column];
       // Both turn -0 into 0.
-      if (kind === INTEGER && (value | 0) === value) return field.set(at, value | 0);
+      if (kind === INTEGER && (value | 0) === value) return field.setInteger(at, value | 0);
       if (kind === DOUBLE) return field.set(at, value + 0);
-    }
+    } else if (kind === WORD && typeof value === "string" && field.setRepeated(at, value)) return;
     field.set(at, this.cell(column, value));
   }
 

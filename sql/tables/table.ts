@@ -173,7 +173,6 @@ export class Table implements Scannable, RowListener {
   /** Adds rows to an index. */
   fill(index: Index, selections: readonly Selection[], replace = false): void {
     const clash = (row: number, holder: number) => this.#clash(index, row, holder, replace);
-    if (!replace) index.entries.reserve(selections.reduce((sum, rows) => sum + rows.length, 0));
     for (const rows of selections) index.entries.addAll(rows, clash);
   }
 
