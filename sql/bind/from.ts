@@ -54,7 +54,9 @@ function bindItem(node: Node, scope: Scope): Source {
   }
   if ("RangeFunction" in node) {
     const bound = bindFunctions(node.RangeFunction, scope);
-    return source(bound, bound.name, node.RangeFunction.alias, node);
+    const { ranges: [range], ...rest } = source(bound, bound.name, node.RangeFunction.alias, node);
+    const value = bound.columns.length === 1 ? bound.columns[0].expr : undefined;
+    return { ...rest, ranges: [{ ...range, value }] };
   }
   const spoken: Record<string, string> = {
     RangeTableSample: "TABLESAMPLE",

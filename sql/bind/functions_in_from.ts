@@ -16,6 +16,7 @@ import type { Relation } from "../plan/relation.ts";
 import { BIGINT } from "../types/type.ts";
 import { attach, attached } from "./attach.ts";
 import { expansion, inspectCall } from "./calls.ts";
+import { ascending } from "./ordering.ts";
 import {
   bind,
   bindAll,
@@ -86,6 +87,5 @@ export function bindFunctions(node: RangeFunction, outer: Scope): Bound & { name
     }))
   );
   if (node.ordinality) columns.push({ name: "ordinality", expr: ordinal });
-  const order = [{ expr: ordinal, descending: false, nullsFirst: false }];
-  return { rel, columns, order, name: lists[0].name };
+  return { rel, columns, order: [ascending(ordinal)], name: lists[0].name };
 }

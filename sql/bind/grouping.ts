@@ -4,7 +4,7 @@ import { type Expr, exprKey, rewrite } from "../expressions/expr.ts";
 import { bodyOf, locate, type Node, unsupported } from "../parse/tree.ts";
 import { define, groupBy, total, unique } from "../plan/build.ts";
 import { attributesOf, freeIn } from "../plan/properties.ts";
-import type { Computation, Definition, Relation } from "../plan/relation.ts";
+import type { Attribute, Computation, Definition, Relation } from "../plan/relation.ts";
 import { quoted, SqlError } from "../types/error.ts";
 import { attached } from "./attach.ts";
 import type { Source } from "./joins.ts";
@@ -21,7 +21,7 @@ export function bindKeys(
   outputs: readonly Named[],
   outer: Scope,
 ): Expr[] {
-  const scope = within(outer, "GROUP BY"), { aggregates, windows, sets } = outer.block!;
+  const scope = within(outer, "GROUP BY", "set"), { aggregates, windows, sets } = outer.block!;
   const inputs = new Set(unqualified(scope.ranges).map(({ name }) => name));
   return list.flatMap((node) => {
     const location = locate(node);
@@ -34,6 +34,7 @@ export function bindKeys(
     }
     const key = inputs.has(bareName(node)!) ? bind(node, scope) : bindItem(node, outputs, scope);
     const read = columnsIn(key);
+    read.push(...setsIn([key], sets.values()).flatMap(({ args }) => args.flatMap(columnsIn)));
     const refuse = (code: string, what: string, columns: readonly Expr[]) => {
       if (!columns.some((column) => column.kind === "column" && read.includes(column.index))) {
         return;
@@ -44,19 +45,25 @@ export function bindKeys(
     };
     refuse("42803", "an aggregate", [...aggregates.values()].map(({ column }) => column));
     refuse("42P20", "a window function", [...windows.values()].map(({ call }) => call.column));
-    refuse(
-      "0A000",
-      "a set-returning function",
-      [...sets.values()].flatMap(({ columns }) => columns),
-    );
     return [sortable(key, location)];
   });
+}
+
+/** Those calls of set-returning functions that `keys` read, whose rows are made before the groups. */
+export function setsIn(
+  keys: readonly Expr[],
+  sets: Iterable<Relation<"expand">>,
+): Relation<"expand">[] {
+  const read = new Set(keys.flatMap(columnsIn));
+  return [...sets].filter(({ columns }) => columns.some(({ index }) => read.has(index)));
 }
 
 /** The groups of a `SELECT`. They are made last, since what is read of them may add to their key. */
 export class Groups {
   readonly #source: Source;
   readonly #keys = new Map<string, Definition>();
+  /** Columns that a key determines. They need no equality of their own. */
+  readonly #dependent = new Set<Attribute>();
   /** The source's columns, which only a key gives access to. */
   readonly #inputs;
 
@@ -94,7 +101,7 @@ export class Groups {
       name !== undefined && (columns.some(holds) || present === column)
     );
     if (range?.primaryKey?.every((part) => this.#keys.has(exprKey(part)))) {
-      this.#keys.set(exprKey(column), { column, expr: column });
+      this.#dependent.add(column);
       return;
     }
     const name = range?.columns.find(holds)?.name;
@@ -110,6 +117,9 @@ export class Groups {
       ORDERED.test(call.name) && !call.distinct && !call.order?.length ? { ...call, order } : call
     );
     const keys = [...this.#keys.values()];
-    return attached(keys.length === 0 ? total(rel, calls) : groupBy(rel, keys, calls));
+    if (keys.length === 0) return attached(total(rel, calls));
+    const groups = groupBy(rel, keys, calls);
+    const carried = [...this.#dependent].map((column) => ({ column, expr: column }));
+    return attached({ ...groups, group: [...groups.group, ...carried] });
   }
 }

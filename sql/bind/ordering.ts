@@ -15,6 +15,10 @@ export function sortable(expr: Expr, location = expr.location): Expr {
   return typed;
 }
 
+export function ascending(expr: Expr): Ordering {
+  return { expr, descending: false, nullsFirst: false };
+}
+
 /** The name that `node` is, if it is a bare one. */
 export function bareName(node: Node): string | undefined {
   const fields = bodyOf(node, "ColumnRef")?.fields;

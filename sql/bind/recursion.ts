@@ -7,7 +7,7 @@
  */
 
 import { coerce, settled } from "../functions/mod.ts";
-import { type SelectStmt, unsupported } from "../parse/tree.ts";
+import { locate, type SelectStmt, unsupported } from "../parse/tree.ts";
 import { compute } from "../plan/build.ts";
 import { freeIn } from "../plan/properties.ts";
 import { type Attribute, attribute, freshId, inputsOf, type Relation } from "../plan/relation.ts";
@@ -36,6 +36,9 @@ export function bindRecursion(
   outer: Scope,
   tablesIn: (stmt: SelectStmt) => Set<string>,
 ): Bound[] {
+  for (const { stmt } of group) {
+    if (stmt.sortClause) unsupported("ORDER BY in a recursive query", locate(stmt.sortClause));
+  }
   const id = freshId();
   const headings = new Map<Member, Heading>();
   const table = (member: Member, source: (columns: Attribute[]) => Relation): Bound => {

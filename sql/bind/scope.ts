@@ -33,6 +33,8 @@ export interface Range {
   /** Its columns can be named only with its own name, as a join has taken them over. */
   readonly qualified?: boolean;
   readonly primaryKey?: readonly Attribute[];
+  /** What its name alone means, if not the row: the value of a function with one column. */
+  readonly value?: Expr;
   /** True unless an outer join made up the row. */
   readonly present?: Attribute;
 }
@@ -176,7 +178,7 @@ export function resolveColumn(scope: Scope, parts: readonly string[], location?:
     if (found) return { ...found.expr, location };
   }
   const range = parts.length === 1 ? findRange(scope, name) : undefined;
-  if (range) return wholeRow(range, location);
+  if (range) return range.value ?? wholeRow(range, location);
   const hint = suggest(
     name,
     candidates.flat().flatMap((column) => column.hidden ? [] : column.name),

@@ -10,9 +10,9 @@ import { attach, attached, where } from "./attach.ts";
 import { bindCondition } from "./expression.ts";
 import { bindFrom } from "./from.ts";
 import { numbered, zip } from "./functions_in_from.ts";
-import { bindKeys, Groups } from "./grouping.ts";
+import { bindKeys, Groups, setsIn } from "./grouping.ts";
 import { limited } from "./limits.ts";
-import { bindItem, bindOrder, orderKey, sortable } from "./ordering.ts";
+import { ascending, bindItem, bindOrder, orderKey, sortable } from "./ordering.ts";
 import { type Block, type Bound, nested, type Scope, type WindowUse, within } from "./scope.ts";
 import { bindTargetList } from "./targets.ts";
 import { checkWindows } from "./windows.ts";
@@ -47,8 +47,9 @@ export function bindSelect(stmt: SelectStmt, outer: Scope): Bound {
   if (distinctOn) checkDistinctOrder(stmt, distinctOn, sorted, wholeRows);
   checkWindows(scope);
 
+  const early = setsIn(keys, block.sets.values());
   const groups = stmt.groupClause || having || block.aggregates.size > 0
-    ? new Groups(source, keys)
+    ? new Groups({ ...source, rel: expanded(source.rel, early).rel }, keys)
     : undefined;
   const read = groups?.read ?? ((expr: Expr) => expr);
   const columns = targets.map(({ name, expr }, i) => ({
@@ -59,26 +60,30 @@ export function bindSelect(stmt: SelectStmt, outer: Scope): Bound {
   const once = distinctOn?.map(read);
   const test = having && read(having);
   const windows = windowsOf(block.windows.values(), source.rel).map((node) => mapExprs(node, read));
-  const sets = [...block.sets.values()].map((node) => numbered(mapExprs(node, read)));
+  const sets = [...block.sets.values()].filter((node) => !early.includes(node)).map((node) =>
+    mapExprs(node, read)
+  );
 
   let rel = groups?.build(block.aggregates.values()) ?? source.rel;
   if (test) rel = where(rel, test);
   for (const window of windows) rel = attached({ ...window, input: rel });
+  const { rel: all, ordinal } = expanded(rel, sets);
   const natural = groups || wholeRows ? [] : [...source.order ?? []];
-  if (sets.length > 0) {
-    const zipped = zip(sets);
-    rel = { kind: "apply", type: "inner", left: rel, right: zipped.rel };
-    if (!wholeRows && (natural.length > 0 || !stmt.fromClause)) {
-      natural.push({ expr: zipped.ordinal, descending: false, nullsFirst: false });
-    }
+  if (ordinal && !wholeRows && (natural.length > 0 || !stmt.fromClause)) {
+    natural.push(ascending(ordinal));
   }
-  return finish(
-    { rel, columns, order: stmt.sortClause ? written : natural },
-    stmt,
-    rows,
-    once,
-    wholeRows,
-  );
+  const order = stmt.sortClause ? written : natural;
+  return finish({ rel: all, columns, order }, stmt, rows, once, wholeRows);
+}
+
+/** Each row of `input` beside the rows that `calls` give for it, in step. */
+function expanded(
+  input: Relation,
+  calls: readonly Relation<"expand">[],
+): { rel: Relation; ordinal?: Expr } {
+  if (calls.length === 0) return { rel: input };
+  const { rel, ordinal } = zip(calls.map(numbered));
+  return { rel: { kind: "apply", type: "inner", left: input, right: rel }, ordinal };
 }
 
 /** A node for each different window, over `input` for now. */

@@ -9,7 +9,7 @@ import { attribute, type Output, type Relation, renumbered } from "../plan/relat
 import { SqlError } from "../types/error.ts";
 import { INTEGER, type SqlType } from "../types/type.ts";
 import { attach } from "./attach.ts";
-import { sortable } from "./ordering.ts";
+import { ascending, sortable } from "./ordering.ts";
 import { bindAll, type Bound, nested, type Scope, within } from "./scope.ts";
 
 export function bindValues(
@@ -47,7 +47,7 @@ export function bindValues(
   return {
     rel,
     columns: columns.slice(0, -1).map((expr) => ({ name: expr.label, expr })),
-    order: rows.length > 1 ? [{ expr: columns.at(-1)!, descending: false, nullsFirst: false }] : [],
+    order: rows.length > 1 ? [ascending(columns.at(-1)!)] : [],
   };
 }
 

@@ -19,7 +19,7 @@ export type Test = (values: readonly Expr[], row: readonly Expr[]) => Expr;
 
 /** What a placeholder stands for. The arguments of one for `any` are the values. */
 export type Subquery =
-  | { readonly kind: "exists" | "value"; readonly output: Output }
+  | { readonly kind: "exists" | "value"; readonly output: Output; readonly name?: string }
   | { readonly kind: "any"; readonly output: Output; readonly symbol: string; readonly test: Test };
 
 /** The subquery that `expr` stands for, if it is one. */
@@ -61,10 +61,11 @@ export function subqueryExists(link: SubLink, scope: Scope): Expr {
 
 /** Each column of a subquery's only row. */
 export function subqueryValues(link: SubLink, scope: Scope): Expr[] {
-  const { rel, columns } = outputOf(bindSubquery(link, scope));
-  return columns.map((column) =>
-    placeholder({ kind: "value", output: { rel, columns: [column] } }, column.type, link)
-  );
+  const bound = bindSubquery(link, scope), { rel, columns } = outputOf(bound);
+  return columns.map((column, i) => {
+    const output = { rel, columns: [column] };
+    return placeholder({ kind: "value", output, name: bound.columns[i].name }, column.type, link);
+  });
 }
 
 export function subqueryValue(link: SubLink, scope: Scope): Expr {

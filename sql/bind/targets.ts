@@ -5,6 +5,7 @@ import { bodiesOf, bodyOf, names, type Node, only, type SelectStmt } from "../pa
 import { SqlError } from "../types/error.ts";
 import { typeName } from "../types/type.ts";
 import { bind, type Named, resolveRange, type Scope, shown, unqualified } from "./scope.ts";
+import { subqueryOf } from "./subqueries.ts";
 
 /** As in PostgreSQL. */
 const MAX_COLUMNS = 1664;
@@ -14,13 +15,18 @@ export function bindTargetList(list: readonly Node[] | undefined, scope: Scope):
   for (const target of bodiesOf(list, "ResTarget")) {
     only(target, ["name", "val"]);
     const node = target.val!;
-    const name = target.name ?? nameOf(node) ?? fallbackName(node);
-    columns.push(...expandStar(node, scope) ?? [{ name, expr: bind(node, scope) }]);
+    columns.push(...expandStar(node, scope) ?? [bindTarget(node, target.name, scope)]);
     if (columns.length <= MAX_COLUMNS) continue;
     const message = `Cannot select so many columns: the limit is ${MAX_COLUMNS}`;
     throw new SqlError("54011", message, { location: target.location });
   }
   return columns;
+}
+
+function bindTarget(node: Node, alias: string | undefined, scope: Scope): Named {
+  const expr = bind(node, scope), subquery = subqueryOf(expr);
+  const inner = subquery?.kind === "value" ? subquery.name : undefined;
+  return { name: alias ?? inner ?? nameOf(node) ?? fallbackName(node), expr };
 }
 
 /** The columns of `*`, `table.*` or `(row).*`, if `node` is one of those. */

@@ -18,8 +18,10 @@ import { inOrder, pullConditions } from "./pull_conditions.ts";
 
 export function decorrelate(rel: Relation): Relation {
   if (rel.kind !== "apply") return rel;
-  if (rel.guard) return throughDomain(rel);
   const { left, right } = rel;
+  const sunk = intoProduct(rel);
+  if (sunk) return sunk;
+  if (rel.guard) return throughDomain(rel);
   const type = rel.type === "left" && isSingleRow(right) ? "inner" : rel.type;
   if (!dependsOn(right, idsOf(left))) return join(type, left, right);
   const peeled = type === "inner" ? peel(rel) : undefined;
@@ -29,6 +31,16 @@ export function decorrelate(rel: Relation): Relation {
   }
   const pulled = pullConditions(right, idsOf(left));
   return pulled ? join(type, left, pulled.rel, inOrder(pulled.conditions)) : throughDomain(rel);
+}
+
+/** Applies to just one side of a product, so that a condition on the result can make it a join. */
+function intoProduct(rel: Relation<"apply">): Relation | undefined {
+  const { left: product, right, guard } = rel;
+  if (product.kind !== "join" || product.type !== "inner" || product.conditions.length > 0) return;
+  const [left, other] = [product.left, product.right].map((side) => dependsOn(right, idsOf(side)));
+  if (left === other || guard) return undefined;
+  const side = left ? "left" : "right";
+  return { ...product, [side]: decorrelate({ ...rel, left: product[side] }) };
 }
 
 /** Does the last step of an inner `apply`'s right side after the join, if that is the same. */

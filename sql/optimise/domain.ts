@@ -8,7 +8,7 @@
  */
 
 import { constant, type Expr } from "../expressions/expr.ts";
-import { coalesce, isNull, operator, or } from "../functions/mod.ts";
+import { caseWhen, coalesce, failure, isNull, operator, or } from "../functions/mod.ts";
 import { compute, define, filter, join, map, ranked, UNIT, use } from "../plan/build.ts";
 import { readsAny, same } from "../plan/conditions.ts";
 import { dependsOn, hasFragile } from "../plan/properties.ts";
@@ -159,8 +159,14 @@ function either(left: Expr, right: Expr): Expr {
 function asRanking({ input, partition, order, limit, offset, ties }: Relation<"top">): Relation {
   const numbered = ranked(input, "row_number", partition, order);
   const last = ties ? ranked(numbered.rel, "rank", partition, order) : numbered;
-  const skipped = coalesce([offset ?? constant(null, BIGINT), constant(0, BIGINT)]);
-  const within = limit && operator("<=", [operator("-", [last.column, skipped]), limit]);
+  const zero = constant(0, BIGINT);
+  const checked = (count: Expr, clause: string, code: string) => {
+    const refusal = failure(code, `Cannot use that ${clause}: it is negative`, BIGINT);
+    return caseWhen([[operator("<", [count, zero]), refusal]], count);
+  };
+  const skipped = offset ? coalesce([checked(offset, "OFFSET", "2201X"), zero]) : zero;
+  const within = limit &&
+    operator("<=", [operator("-", [last.column, skipped]), checked(limit, "LIMIT", "2201W")]);
   return filter(last.rel, [
     operator(">", [numbered.column, skipped]),
     ...within ? [or([isNull(limit), within])] : [],

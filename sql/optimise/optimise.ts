@@ -10,6 +10,7 @@ import { decorrelate } from "./decorrelate.ts";
 import { factorDisjunctions } from "./factor_disjunctions.ts";
 import { foldConstants } from "./fold_constants.ts";
 import { inlineShared } from "./inline_shared.ts";
+import { numberVolatile } from "./number_volatile.ts";
 import { orderJoins } from "./order_joins.ts";
 import { placeColumns } from "./place_columns.ts";
 import { pushFilters } from "./push_filters.ts";
@@ -35,5 +36,5 @@ function optimise(bound: Output): Plan {
   root = transform(transform(root, pushFilters), ranksToTop);
   root = inlineShared(transform(root, (rel) => removeRedundant(decorrelate(rel))));
   root = orderJoins(transform(root, pushFilters));
-  return placeColumns(transform(root, pushSemijoins));
+  return placeColumns(transform(root, (rel) => numberVolatile(pushSemijoins(rel))));
 }

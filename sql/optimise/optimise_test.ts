@@ -40,6 +40,8 @@ Deno.test("no product is made where a condition could be a key", () => {
       "users u, teams t WHERE (t.id = u.team AND age = 1) OR (t.id = u.team AND size = 2)",
       "users u, teams t, posts p WHERE age * 2 > 9 AND u.id + 1 = p.author AND t.id + 1 = p.team",
       "(SELECT age + size AS n, u.id AS a, t.id AS b FROM users u, teams t) w, posts p WHERE a = author AND b = p.team",
+      "users u, teams t, generate_series(1, age) n WHERE n = t.id",
+      "users u, teams t WHERE t.id = (SELECT max(team) FROM posts WHERE author = u.id)",
       "users u WHERE age IN (SELECT votes + 1 FROM posts p WHERE p.author = u.id)",
     ]
   ) assert.doesNotMatch(lines(`SELECT * FROM ${from}`).join("\n"), /Cross join|Distinct/, from);

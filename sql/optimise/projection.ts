@@ -42,7 +42,7 @@ function merge(outer: readonly Expr[], inner: readonly Expr[]): Expr[] | undefin
     children(expr).forEach(count);
   };
   outer.forEach(count);
-  const costly = (expr: Expr, i: number) => uses[i] > 1 && children(expr).length > 0;
+  const costly = (expr: Expr, i: number) => uses[i] > 1 && "args" in expr;
   if (inner.some(costly)) return undefined;
   const by = new Map(inner.entries());
   const merged = outer.map((expr) => substitute(expr, by));
