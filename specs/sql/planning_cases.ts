@@ -76,8 +76,6 @@ export const QUERIES = lines(`
   SELECT t.id, u.id FROM t, u WHERE y = (SELECT max(b) FROM e WHERE a = x)
   SELECT generate_series(1, k) g, count(*), generate_series(1, 2) FROM t GROUP BY g
   SELECT v, (SELECT * FROM generate_series(7, 7) g) FROM jsonb_array_elements('[1, [2]]') v
-  SELECT count(DISTINCT r), count(*) FROM (SELECT gen_random_uuid() r FROM t, u) w WHERE r = r
-  SELECT count(DISTINCT r) FROM (SELECT random() r UNION ALL SELECT random()) w
   SELECT id, g FROM t LEFT JOIN generate_series(1, x) g ON g > 1
   SELECT * FROM unnest(ARRAY[1, 2, 3], ARRAY['a']) WITH ORDINALITY, upper('b') c
   SELECT id, generate_series(1, k), generate_series(1, x) + 1 FROM t

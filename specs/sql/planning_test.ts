@@ -47,3 +47,14 @@ Deno.test("queries are planned to mean what they do in PostgreSQL", JUDGED, asyn
     assert.deepEqual(differing, []);
   });
 });
+
+Deno.test("a volatile function is evaluated once for each row, and never live", async () => {
+  using db = await Database.open();
+  db.exec("CREATE TABLE t (x int); INSERT INTO t VALUES (1), (1), (1)");
+  db.exec("CREATE VIEW v AS SELECT gen_random_uuid() AS r FROM t, t u");
+  const count = (from) => db.query(`SELECT count(DISTINCT r) FROM ${from} WHERE r = r`)[0].count;
+  assert.equal(count("v"), 9);
+  assert.equal(count("(SELECT random() r UNION ALL SELECT random()) w"), 2);
+  assert.throws(() => db.live("SELECT random() FROM t"), { code: "0A000", position: 8 });
+  assert.throws(() => db.live("TABLE v"), { code: "0A000", message: /gen_random_uuid/ });
+});

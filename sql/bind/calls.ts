@@ -77,7 +77,10 @@ export function bindCall(node: FuncCall, scope: Scope): Expr {
   if (kind === "set") return bindSetCall(name, node, scope);
   if (kind && node.over) return { ...bindWindowCall(name, node, scope), location };
   if (kind === "aggregate") return { ...bindAggregate(name, node, scope), location };
-  return call(name, bindAll(node.args, scope), location);
+  const expr = call(name, bindAll(node.args, scope), location);
+  if (!scope.binder.live || expr.kind !== "call" || !expr.routine.volatile) return expr;
+  const message = `Cannot use ${name}() in a live query: it gives another result each time`;
+  throw new SqlError("0A000", message, { location });
 }
 
 /** The arguments and `FILTER` of a call. A subquery among the former learns of the latter. */

@@ -19,12 +19,19 @@ export interface QueryOptions {
   readonly targets?: readonly (SqlType | undefined)[];
   /** For a statement of several parts, which must agree on the types of `$1` and so on. */
   readonly parameters?: Parameters;
+  /** It is to be kept current, so each function must give a row the same result when it goes. */
+  readonly live?: boolean;
 }
 
 /** The scope around a whole statement. */
-export function rootScope(catalogue: Catalogue, parameters: Parameters = new Parameters()): Scope {
+export function rootScope(
+  catalogue: Catalogue,
+  parameters: Parameters = new Parameters(),
+  live = false,
+): Scope {
   const binder = {
     parameters,
+    live,
     relations: new Set<string>(),
     views: new Map(),
     size: 0,
@@ -38,9 +45,9 @@ export function rootScope(catalogue: Catalogue, parameters: Parameters = new Par
 export function bindQuery(
   stmt: SelectStmt,
   catalogue: Catalogue,
-  { targets = [], parameters }: QueryOptions = {},
+  { targets = [], parameters, live }: QueryOptions = {},
 ): Omit<Query, "plan"> & { output: Output } {
-  const scope = rootScope(catalogue, parameters);
+  const scope = rootScope(catalogue, parameters, live);
   const bound = bindStatement(stmt, scope, targets);
   const assigned = bound.columns.map(({ name, expr }, i) => {
     const target = targets[i];

@@ -60,6 +60,7 @@ export interface Block {
 /** What a whole statement shares. Its two functions close the circle of queries and expressions. */
 export interface Binder {
   readonly parameters: Parameters;
+  readonly live: boolean;
   /** The tables and views named so far. */
   readonly relations: Set<string>;
   readonly views: Map<View, () => Bound>;

@@ -26,7 +26,7 @@ export function planLive(select: SelectStmt, schema: Schema, base: Catalogue = s
     type: (name) => base.type?.(name),
     collation: base.collation,
   };
-  return planQuery(select, catalogue);
+  return planQuery(select, catalogue, { live: true });
 }
 
 const planned = new WeakMap<View, { readonly version: number; readonly query: Query }>();

@@ -74,7 +74,7 @@ export function sql<R = Row, T = number>(
   if (statements.length !== 1 || select === undefined) {
     throw new SqlError("42601", "Cannot add a query: the text is not one SELECT");
   }
-  const { plan, columns, parameters } = planQuery(select, catalogue, {});
+  const { plan, columns, parameters } = planQuery(select, catalogue, { live: true });
   if (params.length !== parameters.length) {
     const cause = `it has ${parameters.length} parameters, and got ${params.length}`;
     throw new SqlError("08P01", `Cannot add a query: ${cause}`);

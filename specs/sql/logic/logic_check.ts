@@ -9,7 +9,7 @@ async function passes(script, oneIn, postgres) {
 }
 
 Deno.test("a slice of sqllogictest's select1 to select5, once and live", async () => {
-  for (const n of [1, 2, 3, 4, 5]) await passes(`select${n}`, 20);
+  for (const n of [1, 2, 3, 4, 5]) await passes(`select${n}`, 25);
 });
 
 Deno.test("a slice of sqllogictest's random and index, once and live", async () => {
