@@ -11,8 +11,20 @@ export const MAX_LENGTH = 4_000_000;
 export const MAX_DEPTH = 400;
 
 /** Loads the parser. `parse` works once this has resolved. */
-export function loadParser(): Promise<void> {
-  return loadModule();
+export async function loadParser(): Promise<void> {
+  try {
+    await loadModule();
+  } catch (cause) {
+    // In a browser it has looked beside the page. This form of URL makes a bundler serve the file.
+    const { href } = new URL("libpg-query/wasm/libpg-query.wasm", import.meta.url);
+    // Vite's development server takes it for a path within this package, which lies beside that one.
+    const url = href.replace(/(?<=\/node_modules\/)@[^/]+\/[^/]+\/(dist\/)?sql\/parse\//, "");
+    await fetch(url).then(async (response) => loadModule({ wasm: await response.arrayBuffer() }))
+      .catch(() => {
+        const remedy = "serve libpg-query/wasm/libpg-query.wasm beside the page";
+        throw new Error(`Cannot load the SQL parser: ${remedy}`, { cause });
+      });
+  }
 }
 
 /** A statement, and where its text begins and ends. */
