@@ -91,7 +91,7 @@ function load(session: Session, store: Store, stored: StoredSchema): void {
 function appendKeyed(table: Table, batches: Iterable<WeightedBatch>): void {
   for (const { length, columns } of batches) {
     table.appendMany(length, (column, start, count, field, at) => {
-      for (let i = 0; i < count; i++) field.set(at + i, columns[column][start + i]);
+      field.setAll(at, columns[column], start, count);
     });
   }
 }

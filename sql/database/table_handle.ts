@@ -39,12 +39,7 @@ class Access {
 }
 
 function insert({ table, importer }: Access, rows: unknown, replace: unknown): void {
-  if (!Array.isArray(rows)) {
-    importer.append(rows, 1);
-    return table.admit(1, replace === true);
-  }
-  for (let i = 0; i < rows.length; i++) importer.append(rows[i], rows.length - i);
-  table.admit(rows.length, replace === true);
+  table.admit(importer.append(Array.isArray(rows) ? rows : [rows]), replace === true);
 }
 
 function insertColumns({ table, importer }: Access, columns: unknown): void {

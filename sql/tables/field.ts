@@ -19,13 +19,13 @@ const NO_CELLS = /* @__PURE__ */ newColumn<unknown>(0);
 const SHORT = 64;
 // The chunks that go without a dictionary after one has not paid, before another is tried.
 const REST = 32;
-const GUESSES = 128;
 
 /** The repeated strings of some chunks of a column. It goes when the last of those does. */
 class Dictionary {
   readonly words: unknown[] = [null];
   readonly #codes = new Map<unknown, number>();
-  readonly #guesses = new Uint16Array(GUESSES);
+  // The code last seen among words that look alike at a glance. Trying it spares most searches.
+  readonly #hints = new Uint16Array(256);
   uses = 0;
 
   /** Whether it has codes for another chunk of new words. */
@@ -33,19 +33,18 @@ class Dictionary {
     return this.words.length <= CHUNK;
   }
 
-  /** The code of a string, or 0 if it has none. */
-  find(word: string): number {
-    const { length } = word;
-    if (length === 0 || length > SHORT) return 0;
-    // Most such columns have a few values, which a guess tells apart sooner than their hashes do.
-    const slot = length + 3 * word.charCodeAt(0) + 29 * word.charCodeAt(length - 1) & GUESSES - 1;
-    const guess = this.#guesses[slot];
-    if (this.words.length < GUESSES && this.words[guess] === word) return guess;
-    return this.#guesses[slot] = this.#codes.get(word) ?? 0;
-  }
-
   /** The code of a word, or 0 if there is none left, as when many writes have been undone. */
   codeOf(word: unknown): number {
+    if (typeof word !== "string") return this.#lookUp(word);
+    const { length } = word;
+    const hint = length === 0
+      ? 0
+      : 9 * length + 3 * word.charCodeAt(0) + word.charCodeAt(length - 1) & 255;
+    const code = this.#hints[hint];
+    return this.words[code] === word ? code : this.#hints[hint] = this.#lookUp(word);
+  }
+
+  #lookUp(word: unknown): number {
     const code = this.#codes.get(word), next = this.words.length;
     if (code !== undefined || next > 2 * CHUNK) return code ?? 0;
     this.#codes.set(word, next);
@@ -105,15 +104,14 @@ export class Field {
     else this.#setOther(at, cell);
   }
 
-  /** The same as `set` for an int32, but short enough to be inlined. */
-  setInteger(at: number, cell: number): void {
-    if (this.#form === INTEGERS) this.#integers[at] = cell;
-    else this.set(at, cell);
-  }
-
-  /** Sets a string if the column is known to have held it, and tells whether it did. */
-  setRepeated(at: number, word: string): boolean {
-    return this.#form === CODES && (this.#codes[at] = this.#dictionary!.find(word)) !== 0;
+  /** Sets `count` rows to the cells of a column from `start` on. */
+  setAll(at: number, cells: Column, start: number, count: number): void {
+    for (const end = at + count, shift = start - at; at < end; at++) {
+      const form = this.#form;
+      if (form === INTEGERS) at = putIntegers(this.#integers, at, end, cells, shift);
+      else if (form === CODES) at = putWords(this.#codes, at, end, cells, shift, this.#dictionary!);
+      if (at < end) this.set(at, cells[at + shift]);
+    }
   }
 
   /** Forgets the rows from `length` up to `end`. */
@@ -179,6 +177,38 @@ export class Field {
 
 function isWord(cell: unknown): boolean {
   return typeof cell === "string" ? cell.length <= SHORT : typeof cell === "boolean";
+}
+
+// These two stop at the first cell that does not fit, and return its place.
+
+function putIntegers(
+  to: Int32Array,
+  at: number,
+  end: number,
+  cells: Column,
+  shift: number,
+): number {
+  for (; at < end; at++) {
+    const cell = cells[at + shift];
+    if (typeof cell !== "number" || (cell | 0) !== cell) break;
+    to[at] = cell;
+  }
+  return at;
+}
+
+function putWords(
+  to: Uint16Array,
+  at: number,
+  end: number,
+  cells: Column,
+  shift: number,
+  dictionary: Dictionary,
+): number {
+  for (; at < end; at++) {
+    const cell = cells[at + shift];
+    if (!isWord(cell) || (to[at] = dictionary.codeOf(cell)) === 0) break;
+  }
+  return at;
 }
 
 function decode(codes: Uint16Array, words: unknown[], start: number, end: number, to: unknown[]) {

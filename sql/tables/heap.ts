@@ -148,11 +148,16 @@ export class Heap {
   /** Adds a row and returns its number. The caller sets each of its cells, in `tail`. */
   append(expected = 1): number {
     if (this.tail.length === this.tail.capacity) this.#grow(expected);
-    const { tail } = this;
-    this.size++;
-    this.appended++;
-    tail.live++;
-    return tail.first + tail.length++;
+    this.extend(1);
+    return this.tail.first + this.tail.length - 1;
+  }
+
+  /** Adds rows to `tail`, which must have room. */
+  extend(count: number): void {
+    this.size += count;
+    this.appended += count;
+    this.tail.live += count;
+    this.tail.length += count;
   }
 
   /** Marks a live row dead. */

@@ -1,11 +1,12 @@
 /** Rows as users hold them: objects of JavaScript values, to and from cells. */
 
+import { newColumn } from "../../data/columns/column.ts";
+import { scatter } from "../../data/columns/tuples.ts";
 import { show } from "../../data/values/mod.ts";
 import { SqlError } from "../types/error.ts";
 import { exporter, importer } from "../types/javascript.ts";
-import type { Cell, Kind, SqlType } from "../types/type.ts";
+import type { Cell, SqlType } from "../types/type.ts";
 import type { Field } from "./field.ts";
-import { PLACE } from "./heap.ts";
 import type { ColumnDefinition, Table } from "./table.ts";
 
 /** A row, by the names of its columns. */
@@ -35,17 +36,9 @@ export function rowMaker(
 }
 
 // The columns whose usual values need no call to convert them.
-const OTHER = 0, INTEGER = 1, DOUBLE = 2, WORD = 3;
-const KINDS: Partial<Record<Kind, number>> = {
-  int4: INTEGER,
-  int8: INTEGER,
-  float8: DOUBLE,
-  text: WORD,
-  varchar: WORD,
-  bpchar: WORD,
-  enum: WORD,
-  uuid: WORD,
-};
+const OTHER = 0, INTEGER = 1, TEXT = 2;
+// The rows that are turned into columns at a time: few enough to stay in the cache.
+const BLOCK = 128;
 
 /** Writes JavaScript values to a table, for as long as its columns stay the same. */
 export class Importer {
@@ -53,33 +46,33 @@ export class Importer {
   readonly #columns: readonly ColumnDefinition[];
   readonly #importers: ((value: unknown) => Cell)[];
   readonly #kinds: Uint8Array;
-  // The fields of the last object, the column of each, and the columns that it left out.
+  // The values of a block of rows, column after column. Between calls all are undefined.
+  readonly #block: unknown[];
+  // The fields of the last object, where the column of each starts in the block, and the other columns.
   #names: string[] = [];
-  #positions: number[] = [];
-  #missing: number[];
+  #offsets: number[] = [];
+  #missing: number[] = [];
+  readonly #store = (column: number, start: number, count: number, field: Field, at: number) => {
+    const block = this.#block, from = column * BLOCK + start;
+    this.#convertAll(column, from, from + count);
+    field.setAll(at, block, from, count);
+  };
 
   constructor(table: Table) {
     const columns = this.#columns = table.definition.columns;
     this.#table = table;
     this.#importers = columns.map(({ type }) => importer(type));
-    this.#kinds = Uint8Array.from(
-      columns,
-      ({ type, always }) => always ? OTHER : KINDS[type.kind] ?? OTHER,
-    );
-    this.#missing = columns.map((_, i) => i);
+    this.#kinds = Uint8Array.from(columns, ({ type: { kind, length }, always }) => {
+      if (always) return OTHER;
+      if (kind === "int4" || kind === "int8") return INTEGER;
+      return kind === "text" || (kind === "varchar" && length === undefined) ? TEXT : OTHER;
+    });
+    this.#block = newColumn(columns.length * BLOCK);
   }
 
-  /** Appends an object as a row. A field that is absent or undefined takes its default. */
-  append(row: unknown, expected: number): void {
-    const { heap } = this.#table, at = heap.append(expected) & PLACE, { fields } = heap.tail;
-    if (!this.#write(row as Row, fields, at)) {
-      this.#learn(this.requireRow(row));
-      this.#write(row as Row, fields, at);
-    }
-    const missing = this.#missing;
-    for (let i = 0; i < missing.length; i++) {
-      fields[missing[i]].set(at, this.cell(missing[i], undefined));
-    }
+  /** Appends objects as rows, and returns how many. A field that is absent or undefined takes its default. */
+  append(rows: readonly unknown[]): number {
+    return this.#appendBlocks(rows.length, rows, this.#gather);
   }
 
   /** Appends a row for each position in some arrays, and returns how many. */
@@ -95,11 +88,7 @@ export class Importer {
         : "is not an array";
       throw new TypeError(`Cannot insert columns into table "${table.name}": "${name}" ${cause}`);
     }
-    table.appendMany(length ?? 0, (column, start, count, field, at) => {
-      const values = given[column];
-      for (let i = 0; i < count; i++) this.#set(column, values?.[start + i], field, at + i);
-    });
-    return length ?? 0;
+    return this.#appendBlocks(length ?? 0, given, this.#copy);
   }
 
   /** The cell that a column gets for a value. */
@@ -131,38 +120,86 @@ export class Importer {
     throw new TypeError(`Cannot ${action}: ${show(row)} is not an object with its columns' names`);
   }
 
+  #appendBlocks<S>(
+    length: number,
+    source: S,
+    fill: (source: S, start: number, count: number) => void,
+  ): number {
+    try {
+      for (let start = 0; start < length; start += BLOCK) {
+        const count = Math.min(BLOCK, length - start);
+        fill.call(this, source, start, count);
+        this.#table.appendMany(count, this.#store, length - start);
+      }
+    } finally {
+      const block = this.#block, used = Math.min(length, BLOCK);
+      for (let from = 0; from < block.length; from += BLOCK) {
+        for (let i = from; i < from + used; i++) block[i] = undefined;
+      }
+    }
+    return length;
+  }
+
+  #copy(columns: (ArrayLike<unknown> | undefined)[], start: number, count: number): void {
+    for (let column = 0; column < this.#columns.length; column++) {
+      const values = columns[column], at = column * BLOCK;
+      if (values === undefined) this.#block.fill(undefined, at, at + count);
+      else scatter(values, start, count, this.#block, at, 1);
+    }
+  }
+
+  #gather(rows: readonly unknown[], start: number, count: number): void {
+    for (let i = 0; i < count; i++) {
+      if (this.#spread(rows[start + i] as Row, i)) continue;
+      const row = this.requireRow(rows[start + i]), names: string[] = [];
+      for (const name in row) names.push(name);
+      this.#offsets = names.map((name) => this.#table.position(name) * BLOCK);
+      this.#missing = this.#columns.map((_, i) => i * BLOCK).filter((at) =>
+        !this.#offsets.includes(at)
+      );
+      this.#names = names;
+      this.#spread(row, i);
+    }
+  }
+
   // Returns false unless the row has the same fields as the last. `for…in` reads them by position.
-  #write(row: Row, fields: Field[], at: number): boolean {
-    const names = this.#names, positions = this.#positions, kinds = this.#kinds;
+  #spread(row: Row, at: number): boolean {
+    const names = this.#names,
+      offsets = this.#offsets,
+      missing = this.#missing,
+      block = this.#block;
     let count = 0;
     for (const name in row) {
       if (count === names.length || name !== names[count]) return false;
-      const column = positions[count++], value = row[name], field = fields[column];
-      // The commonest case has no call.
-      if (typeof value === "number" && (value | 0) === value && kinds[column] === INTEGER) {
-        field.setInteger(at, value | 0);
-      } else this.#set(column, value, field, at);
+      block[offsets[count++] + at] = row[name];
     }
+    for (let i = 0; i < missing.length; i++) block[missing[i] + at] = undefined;
     return count === names.length && count > 0;
   }
 
-  #set(column: number, value: unknown, field: Field, at: number): void {
-    const kind = this.#kinds[column];
-    if (typeof value === "number") {
-      // Both turn -0 into 0.
-      if (kind === INTEGER && (value | 0) === value) return field.setInteger(at, value | 0);
-      if (kind === DOUBLE) return field.set(at, value + 0);
-    } else if (kind === WORD && typeof value === "string" && field.setRepeated(at, value)) return;
-    field.set(at, this.cell(column, value));
+  #convertAll(column: number, from: number, to: number): void {
+    const block = this.#block, kind = this.#kinds[column];
+    for (let i = from; i < to; i++) {
+      if (kind === INTEGER) i = skipIntegers(block, i, to);
+      else if (kind === TEXT) i = skipStrings(block, i, to);
+      if (i < to) block[i] = this.cell(column, block[i]);
+    }
   }
+}
 
-  #learn(row: Row): void {
-    const names: string[] = [];
-    for (const name in row) names.push(name);
-    const positions = this.#positions = names.map((name) => this.#table.position(name));
-    this.#names = names;
-    this.#missing = this.#columns.map((_, i) => i).filter((i) => !positions.includes(i));
+function skipIntegers(values: unknown[], at: number, end: number): number {
+  for (; at < end; at++) {
+    const value = values[at];
+    if (typeof value !== "number" || (value | 0) !== value) break;
+    // It may have been -0.
+    values[at] = value | 0;
   }
+  return at;
+}
+
+function skipStrings(values: unknown[], at: number, end: number): number {
+  while (at < end && typeof values[at] === "string") at++;
+  return at;
 }
 
 /** The error for a value given to a column that is `GENERATED ALWAYS`. */

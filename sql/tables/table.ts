@@ -129,16 +129,20 @@ export class Table implements Scannable, RowListener {
     return row;
   }
 
-  /** Appends `length` rows. `write` sets `count` cells of a column, of the rows from `start` on. */
+  /**
+   * Appends `length` rows, the first of about `expected`. `write` sets `count` cells of a column, of the
+   * rows from `start` on.
+   */
   appendMany(
     length: number,
     write: (column: number, start: number, count: number, field: Field, at: number) => void,
+    expected = length,
   ): void {
     const { heap } = this;
     for (let start = 0, count; start < length; start += count) {
-      const at = heap.append(length - start) & PLACE, { fields, capacity } = heap.tail;
+      const at = heap.append(expected - start) & PLACE, { fields, capacity } = heap.tail;
       count = Math.min(length - start, capacity - at);
-      for (let i = 1; i < count; i++) heap.append();
+      heap.extend(count - 1);
       for (let i = 0; i < fields.length; i++) write(i, start, count, fields[i], at);
     }
   }

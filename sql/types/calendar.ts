@@ -31,8 +31,9 @@ export interface Civil {
 /** Days since 1970. Years are counted from March, which puts the leap day last. */
 export function daysOf(year: number, month: number, day: number): number {
   const y = month <= 2 ? year - 1 : year, m = month <= 2 ? month + 9 : month - 3;
-  const leaps = Math.floor(y / 4) - Math.floor(y / 100) + Math.floor(y / 400);
-  return 365 * y + leaps + Math.floor((153 * m + 2) / 5) + day - 719469;
+  const centuries = Math.floor(y / 100),
+    leaps = Math.floor(y / 4) - centuries + Math.floor(centuries / 4);
+  return 365 * y + leaps + ((153 * m + 2) / 5 | 0) + day - 719469;
 }
 
 /** The reverse of `daysOf`. */
