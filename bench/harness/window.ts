@@ -34,9 +34,12 @@ export async function slide(
   tables: readonly Table<unknown>[],
   start: () => Session,
 ): Promise<void> {
-  const session = await load(run, tables, start);
+  await series(run, tables[0], await load(run, tables, start));
+}
+
+/** Measures a series of rounds for each batch size, in a session that has loaded `table`. */
+export async function series(run: Run, table: Table<unknown>, session: Session): Promise<void> {
   const loaded = run.output.value;
-  const [table] = tables;
   const [input] = session.inputs;
   let moved = 0;
   for (const batch of run.batches) {
