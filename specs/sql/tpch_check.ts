@@ -65,38 +65,57 @@ function workOf(action) {
 
 // Nations and regions are left out: each has a fixed share of all rows.
 const GROWING = ["lineitem", "orders", "customer", "part", "partsupp", "supplier"];
-const SAMPLE = 50, FACTOR = 6;
+const SAMPLE = 25, FACTOR = 5;
 
 // By query and table, the mean work of a round that removes or restores one row, and its output.
+// A query's work is what stops being done when it is disposed of.
 async function rounds(scale) {
   using tpch = await Tpch.open(scale);
-  const costs = new Map(), samples = {};
-  for (const table of GROWING) {
-    samples[table] = await tpch.rows(`FROM every_${table} t ORDER BY hash(t) LIMIT ${SAMPLE}`);
-  }
+  const open = (when) => QUERIES.map((query, i) => [`Q${i + 1} ${when}`, tpch.db.live(query)]);
+  const views = open("made on empty tables"), costs = new Map(), samples = [];
   await tpch.keep(() => "true");
-  QUERIES.forEach((query, i) => {
-    using view = tpch.db.live(query);
-    let output = 0;
-    view.subscribe((changes) => output += changes.length);
-    for (const table of GROWING.filter((name) => new RegExp(`\\b${name}\\b`).test(query))) {
-      output = 0;
-      const work = workOf(() => {
-        for (const row of samples[table]) {
-          tpch.remove(table, row);
-          tpch.db.table(table).insert(row);
-        }
-      });
-      costs.set(`Q${i + 1} ${table}`, { work: work / SAMPLE / 2, output: output / SAMPLE / 2 });
+  views.push(...open("made on full tables"));
+  for (const table of GROWING) {
+    // One of each nation, since many queries ask about a single one.
+    const each = /supplier|customer/.test(table) ? `DISTINCT ON (${table[0]}_nationkey)` : "";
+    samples.push(
+      await tpch.rows(`SELECT ${each} * FROM every_${table} t ORDER BY hash(t) LIMIT ${SAMPLE}`),
+    );
+  }
+  const churn = (table, i) => {
+    for (const row of samples[i]) {
+      tpch.remove(table, row);
+      tpch.db.table(table).insert(row);
     }
+  };
+  const outputs = views.map(() => GROWING.map(() => 0));
+  let changing = 0;
+  views.forEach(([, view], v) =>
+    view.subscribe((changes) => outputs[v][changing] += changes.length)
+  );
+  for (const output of outputs) output.fill(0);
+  const measure = () => GROWING.map((table, i) => workOf(() => churn(table, changing = i)));
+  let all = measure();
+  const firstOutputs = structuredClone(outputs), mean = (total) => total / SAMPLE / 2;
+  views.forEach(([name, view], v) => {
+    view.dispose();
+    const rest = measure();
+    GROWING.forEach((table, i) => {
+      costs.set(`${name}, ${table}`, {
+        work: mean(all[i] - rest[i]),
+        output: mean(firstOutputs[v][i]),
+      });
+    });
+    all = rest;
   });
   return costs;
 }
 
 Deno.test("no TPC-H query's round grows with the tables, unless its output does", async () => {
-  const small = await rounds(SCALE / 2), large = await rounds(SCALE / 2 * FACTOR);
+  const small = await rounds(SCALE), large = await rounds(SCALE * FACTOR);
   const grown = [...large].filter(([name, { work, output }]) =>
     work > 2.5 * small.get(name).work + 10 * output + 10
   );
+  assert.ok([...small.values()].filter(({ work }) => work > 10).length > 2 * QUERIES.length);
   assert.deepEqual(grown.map(([name, cost]) => [name, small.get(name), cost]), []);
 });
