@@ -1,5 +1,6 @@
 /** Runs queries live over a history of transactions, and has PostgreSQL judge them after each. */
 import { type PGlite, types } from "@electric-sql/pglite";
+import { lower } from "../../data/_thresholds.ts";
 import { compare, equals } from "../../data/values/mod.ts";
 import { Database } from "../../sql/mod.ts";
 import { Random } from "../oracle/random.ts";
@@ -21,6 +22,8 @@ export interface Trial {
   readonly queries: readonly Query[];
   /** Whether 1.0 differs from 1.00. Which of the two stands for a group is not defined. */
   readonly scales?: boolean;
+  /** Whether the engine treats a few rows as it would many. */
+  readonly crowded?: boolean;
 }
 
 export interface Failure {
@@ -39,8 +42,9 @@ export function randomTrial(seed: number, queries = 20, transactions = 8): Trial
   const random = new Random(seed), generator = new Generator(random);
   return {
     schema: SCHEMA,
+    crowded: seed % 2 === 1,
     transactions: history(random, transactions),
-    queries: Array.from({ length: queries }, () => generator.query()),
+    queries: Array.from({ length: queries }, () => generator.next()),
   };
 }
 
@@ -100,6 +104,7 @@ export async function scriptOf(postgres: PGlite, trial: Trial): Promise<[Script,
 export async function judge(postgres: PGlite, trial: Trial): Promise<Failure[]> {
   const { schema, transactions, queries, scales } = trial, failures = new Map<Query, Failure>();
   const expected = await answers(postgres, trial), options = { arrays: true } as const;
+  using _ = lower(trial.crowded ? undefined : {});
   using db = await Database.open();
   const views: { snapshot(): unknown }[][] = queries.map(() => []);
   [schema, ...transactions].forEach((transaction, step) => {
