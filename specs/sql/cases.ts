@@ -94,6 +94,7 @@ const errors: Trial = {
     "SELECT a, nth_value(a, b) OVER (ORDER BY b) FROM t",
     "SELECT json_object_agg(a, b ORDER BY a)::text FROM t",
     `WITH RECURSIVE c(n) AS (SELECT b FROM t UNION SELECT 4 / n FROM c) SELECT * FROM c`,
+    "SELECT sum(a) FILTER (WHERE count(*) > 1) OVER () FROM t GROUP BY a",
     "SELECT * FROM t LIMIT -1",
     "SELECT * FROM t OFFSET -1",
   ]),

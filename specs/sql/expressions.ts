@@ -158,7 +158,11 @@ export abstract class Expressions {
     const of = (kind = type) => tied(this.value(kind, names, over ? 0 : Math.max(depth, 0)));
     const any = () => random.pick(own).sql;
     const distinct = this.maybe(over ? 0 : 0.25, () => "DISTINCT ");
-    const filter = this.maybe(0.2, () => ` FILTER (WHERE ${tied(this.test(names, 0))})`);
+    const isFiltered = own.every(({ sql }) => !sql.startsWith("count"));
+    const filter = this.maybe(
+      isFiltered ? 0.2 : 0,
+      () => ` FILTER (WHERE ${tied(this.test(names, 0))})`,
+    );
     const call = (name: string, args: string) => `${name}(${args})${filter}${over || ""}`;
     const list = (name: string, first: string, rest = "") => {
       const keys = [...distinct ? [] : [any()], first].map((key) => this.sortKey(key)).join(", ");

@@ -87,7 +87,7 @@ export function bindCall(node: FuncCall, scope: Scope): Expr {
 function bindOperands(name: string, node: FuncCall, scope: Scope) {
   const test = node.agg_filter;
   const filter = test &&
-    condition(bind(test, { ...scope, clause: "FILTER" }), "FILTER", locate(test));
+    condition(bind(test, within(scope, "FILTER")), "FILTER", locate(test));
   const resolve = node.over ? resolveWindow : resolveAggregate;
   const resolved = resolve(name, bindAll(node.args, scope), node.location);
   const args = resolved.args.map((arg) => filter && hasSubquery(arg) ? guarded(arg, filter) : arg);
