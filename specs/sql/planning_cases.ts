@@ -34,6 +34,12 @@ export const QUERIES = lines(`
   SELECT t.id, u.id FROM t LEFT JOIN u ON EXISTS (SELECT FROM e WHERE a = t.id AND b = u.id)
   SELECT t.id, to_json(e), count(e) FROM t LEFT JOIN e ON a = t.id GROUP BY t.id, e.*
   SELECT t.id, u.id FROM t, u WHERE (t.k = u.k AND x = 2 AND y = 5) OR (t.k = u.k AND x = 5 AND y = 1)
+  SELECT t.id, e.* FROM t JOIN e ON id IN (a, b) OR (x = a AND k < b)
+  SELECT t.id, e.* FROM t LEFT JOIN e ON (x = a OR k = b) AND id <> a
+  SELECT * FROM e WHERE EXISTS (SELECT FROM t WHERE x = a OR id = b)
+  SELECT * FROM e WHERE NOT EXISTS (SELECT FROM u WHERE y = a OR k = b)
+  SELECT id, (SELECT count(*) FROM u, e WHERE u.k = t.k AND a = x) FROM t
+  SELECT id, CASE WHEN x > 0 THEN x IN (SELECT y + 1 FROM u) END FROM t
   SELECT t.id, u.id, a FROM t, u, e WHERE x + y = b AND a = 1
   SELECT w.z, a FROM (SELECT x + y AS z, t.id AS p, u.id AS q FROM t, u) w, e WHERE p = a AND q = b
   SELECT id, (SELECT count(*) FROM u WHERE u.k = t.k) FROM t

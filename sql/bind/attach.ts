@@ -8,7 +8,7 @@
 
 import { constant, type Expr, FALSE, mapChildren, TRUE } from "../expressions/expr.ts";
 import { and, booleanTest, failure, operator, or } from "../functions/mod.ts";
-import { compute, filter, firstOf, total, use, witness } from "../plan/build.ts";
+import { compute, filter, firstOf, total, use, withDomain, witness } from "../plan/build.ts";
 import { conjuncts, guarded, hasSubquery, isFragile, isMissing } from "../plan/conditions.ts";
 import { isUniqueOn } from "../plan/keys.ts";
 import { freeIn, hasFragile, isNotNull } from "../plan/properties.ts";
@@ -185,13 +185,14 @@ class Rows {
   }
 
   #any(subquery: Any, values: readonly Expr[], guard?: Expr): Expr {
+    if (guard && !isCorrelated(subquery)) return this.#any(this.#gated(subquery, guard), values);
     const { rel, columns } = deciding(subquery, values);
     const test = subquery.test(values, columns);
     const matches = filter(rel, conjuncts(test));
     if (this.#twoValued(subquery, values)) return this.#exists(matches, guard);
     const verdict = (found: Expr, unknown: Expr) =>
       choice([found, TRUE, unknown, constant(null, BOOLEAN), FALSE]);
-    if (subquery.symbol === "=" && !guard && !isCorrelated(subquery)) {
+    if (subquery.symbol === "=" && !isCorrelated(subquery)) {
       return verdict(this.#exists(matches), this.#meetsNull(subquery, values));
     }
     const found = attribute(BOOLEAN, "found"), undecided = attribute(BIGINT, "count");
@@ -201,6 +202,14 @@ class Rows {
     ];
     this.#apply("left", total(filter(rel, [booleanTest(test, false, true)]), calls), guard);
     return verdict(found, operator(">", [undecided, constant(0, BIGINT)]));
+  }
+
+  /** The subquery, evaluated only while some row passes `guard`, and then once for them all. */
+  #gated(subquery: Any, guard: Expr): Any {
+    const { rows, domain } = withDomain(this.rel, [], guard), right = use(subquery.output);
+    const rel: Relation = { kind: "apply", type: "inner", left: domain.rel, right, guard: TRUE };
+    this.rel = rows;
+    return { ...subquery, output: { rel, columns: right.columns } };
   }
 
   /** Whether `IN` is NULL for some row of the subquery. Only pairs with a NULL are compared. */

@@ -9,10 +9,10 @@
  * of the join (pull_conditions.ts), or in steps that can just as well come after it.
  */
 
-import { define, filter, isUnit, join, map, use } from "../plan/build.ts";
+import { filter, isUnit, join, map, withDomain } from "../plan/build.ts";
 import { isFragile, same } from "../plan/conditions.ts";
 import { attributesOf, dependsOn, freeIn, idsOf, isSingleRow } from "../plan/properties.ts";
-import { type Relation, substitute } from "../plan/relation.ts";
+import type { Relation } from "../plan/relation.ts";
 import { overDomain, withoutTotal } from "./domain.ts";
 import { inOrder, pullConditions } from "./pull_conditions.ts";
 
@@ -59,16 +59,8 @@ function peel({ left, right }: Relation<"apply">): Relation | undefined {
 }
 
 function throughDomain({ type, left, right, guard }: Relation<"apply">): Relation {
-  const columns = [...attributesOf(left)];
-  const shared = { rel: left, columns };
-  const copy = use(shared);
-  const copies = new Map(columns.map((column, i) => [column.index, copy.columns[i]]));
-  const outer = columns.filter((column) => freeIn(right).has(column.index));
-  const group = outer.map((column) => define(copies.get(column.index)!));
-  const input = filter(copy, guard ? [substitute(guard, copies)] : []);
-  const values: Relation = { kind: "aggregate", input, group, calls: [], total: false };
-  const domain = { rel: values, columns: group.map(({ column }) => column) };
-  const results = overDomain(right, outer, domain, guard !== undefined);
-  const on = outer.map((column, i) => same(column, results.columns[i]));
-  return join(type, { kind: "use", shared, columns }, results.rel, on);
+  const outer = attributesOf(left).filter((column) => freeIn(right).has(column.index));
+  const { rows, domain } = withDomain(left, outer, guard);
+  const { rel, columns } = overDomain(right, outer, domain, guard !== undefined);
+  return join(type, rows, rel, outer.map((column, i) => same(column, columns[i])));
 }

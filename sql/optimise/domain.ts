@@ -26,7 +26,7 @@ import {
   substitute,
 } from "../plan/relation.ts";
 import { BIGINT } from "../types/type.ts";
-import { inOrder } from "./pull_conditions.ts";
+import { inOrder, pullConditions } from "./pull_conditions.ts";
 
 /** A total as a group, and what makes its columns right again where that group is missing. */
 export function withoutTotal(
@@ -137,6 +137,14 @@ export function overDomain(
   function pushJoin(rel: Relation<"join">): Output {
     if (rel.type === "inner" && !needsDomain(rel.left) && needsDomain(rel.right)) {
       return pushJoin({ ...rel, left: rel.right, right: rel.left });
+    }
+    // The left side's copy of the domain serves the right's conditions too, if they can be had.
+    const lends = rel.type !== "full" && dependsOn(rel.right, outer) &&
+      !(guarded && hasFragile(rel.right));
+    const pulled = lends ? pullConditions(rel.right, outer) : undefined;
+    if (pulled) {
+      const conditions = inOrder([...pulled.conditions, ...rel.conditions]);
+      return pushJoin({ ...rel, right: pulled.rel, conditions });
     }
     const left = push(rel.left);
     const right = rel.type === "full" || needsDomain(rel.right) ? push(rel.right) : undefined;

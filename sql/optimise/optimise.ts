@@ -17,6 +17,7 @@ import { pushFilters } from "./push_filters.ts";
 import { pushSemijoins } from "./push_semijoins.ts";
 import { ranksToTop } from "./ranks_to_top.ts";
 import { removeRedundant } from "./remove_redundant.ts";
+import { splitDisjunctions } from "./split_disjunctions.ts";
 
 /** Binds and optimises a query. */
 export function planQuery(select: SelectStmt, catalogue: Catalogue, options?: QueryOptions): Query {
@@ -36,5 +37,6 @@ function optimise(bound: Output): Plan {
   root = transform(transform(root, pushFilters), ranksToTop);
   root = inlineShared(transform(root, (rel) => removeRedundant(decorrelate(rel))));
   root = orderJoins(transform(root, pushFilters));
-  return placeColumns(transform(root, (rel) => numberVolatile(pushSemijoins(rel))));
+  root = transform(transform(root, pushSemijoins), splitDisjunctions);
+  return placeColumns(transform(root, numberVolatile));
 }

@@ -47,6 +47,22 @@ Deno.test("no product is made where a condition could be a key", () => {
   ) assert.doesNotMatch(lines(`SELECT * FROM ${from}`).join("\n"), /Cross join|Distinct/, from);
 });
 
+Deno.test("every join has a key, however the equalities reach it", () => {
+  for (
+    const text of [
+      "SELECT * FROM users u JOIN posts p ON u.id IN (author, votes)",
+      "SELECT * FROM users u LEFT JOIN posts p ON u.id = author OR u.team = p.team",
+      "SELECT * FROM users u WHERE EXISTS (SELECT FROM posts p WHERE u.id = author OR u.team = p.team)",
+      "SELECT (SELECT count(*) FROM posts, teams WHERE author = u.id AND size = age) FROM users u",
+      `SELECT (SELECT count(*) FROM posts p WHERE author = u.id
+       AND EXISTS (SELECT FROM teams t WHERE t.id = p.team AND size < age)) FROM users u`,
+    ]
+  ) {
+    const joins = lines(text).filter((line) => /join/i.test(line));
+    assert.ok(joins.length > 1 && joins.every((line) => line.includes("oin on ")), text);
+  }
+});
+
 Deno.test("joins on keys come before one that multiplies rows, whatever the counts", () => {
   const text =
     "SELECT 1 FROM users a, users b, posts p WHERE a.age = b.age AND p.author = a.id AND p.votes = b.id";

@@ -44,6 +44,13 @@ export function orderJoins(root: Output): Output {
   });
 }
 
+/** Whether a run of inner joins has leaves that no chain of its conditions connects. */
+export function isProduct(rel: Relation): boolean {
+  const graph: Graph = { leaves: [], edges: [], later: [] };
+  gather(rel, graph, new Map());
+  return connected([0], graph.edges).leaves.length < graph.leaves.length;
+}
+
 /** Whether `rel` is an inner join, with at most small definitions on top. */
 function continuesRun(rel: Relation, size = 1): boolean {
   if (rel.kind !== "map") return rel.kind === "join" && rel.type === "inner";
@@ -77,12 +84,12 @@ function gather(rel: Relation, graph: Graph, defined: Map<number, Expr>): void {
   conditions.forEach((condition, i) => {
     const own = read[i].length > 0 ? read[i] : all;
     if (!isFragile(condition)) edges.push({ condition, leaves: own, guards: [] });
-    else edges.push(guardedEdge(condition, i <= lastKey ? own : all, beneath));
+    else edges.push({ condition, ...connected(i <= lastKey ? own : all, beneath) });
   });
 }
 
-/** An edge that comes after each of `earlier` that is connected to its leaves. */
-function guardedEdge(condition: Expr, own: readonly number[], earlier: readonly Edge[]): Edge {
+/** The leaves that `earlier` edges connect with `own`, and those edges. */
+function connected(own: readonly number[], earlier: readonly Edge[]): Omit<Edge, "condition"> {
   const leaves = new Set(own), guards = new Set<Edge>();
   // A set's iterator goes on to what is added meanwhile.
   for (const leaf of leaves) {
@@ -91,7 +98,7 @@ function guardedEdge(condition: Expr, own: readonly number[], earlier: readonly 
       for (const other of edge.leaves) leaves.add(other);
     }
   }
-  return { condition, leaves: [...leaves], guards: [...guards] };
+  return { leaves: [...leaves], guards: [...guards] };
 }
 
 /** Some leaves, joined. */

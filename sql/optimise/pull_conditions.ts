@@ -13,6 +13,7 @@ import {
 } from "../plan/conditions.ts";
 import { dependsOn, idsOf, isNotNull } from "../plan/properties.ts";
 import { type Definition, exprsOf, type Relation } from "../plan/relation.ts";
+import { isProduct } from "./order_joins.ts";
 
 /** A relation that reads no outer column, and the conditions that it has yet to meet. */
 export interface Pulled {
@@ -21,25 +22,19 @@ export interface Pulled {
 }
 
 /**
- * Gives nothing if an outer column is read other than in such a condition, or if something fragile
- * would come to see the rows that one of them drops.
+ * Gives nothing if an outer column is read other than in such a condition, if something fragile
+ * would come to see the rows that one of them drops, or if only the outer row connects two tables.
  */
 export function pullConditions(rel: Relation, outer: Columns): Pulled | undefined {
   if (!dependsOn(rel, outer)) return { rel, conditions: [] };
   if (rel.kind === "filter") {
     const below = pullConditions(rel.input, outer);
-    return below && pullFrom(rel.conditions, below, outer, (kept) => filter(below.rel, kept));
+    return below &&
+      pullFrom(rel.conditions, below.conditions, outer, (kept) => filter(below.rel, kept));
   }
   if (rel.kind === "join" && rel.type === "inner") {
-    const [left, right] = [rel.left, rel.right].map((side) => pullConditions(side, outer));
-    if (!left || !right) return undefined;
-    const below = { conditions: [...left.conditions, ...right.conditions] };
-    return pullFrom(
-      rel.conditions,
-      below,
-      outer,
-      (kept) => join("inner", left.rel, right.rel, kept),
-    );
+    const pulled = pullFromJoins(rel, outer);
+    return pulled && !isProduct(pulled.rel) ? pulled : undefined;
   }
   if (exprsOf(rel).some((expr) => isFragile(expr) || readsAny(expr, outer))) return undefined;
   if (rel.kind === "join" && rel.type !== "full" && !dependsOn(rel.right, outer)) {
@@ -53,13 +48,21 @@ export function pullConditions(rel: Relation, outer: Columns): Pulled | undefine
   return pullThroughGroups(rel, below, outer);
 }
 
+function pullFromJoins(rel: Relation, outer: Columns): Pulled | undefined {
+  if (rel.kind !== "join" || rel.type !== "inner") return pullConditions(rel, outer);
+  const [left, right] = [rel.left, rel.right].map((side) => pullFromJoins(side, outer));
+  if (!left || !right) return undefined;
+  const below = [...left.conditions, ...right.conditions];
+  return pullFrom(rel.conditions, below, outer, (kept) => join("inner", left.rel, right.rel, kept));
+}
+
 function pullFrom(
   own: readonly Expr[],
-  below: Pick<Pulled, "conditions">,
+  below: readonly Expr[],
   outer: Columns,
   rebuild: (kept: Expr[]) => Relation,
 ): Pulled {
-  const conditions = [...below.conditions], kept = [];
+  const conditions = [...below], kept = [];
   for (const condition of own) {
     const follows = conditions.length > 0 && isFragile(condition);
     if (follows || readsAny(condition, outer)) conditions.push(condition);

@@ -14,6 +14,7 @@ import {
   type Output,
   type Relation,
   renumbered,
+  substitute,
 } from "./relation.ts";
 
 /** One row of no columns. */
@@ -81,6 +82,37 @@ export function define(expr: Expr, label = labelOf(expr)): Definition {
 /** The rows of `shared`, which may be used any number of times. */
 export function use(shared: Output): Relation<"use"> {
   return { kind: "use", shared, columns: renumbered(shared.columns) };
+}
+
+/** A use of a shared relation, and its column for each number that the relation itself has. */
+export interface Copy {
+  readonly rel: Relation<"use">;
+  readonly copies: ReadonlyMap<number, Attribute>;
+}
+
+/** A function that gives the rows of `original` under new columns each time. */
+export function share(original: Relation): () => Copy {
+  const shared = { rel: original, columns: [...attributesOf(original)] };
+  return () => {
+    const rel = use(shared);
+    return { rel, copies: new Map(shared.columns.map(({ index }, i) => [index, rel.columns[i]])) };
+  };
+}
+
+/** `input` as it was, and the distinct values that `columns` have in its rows that pass `guard`. */
+export function withDomain(
+  input: Relation,
+  columns: readonly Attribute[],
+  guard?: Expr,
+): { rows: Relation; domain: Output } {
+  const { rel, copies } = share(input)();
+  const group = columns.map(({ index }) => define(copies.get(index)!));
+  const passing = filter(rel, guard ? [substitute(guard, copies)] : []);
+  const values: Relation = { kind: "aggregate", input: passing, group, calls: [], total: false };
+  return {
+    rows: { ...rel, columns: rel.shared.columns },
+    domain: { rel: values, columns: group.map(({ column }) => column) },
+  };
 }
 
 /** Groups by what SQL finds equal. Where that is more than one cell, any of them stands for all. */
