@@ -18,8 +18,8 @@ import { codeOf, fileSystem } from "./platform.ts";
 export type Content = (out: ByteWriter) => void;
 
 /**
- * The most zeros that a sealed file writes ahead of short frames. A sync that finds the file's size and
- * blocks unchanged skips the file system's own journal, which is most of its cost.
+ * The most zeros that a sealed file writes ahead of short frames. A sync that finds the file's size
+ * and blocks unchanged skips the file system's own journal, which is most of its cost.
  */
 const ROOM = 1 << 18;
 
@@ -307,9 +307,7 @@ export class FrameFile {
     const named = fileSystem().statSync(this.#real, { throwIfNoEntry: false });
     const isOurs = named?.ino === this.#inode;
     if (isOurs && named.size === this.#length && !changed) return;
-    const error = new Error(
-      isOurs ? "another program has changed it" : MOVED,
-    );
+    const error = new Error(isOurs ? "another program has changed it" : MOVED);
     this.close(error);
     throw error;
   }

@@ -11,6 +11,7 @@
  *
  * @module
  */
+import type * as Zlib from "node:zlib";
 import { ByteReader, DecodeError } from "../codec/reader.ts";
 import { checkSignature } from "../codec/signature.ts";
 import { ByteWriter } from "../codec/writer.ts";
@@ -45,11 +46,12 @@ export interface Position {
   readonly checksum: number;
 }
 
+let zlib: typeof Zlib | undefined;
+
 function crc32(bytes: Uint8Array, previous = 0): number {
   // zlib reads the null pointer of an empty array as a request for the initial value.
-  return bytes.length === 0
-    ? previous
-    : host().getBuiltinModule("node:zlib").crc32(bytes, previous);
+  if (bytes.length === 0) return previous;
+  return (zlib ??= host().getBuiltinModule("node:zlib")).crc32(bytes, previous);
 }
 
 /** The bytes that add a frame at `at`, and where that ends. `write` appends the content. */
