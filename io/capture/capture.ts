@@ -3,7 +3,7 @@ import { show } from "../../data/values/mod.ts";
 import { isBeyond, joinFrontiers, type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import type { Collection } from "../../operators/collection.ts";
-import { KeyedSource } from "../../operators/inputs/keyed_source.ts";
+import { UpdatesSource } from "../../operators/inputs/source.ts";
 import type { GraphNode } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
@@ -97,14 +97,17 @@ export function capture<D, T, W>(
 
 /** A table that joins a recording part way would never take back the rows recorded before. */
 function requireNoEmptyTable(node: GraphNode, from: Minimal<unknown>): void {
-  const upstream = new Set([node]);
-  for (const { inputs, operator, scope: { lattice } } of upstream) {
+  const upstream = new Set([node]), { dataflow } = node.scope;
+  for (const { inputs, operator } of upstream) {
     if (!operator) { for (const input of inputs) upstream.add(input); }
-    if (!(operator instanceof KeyedSource) || isBeyond(lattice, from, operator.clock.time)) {
+  }
+  for (const input of dataflow.inputs) {
+    if (!(input instanceof UpdatesSource) || !input.table || !upstream.has(input.table)) continue;
+    if (input.scope !== node.scope || isBeyond(node.scope.lattice, from, input.clock.time)) {
       continue;
     }
     throw new Error(
-      `Cannot capture ${operator.name} from ${show(from)}: it does not know the keys that were ` +
+      `Cannot capture ${input.name} from ${show(from)}: it does not know the keys that were ` +
         "recorded before (use persist, or restore its rows and set skipEarlier)",
     );
   }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
 import { compare } from "../../lattice/mod.ts";
-import { Input } from "../../mod.ts";
+import { Input, KeyedInput } from "../../mod.ts";
 import { Group } from "../../timely/group/mod.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { decoded, encoded, settle, stated, updatesOf } from "./_testing.ts";
@@ -141,4 +141,10 @@ Deno.test("event streams replay on more workers or fewer than there are streams"
   };
   const [all] = await capture(1, await capture(2, await capture(5, [1, 2, 3].map(events))));
   assert.deepEqual(await io.extract(ReadableStream.from(all)), [[1, [1]], [2, [2]], [3, [3]]]);
+});
+
+Deno.test("a table that is spread over workers cannot join a recording part way either", () => {
+  using group = new Group(2);
+  const resume = (scope) => io.capture(new KeyedInput(scope).rows, { from: [3], gather: true });
+  assert.throws(() => group.workers[0].dataflow(resume), /does not know the keys/);
 });

@@ -88,6 +88,7 @@ export class KeyedInput<K, V, T = number> extends TimedInput<T> {
         (key, row, write) => resolve(key, row, write, orders),
       ),
     );
+    source.table = nodeOf(this.collection).source;
     this.rows = new Collection(
       nodeOf(this.collection).derive("rows", (flow) => valuesOf(flow, "rows"), { lazy: true }),
     );

@@ -1,12 +1,14 @@
 import { CHUNK } from "../../data/columns/column.ts";
 import { FieldOrders } from "../../data/values/field_orders.ts";
-import { Scope } from "../../timely/graph/scope.ts";
+import { type GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { clockOf, InputClock, type TimedInput } from "../../timely/inputs/clock.ts";
 import { Source } from "../../timely/inputs/source.ts";
 import { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 
 /** The operator behind an input of a collection: it gathers updates into columns. */
 export class UpdatesSource<D, T, W> extends Source<Updates<D, T, W>, T> {
+  /** For a keyed input, where its table's rows come out: here or, with peers, after an exchange. */
+  table: GraphNode | undefined = undefined;
   /** Gathers rows for the queue. */
   protected readonly updates: UpdatesBuilder<D, T, W>;
   // A full message of objects or strings. Numbers cost little to keep, so they wait for a commit.
