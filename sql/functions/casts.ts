@@ -191,11 +191,13 @@ function toNumeric(from: SqlType, to: SqlType): Routine {
 function significant(value: number, digits: number): string {
   const short = String(value);
   if (!Number.isFinite(value) || (short.length <= digits && !short.includes("e"))) return short;
-  const [long, exponent] = Math.abs(value).toExponential(digits + 25).split("e");
-  const tie = /^[02468]50*$/.test(long.slice(digits));
-  const text = tie
-    ? `${value < 0 ? "-" : ""}${long.slice(0, digits + 1)}e${exponent}`
-    : value.toExponential(digits - 1);
+  let text = value.toExponential(digits - 1);
+  if (/[02468]5e/.test(value.toExponential(digits))) {
+    const exact = value.toExponential(digits + 25), end = digits + (value < 0 ? 2 : 1);
+    if (/^50*e/.test(exact.slice(end))) {
+      text = exact.slice(0, end) + exact.slice(exact.indexOf("e"));
+    }
+  }
   return text.replace(/\.?0*e/, "e");
 }
 

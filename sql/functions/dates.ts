@@ -45,6 +45,7 @@ import {
   type Overload,
   PARTIAL,
   partial,
+  remembering,
   total,
 } from "./overload.ts";
 
@@ -134,18 +135,18 @@ function microsOf(seconds: number): Whole {
   return whole(BigInt(roundToEven(seconds * SECOND)));
 }
 
+const zoneOf = /* @__PURE__ */ remembering(requireZone);
+
 /** What the clocks of a zone show at an instant. */
 export function toLocal(zone: string, instant: Whole): Whole {
-  return isInfinite(instant)
-    ? instant
-    : timestampOf(0, addWholes(instant, requireZone(zone)(instant)));
+  return isInfinite(instant) ? instant : timestampOf(0, addWholes(instant, zoneOf(zone)(instant)));
 }
 
 /** The instant at which the clocks of a zone show `local`. */
 export function fromLocal(zone: string, local: Whole): Whole {
   return isInfinite(local)
     ? local
-    : timestampOf(0, subtractWholes(local, offsetOfLocal(requireZone(zone), local)));
+    : timestampOf(0, subtractWholes(local, offsetOfLocal(zoneOf(zone), local)));
 }
 
 function bin([months, days, micros]: Interval, cell: Whole, origin: Whole): Whole {

@@ -14,14 +14,18 @@ import {
   leadingDigit,
   multiply,
   type Numeric,
+  placesOf,
   quotient,
+  readUnits,
   remainder,
   resultScale,
   round,
   type Rounding,
+  scaledText,
   signOf,
   squareRoot,
   subtract,
+  tenTo,
   trimScale,
 } from "../types/decimal.ts";
 import { divisionByZero, outOfRange } from "../types/error.ts";
@@ -34,6 +38,7 @@ import {
   type Whole,
 } from "../types/integers.ts";
 import { type Cell, NUMERIC, type SqlType } from "../types/type.ts";
+import { conversion } from "./casts.ts";
 import { MAX_STATIC_SCALE } from "./coerce.ts";
 import { atOneScale } from "./comparison.ts";
 import { bucket, checkLogarithm, checkPower, checkRoot, power } from "./numbers.ts";
@@ -83,7 +88,7 @@ function arithmetic(
   return generic(`${step}(numeric, numeric): numeric`, (args) => {
     const [a, b] = args.map((arg) => arg.type.scale ?? Infinity),
       scale = step === "*" ? a + b : Math.max(a, b);
-    if (scale > MAX_STATIC_SCALE) return onValues(step, args, NUMERIC, code, false);
+    if (scale > MAX_STATIC_SCALE) return unscaled(step, args, onUnits, code);
     const apply = (x: Whole, y: Whole) => {
       if (isSpecial(x) || isSpecial(y)) return code(Number(x), Number(y)) as number;
       const units = onUnits(x, y);
@@ -96,6 +101,33 @@ function arithmetic(
       apply,
       { arithmetic: { step, limit: SAFE } },
     );
+  });
+}
+
+/** Where the types leave the scale open, values of few digits still need no bigints. */
+function unscaled(
+  step: string,
+  args: Expr[],
+  onUnits: (a: Whole, b: Whole) => Whole,
+  code: (a: Numeric, b: Numeric) => Numeric,
+): Expr {
+  const [first, second] = args.map((arg) => arg.type.scale);
+  const unitsOf = (cell: Cell, scale: number, to: number) => {
+    const units = typeof cell === "string"
+      ? readUnits(cell, scale)
+      : typeof cell === "number"
+      ? cell
+      : NaN;
+    return to === scale ? units : units * Number(tenTo(to - scale));
+  };
+  return applying(step, args, NUMERIC, (x: Cell, y: Cell) => {
+    const a = first ?? placesOf(x as string), b = second ?? placesOf(y as string);
+    const scale = step === "*" ? a + b : Math.max(a, b);
+    const p = unitsOf(x, a, step === "*" ? a : scale), q = unitsOf(y, b, step === "*" ? b : scale);
+    if (Math.abs(p) <= SAFE && Math.abs(q) <= SAFE && scale <= MAX_STATIC_SCALE) {
+      return scaledText(onUnits(p, q), scale);
+    }
+    return decimalText(code(decimalOf(x, first), decimalOf(y, second)));
   });
 }
 
@@ -118,6 +150,9 @@ function rounder(names: string, rounding: Rounding, withPlaces: boolean): Overlo
       ? Math.max(given.value as number, 0)
       : Infinity;
     const type: SqlType = places > MAX_STATIC_SCALE ? NUMERIC : { kind: "numeric", scale: places };
+    if (rounding === "nearest" && given?.kind === "constant" && given.value === type.scale) {
+      return applying(name, args, type, conversion(args[0].type, type, "explicit").apply);
+    }
     return applying(name, args, type, (cell: Cell, to = 0) => {
       const value = decimalOf(cell, scale);
       return decimalCell(
@@ -180,7 +215,7 @@ function bucketOf(cells: string[], count: number): Whole {
 }
 
 function scaleOf(text: string): number | null {
-  return /\d/.test(text) ? text.split(".")[1]?.length ?? 0 : null;
+  return /\d/.test(text) ? placesOf(text) : null;
 }
 
 /** The functions and operators of `numeric`. */

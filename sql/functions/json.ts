@@ -54,10 +54,11 @@ function contains(a: string, b: string): boolean {
     return jsonParts(b).every((wanted) => items.some((item) => contains(item, wanted)));
   }
   if (kind !== "object") return false;
-  const members = new Map(jsonMembers(a));
-  return jsonMembers(b).every(([key, value]) =>
-    members.has(key) && contains(members.get(key)!, value)
-  );
+  const wanted = jsonMembers(b), members = wanted.length > 4 ? new Map(jsonMembers(a)) : undefined;
+  return wanted.every(([key, value]) => {
+    const found = members ? members.get(key) : jsonMember(a, key, true);
+    return typeof found === "string" && contains(found, value);
+  });
 }
 
 function isScalar(text: string): boolean {
@@ -75,7 +76,7 @@ function asItems(text: string): string[] {
 
 function hasKey(text: string, key: string): boolean {
   return text[0] === "{"
-    ? jsonMember(text, key) !== null
+    ? jsonMember(text, key, true) !== null
     : asItems(text).includes(JSON.stringify(key));
 }
 
@@ -151,17 +152,19 @@ function pretty(text: string, margin: string): string {
 }
 
 function readers(kind: string): Overload[] {
+  const member = (text: string, key: string) =>
+    kind === "jsonb" ? jsonMember(text, key, true) : jsonMember(text.trim(), key);
   // To an index, a `jsonb` scalar is an array of itself.
   const nth = (text: string, index: number) =>
     element(kind === "jsonb" && isScalar(text) ? `[${text}]` : text.trim(), index);
   return [
     total(
       `->(${kind}, text): ${kind}`,
-      (text: string, key: string) => jsonMember(text.trim(), key),
+      member,
     ),
     total(
       `->>(${kind}, text): text`,
-      (text: string, key: string) => jsonScalarText(jsonMember(text.trim(), key)),
+      (text: string, key: string) => jsonScalarText(member(text, key)),
     ),
     total(`->(${kind}, int4): ${kind}`, nth),
     total(

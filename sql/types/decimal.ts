@@ -9,7 +9,7 @@
 
 import { divisionByZero, invalidInput, outOfRange, SqlError } from "./error.ts";
 import { readSpecial } from "./floats.ts";
-import { magnitude, readInteger, roundedQuotient, type Whole, whole } from "./integers.ts";
+import { magnitude, readInteger, roundedQuotient, SAFE, type Whole, whole } from "./integers.ts";
 import { type Cell, type SqlType, typeName } from "./type.ts";
 
 /** The value `units / 10^scale`. The scale is never negative. */
@@ -32,7 +32,8 @@ export function tenTo(n: number): bigint {
 
 /** The decimal, if PostgreSQL has room for its integer part. */
 export function checkSize(value: Decimal): Decimal {
-  const huge = BigInt.asIntN(3 * MAX_DIGITS, value.units) !== value.units;
+  const huge = magnitude(value.units) > POWERS[63] &&
+    BigInt.asIntN(3 * MAX_DIGITS, value.units) !== value.units;
   if (huge && magnitude(value.units) >= tenTo(MAX_DIGITS + value.scale)) {
     throw outOfRange("numeric");
   }
@@ -44,6 +45,10 @@ const DECIMAL =
 
 /** The value that the text spells, with as many decimal places as it shows. */
 export function parseDecimal(text: string): Numeric {
+  const places = placesOf(text), small = readUnits(text, places);
+  if (Math.abs(small) <= SAFE && places <= MAX_SCALE) {
+    return { units: BigInt(small), scale: places };
+  }
   const match = DECIMAL.exec(text);
   if (match === null) {
     const other = readSpecial(text) ?? readInteger(text);
@@ -67,14 +72,35 @@ export function decimalOf(cell: Cell, scale: number | undefined): Numeric {
   if (scale !== undefined) {
     return isSpecial(cell as Whole) ? cell as number : { units: BigInt(cell as Whole), scale };
   }
-  const text = cell as string, point = text.indexOf(".");
-  if (point >= 0) {
-    const digits = text.slice(0, point) + text.slice(point + 1);
-    return { units: BigInt(digits), scale: digits.length - point };
+  const text = cell as string, places = placesOf(text), units = readUnits(text, places);
+  if (Math.abs(units) <= SAFE) return { units: BigInt(units), scale: places };
+  if (text.endsWith("N") || text.endsWith("y")) return Number(text);
+  return { units: BigInt(text.replace(".", "")), scale: places };
+}
+
+/** How many digits a decimal's text has after its point. */
+export function placesOf(text: string): number {
+  let at = text.length - 1;
+  while (at >= 0 && text.charCodeAt(at) !== 46) at--;
+  return at < 0 ? 0 : text.length - 1 - at;
+}
+
+/**
+ * Plain digits with at most `scale` after their point, times `10^scale`, and else `NaN`. It is exact
+ * if it is a safe integer.
+ */
+export function readUnits(text: string, scale: number): number {
+  const start = text.charCodeAt(0) === 45 ? 1 : 0;
+  let units = 0, places = 0;
+  for (let i = start; i < text.length; i++) {
+    const digit = text.charCodeAt(i) - 48;
+    if (digit >= 0 && digit <= 9) units = 10 * units + digit;
+    else if (digit === -2 && places === 0 && i < text.length - 1) places = text.length - 1 - i;
+    else return NaN;
   }
-  return text.endsWith("N") || text.endsWith("y")
-    ? Number(text)
-    : { units: BigInt(text), scale: 0 };
+  if (places > scale || text.length === start) return NaN;
+  for (; places < scale; places++) units *= 10;
+  return start === 0 ? units : -units;
 }
 
 /** The text of `units / 10^scale`. */
@@ -87,7 +113,7 @@ export function scaledText(units: Whole, scale: number): string {
 
 /** The text of a value, which is also its cell in a type with no scale. */
 export function decimalText(value: Numeric): string {
-  return typeof value === "number" ? String(value) : scaledText(value.units, value.scale);
+  return typeof value === "number" ? String(value) : scaledText(whole(value.units), value.scale);
 }
 
 /** A decimal's text with no zeros at the end of its fraction. */
@@ -151,7 +177,7 @@ export function multiply(a: Decimal, b: Decimal): Decimal {
 /** The place and value of the first digit in base 10,000, by which PostgreSQL estimates sizes. */
 export function leadingDigit({ units, scale }: Decimal): { weight: number; digit: number } {
   if (units === 0n) return { weight: 0, digit: 0 };
-  const digits = String(magnitude(units)), exponent = digits.length - 1 - scale;
+  const digits = String(whole(magnitude(units))), exponent = digits.length - 1 - scale;
   const weight = Math.floor(exponent / 4), width = exponent - 4 * weight + 1;
   return { weight, digit: Number(digits.slice(0, width).padEnd(width, "0")) };
 }

@@ -8,7 +8,7 @@ export const SAFE = Number.MAX_SAFE_INTEGER;
 
 /** The one form of an integer. */
 export function whole(value: bigint): Whole {
-  return value <= SAFE && value >= -SAFE ? Number(value) : value;
+  return value <= 0x1fffffffffffffn && value >= -0x1fffffffffffffn ? Number(value) : value;
 }
 
 /** The largest value of a kind of integer that is a number. */

@@ -1,13 +1,14 @@
 /** Cells from and to the values that programs write and read. */
 
-import { type Column, newColumn, pack } from "../../data/columns/column.ts";
+import { type Column, newColumn, pack, touch } from "../../data/columns/column.ts";
 import { show } from "../../data/values/mod.ts";
 import { checkDate, dayOf, isInfinite, timeOf, timestampOf } from "./calendar.ts";
 import { parseDate } from "./datetime_text.ts";
+import { readUnits } from "./decimal.ts";
 import { SqlError } from "./error.ts";
 import { checkFloat, shortestReal } from "./floats.ts";
 import { checkInteger, limitOf, SAFE, type Whole, whole } from "./integers.ts";
-import { jsonbOf, MAX_JSON_DEPTH, tooDeep } from "./json.ts";
+import { checkString, compareKeys, jsonbNumber, MAX_JSON_DEPTH, tooDeep } from "./json.ts";
 import { fitMicros, fitText } from "./modifiers.ts";
 import { formatter, parser } from "./text.ts";
 import { type Cell, isText, type SqlType, typeName } from "./type.ts";
@@ -67,10 +68,7 @@ export function importer(type: SqlType): Importer {
         v instanceof Uint8Array ? new Uint8Array(v) : nullOrRefuse(v, type, "a Uint8Array");
     case "json":
     case "jsonb":
-      return (v) => {
-        if (v === null || v === undefined) return null;
-        return kind === "json" ? stringify(v, 0) : jsonbOf(stringify(v, 0));
-      };
+      return (v) => v === null || v === undefined ? null : flat(stringify(v, kind === "jsonb", 0));
     case "array": {
       const element = importer(type.element!);
       return (v) =>
@@ -100,6 +98,9 @@ function integerImporter(type: SqlType): Importer {
   };
 }
 
+/** Text that is already the cell of a `numeric` with no scale. */
+const CANONICAL = /^(?:-(?=.*[1-9]))?(?:0|[1-9]\d{0,99})(?:\.\d{1,99})?$/;
+
 function decimalImporter(type: SqlType): Importer {
   const parse = parser(type), { scale = Infinity, precision = 15 } = type;
   const general: Importer = (v) => {
@@ -109,6 +110,12 @@ function decimalImporter(type: SqlType): Importer {
       : typeof v === "string" || typeof v === "number" || typeof v === "bigint";
     return spelt ? parse(String(v)) : nullOrRefuse(v, type, "a number, or the text of one");
   };
+  if (scale === Infinity) {
+    return (v) => {
+      const text = typeof v === "number" ? String(v) : v;
+      return typeof text === "string" && CANONICAL.test(text) ? text : general(v);
+    };
+  }
   if (scale > 15) return general;
   // Up to fifteen digits, different decimals are different floats, so dividing back is a proof.
   const factor = 10 ** scale, limit = 10 ** Math.min(precision, 15);
@@ -121,21 +128,6 @@ function decimalImporter(type: SqlType): Importer {
     const exact = Math.abs(units) < limit && (typeof v === "string" || units / factor === v);
     return exact ? units + 0 : general(v);
   };
-}
-
-/** Plain digits with at most `scale` after their point, times `10^scale`. Else `NaN`. */
-function readUnits(text: string, scale: number): number {
-  const start = text.charCodeAt(0) === 45 ? 1 : 0;
-  let units = 0, places = 0;
-  for (let i = start; i < text.length; i++) {
-    const digit = text.charCodeAt(i) - 48;
-    if (digit >= 0 && digit <= 9) units = 10 * units + digit;
-    else if (digit === -2 && places === 0 && i < text.length - 1) places = text.length - 1 - i;
-    else return NaN;
-  }
-  if (places > scale || text.length === start) return NaN;
-  for (; places < scale; places++) units *= 10;
-  return start === 0 ? units : -units;
 }
 
 function timestampImporter(type: SqlType): Importer {
@@ -154,24 +146,46 @@ function timestampImporter(type: SqlType): Importer {
   };
 }
 
-/** As `JSON.stringify`, but it writes bigints, and refuses what that would turn to `null` or `{}`. */
-function stringify(value: unknown, depth: number): string {
-  if (depth > MAX_JSON_DEPTH) throw tooDeep();
-  if (typeof value === "string") return JSON.stringify(value);
-  if (value === null || value === undefined) return "null";
-  if (typeof value === "boolean" || typeof value === "bigint" || Number.isFinite(value)) {
-    return `${value}`;
+/** Reading a character makes the engine join the pieces of a string, which would else all be kept. */
+function flat(text: string): string {
+  touch(text);
+  return text;
+}
+
+// What JSON escapes, and the surrogates, which may be unpaired.
+const AWKWARD = /[^ !#-[\]-\ud7ff\ue000-\uffff]/;
+
+/**
+ * As `JSON.stringify`, but it writes bigints, refuses what that would turn to `null` or `{}`, and if
+ * `binary` gives the cell of a `jsonb`.
+ */
+function stringify(value: unknown, binary: boolean, depth: number): string {
+  if (typeof value === "string") {
+    return AWKWARD.test(value) ? JSON.stringify(binary ? checkString(value) : value) : `"${value}"`;
   }
-  if (Array.isArray(value)) return `[${Array.from(value, (item) => stringify(item, depth + 1))}]`;
-  if (typeof value === "object" && !(value instanceof Date && !isDate(value))) {
-    if ("toJSON" in value && typeof value.toJSON === "function") {
-      return stringify(value.toJSON(), depth + 1);
+  if (value === null || value === undefined) return "null";
+  if (typeof value === "boolean" || typeof value === "bigint") return `${value}`;
+  if (Number.isFinite(value)) return binary ? jsonbNumber(`${value}`) : `${value}`;
+  if (depth > MAX_JSON_DEPTH) throw tooDeep();
+  const space = binary ? " " : "";
+  let inside = "";
+  if (Array.isArray(value)) {
+    for (const item of value) {
+      inside += (inside && `,${space}`) + stringify(item, binary, depth + 1);
     }
+    return `[${inside}]`;
+  }
+  if (typeof value === "object" && !(value instanceof Date && !isDate(value))) {
+    const fields = value as Record<string, unknown>;
+    if (typeof fields.toJSON === "function") return stringify(fields.toJSON(), binary, depth + 1);
     if (Object.prototype.toString.call(value) === "[object Object]") {
-      const members = Object.entries(value).filter(([, item]) => item !== undefined);
-      return `{${
-        members.map(([key, item]) => `${JSON.stringify(key)}:${stringify(item, depth + 1)}`)
-      }}`;
+      const keys = Object.keys(fields);
+      for (const key of binary ? keys.sort(compareKeys) : keys) {
+        if (fields[key] === undefined) continue;
+        inside += `${inside && `,${space}`}${stringify(key, binary, depth)}:${space}`;
+        inside += stringify(fields[key], binary, depth + 1);
+      }
+      return `{${inside}}`;
     }
   }
   throw new SqlError("22P02", `Cannot use ${show(value)} in JSON: it has no such value`);

@@ -96,8 +96,26 @@ Deno.test("the quick ways to read a decimal agree with reading its text", () => 
     fc.property(values, fc.integer({ min: 1, max: 20 }), fc.nat(6), (value, precision, scale) => {
       const of = type("numeric", precision, scale);
       assert.equal(attempt(importer(of), value), attempt(parser(of), String(value)));
+      assert.equal(
+        attempt(importer(type("numeric")), value),
+        attempt(parser(type("numeric")), String(value)),
+      );
     }),
     { seed: 1, numRuns: 3000 },
+  );
+});
+
+Deno.test("a value written as jsonb has the cell that its text would have", () => {
+  fc.assert(
+    fc.property(
+      fc.jsonValue({ stringUnit: "grapheme" }).filter((value) => value !== null),
+      (value) => {
+        const text = JSON.stringify(value);
+        assert.equal(importer(type("jsonb"))(value), parser(type("jsonb"))(text));
+        assert.equal(importer(type("json"))(value), text);
+      },
+    ),
+    { seed: 1, numRuns: 500 },
   );
 });
 

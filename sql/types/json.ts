@@ -39,7 +39,7 @@ export function jsonKind(text: string): JsonKind {
 }
 
 function skipSpace(text: string, at: number): number {
-  while (text.charCodeAt(at) <= 32) at++;
+  while (at < text.length && text.charCodeAt(at) <= 32) at++;
   return at;
 }
 
@@ -76,12 +76,22 @@ export function jsonMembers(text: string): Member[] {
   return members;
 }
 
-/** The text of the last member with that key, if `text` is an object that has one. */
-export function jsonMember(text: string, key: string): string | null {
+/** The text of the last member with that key, if `text` is an object that has one. In a `jsonb` they are `distinct`. */
+export function jsonMember(text: string, key: string, distinct = false): string | null {
   if (text[0] !== "{") return null;
-  const parts = jsonParts(text);
-  for (let i = parts.length - 2; i >= 0; i -= 2) if (unquote(parts[i]) === key) return parts[i + 1];
-  return null;
+  const escapes = text.includes("\\");
+  let found: string | null = null;
+  for (let at = skipSpace(text, 1); at < text.length - 1;) {
+    const keyEnd = skipValue(text, at), start = skipSpace(text, skipSpace(text, keyEnd) + 1);
+    const end = skipValue(text, start);
+    const matches = escapes
+      ? unquote(text.slice(at, keyEnd)) === key
+      : keyEnd - at - 2 === key.length && text.startsWith(key, at + 1);
+    if (matches) found = text.slice(start, end);
+    if (matches && distinct) break;
+    at = skipSpace(text, skipSpace(text, end) + 1);
+  }
+  return found;
 }
 
 /** What the text of a JSON string stands for. */
@@ -137,7 +147,12 @@ export function parseJson(text: string): string {
 
 /** The cell of a `jsonb` for valid JSON. */
 export function jsonbOf(json: string): string {
-  return normalise(json.trim(), (number) => decimalText(parseDecimal(number)), 0);
+  return normalise(json.trim(), jsonbNumber, 0);
+}
+
+/** A JSON number as a `jsonb` has it: with no exponent, and no sign on a zero. */
+export function jsonbNumber(text: string): string {
+  return text.length > 100 || /e|^-0/i.test(text) ? decimalText(parseDecimal(text)) : text;
 }
 
 /** Text that is the same for `jsonb` values that are equal, as `[1.0]` and `[1]` are. */

@@ -35,12 +35,23 @@ export function findZone(name: string): Zone | undefined {
 }
 
 function zoneOf(format: Intl.DateTimeFormat): Zone {
-  return (instant) => {
-    const millis = (dayOf(instant) * DAY + timeOf(instant) - timeOf(instant) % SECOND) / 1000;
-    const text = format.format(Math.min(Math.round(millis), 8.64e15));
+  const offsetAt = (day: number, seconds: number) => {
+    const text = format.format(Math.min((86400 * day + seconds) * 1000, 8.64e15));
     const [, sign, h = 0, m = 0, s = 0] = /GMT(?:(.)(\d+):(\d+)(?::(\d+))?)?/.exec(text)!;
     const size = Number(h) * HOUR + Number(m) * MINUTE + Number(s) * SECOND;
     return sign === "+" ? size : 0 - size;
+  };
+  // Asking is slow too. This has the offset of each day that ends as it began, and `NaN` for others.
+  const days = new Map<number, number>();
+  return (instant) => {
+    const day = dayOf(instant);
+    let offset = days.get(day);
+    if (offset === undefined) {
+      if (days.size > 10_000) days.clear();
+      const first = offsetAt(day, 0);
+      days.set(day, offset = first === offsetAt(day + 1, 0) ? first : NaN);
+    }
+    return offset === offset ? offset : offsetAt(day, Math.floor(timeOf(instant) / SECOND));
   };
 }
 
