@@ -5,6 +5,7 @@ import {
   call,
   condition,
   functionKind,
+  inOrder,
   record,
   resolveAggregate,
   resolveSet,
@@ -77,7 +78,12 @@ export function bindCall(node: FuncCall, scope: Scope): Expr {
   if (kind === "set") return bindSetCall(name, node, scope);
   if (kind && node.over) return { ...bindWindowCall(name, node, scope), location };
   if (kind === "aggregate") return { ...bindAggregate(name, node, scope), location };
-  const expr = call(name, bindAll(node.args, scope), location);
+  const given = (node.args ?? []).map((arg) =>
+    "NamedArgExpr" in arg
+      ? { name: arg.NamedArgExpr.name, expr: bind(arg.NamedArgExpr.arg!, scope) }
+      : { expr: bind(arg, scope) }
+  );
+  const expr = call(name, inOrder(name, given, location), location);
   if (!scope.binder.live || expr.kind !== "call" || !expr.routine.volatile) return expr;
   const message = `Cannot use ${name}() in a live query: it gives another result each time`;
   throw new SqlError("0A000", message, { location });

@@ -187,17 +187,19 @@ export function rejectsNull(expr: Expr, isNull: (column: number) => boolean): bo
 
 /** Text that is the same for two expressions only if they are the same. */
 export function exprKey(expr: Expr): string {
+  const type = () => typeKey(expr.type) + ((expr.type.element ?? expr.type).collation ?? "");
   switch (expr.kind) {
     case "column":
       return `#${expr.index}`;
     case "parameter":
       return `$${expr.index}`;
     case "constant":
-      return `${cellKey(expr.value)}:${typeKey(expr.type)}`;
+      return `${cellKey(expr.value)}:${type()}`;
     default: {
       const name = expr.kind === "call" ? expr.name : expr.kind === "placeholder" ? expr.id : "";
-      const type = typeKey(expr.type) + (expr.type.collation ?? "");
-      return `${expr.kind} ${name}(${children(expr).map(exprKey)}):${type}`;
+      // Of two casts to `varchar(n)`, one may cut text short where the other fails.
+      const fails = expr.kind === "call" && name === "cast" && expr.routine.partial ? "!" : "";
+      return `${expr.kind} ${name}${fails}(${children(expr).map(exprKey)}):${type()}`;
     }
   }
 }

@@ -3,6 +3,8 @@ import {
   and,
   caseWhen,
   coalesce,
+  coerce,
+  collate,
   isNull,
   literal,
   not,
@@ -11,7 +13,8 @@ import {
   or,
   Parameters,
 } from "../functions/mod.ts";
-import { INTEGER } from "../types/type.ts";
+import { typeByName } from "../types/names.ts";
+import { INTEGER, TEXT } from "../types/type.ts";
 import { canFail, column, exprKey, FALSE, rejectsNull, TRUE } from "./expr.ts";
 import { fold } from "./fold.ts";
 import { print } from "./print.ts";
@@ -57,6 +60,15 @@ Deno.test("a tree says whether it can fail, whether it rejects NULL, and what it
     false,
   ]);
   assert.equal(exprKey(op(a, "+", 1)), exprKey(op(a, "+", 1)));
+  const name = column(0, TEXT), short = typeByName("varchar", [2]);
+  assert.notEqual(
+    exprKey(op(name, "<", literal("x"))),
+    exprKey(op(name, "<", collate(literal("x"), "sv-x-icu"))),
+  );
+  assert.notEqual(
+    exprKey(coerce(name, short, "explicit")),
+    exprKey(coerce(name, short, "assignment")),
+  );
   assert.notEqual(
     exprKey(op(a, "+", numberLiteral("1.0"))),
     exprKey(op(a, "+", numberLiteral("1.00"))),

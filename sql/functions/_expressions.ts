@@ -71,8 +71,33 @@ function generated(count: number): string[] {
   });
 }
 
+/** Patterns whose matches are hard to choose among, with what each replaces in some text. */
+function replacements(count: number): string[] {
+  const { pattern } = fc.letrec<Record<string, string>>((tie) => ({
+    pattern: fc.array(tie("branch"), { minLength: 1, maxLength: 2 }).map((branches) =>
+      branches.join("|")
+    ),
+    branch: fc.array(
+      fc.oneof({ arbitrary: tie("piece"), weight: 9 }, fc.constantFrom("^", "$", "\\y", "(?=b)")),
+      { minLength: 1, maxLength: 3 },
+    ).map((pieces) => pieces.join("")),
+    piece: fc.tuple(
+      fc.oneof(
+        { maxDepth: 2 },
+        fc.constantFrom("a", "b", ".", "[bc]"),
+        tie("pattern").map((inner) => `(${inner})`),
+      ),
+      fc.constantFrom("", "", "", "*", "+", "?", "{2}", "{1,2}", "*?", "+?"),
+    ).map((parts) => parts.join("")),
+  }));
+  return fc.sample(fc.noBias(pattern), { numRuns: count, seed: 1 }).map((regex) =>
+    `regexp_replace(<letters>, '${regex}', '[\\&]', 'g')`
+  );
+}
+
 export const TOPICS: Record<string, string[]> = {
   generated: generated(600),
+  "generated patterns": replacements(400),
   arithmetic: lines(`
     ${NUMBER} «+ - * / %» ${NUMBER}
     «- + @ ~ abs sign ceil floor round trunc»(${NUMBER})
@@ -199,6 +224,8 @@ export const TOPICS: Record<string, string[]> = {
     make_timestamp(2024, <small>, 30, <small>, 1, 2.5)
     make_interval(<small>, <small>, <small>, <small>, <small>, <small>, 1.5)
     to_timestamp(<float8>)
+    make_interval(«days=><small> 1,secs=>1.5,months=><small> day=>1 days=>1,days=>2 days=>1,2»)
+    to_char(«<time> greatest(<interval>,'2000·years') <time>-'00:00'::time+'2·days·30:00'», 'MM DD HH24:MI:SS.MS FMHH am')
     to_char(${STAMP}, <template>)
     to_char(«<small> <money> <modest>», <digits>)
     «to_date to_timestamp»(to_char(<timestamp>, 'YYYY-MM-DD HH24:MI:SS.MS'), '«YYYY-MM-DD/HH24:MI:SS.MS YYYY-DD-MM YYYY-MM»')
@@ -231,5 +258,6 @@ export const TOPICS: Record<string, string[]> = {
     (<ints>)[«<small> <small>:<small> :<small> <small>:»]
     ARRAY[${EXACT}, «<money> NULL '1'»]
     ARRAY[<text>, 1]::«text[] int4[]»
-    ARRAY[]::int4[]`),
+    ARRAY[]::int4[]
+    «enum_range enum_first enum_last»(<mood>)`),
 };

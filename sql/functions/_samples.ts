@@ -45,6 +45,7 @@ export const SAMPLES: Record<string, string[]> = {
   prices: words("numeric(5,2)[] {} {1} {1,2.5} {NULL,0.05}"),
   texts: ["text[]", "{}", "{a}", "{a,b}", "{b,NULL}", raw`{"","a b","NULL","\"\\"}`],
   path: words("text[] {} {a} {0} {-1} {5} {-9} {bb,c,1} {bb,c,-1,d} {b,a,0} {1,a} {a,x} {x,y} {NULL}"),
+  letters: ["text", "", "a", "abab", "aabbc cab", "bcab😀aaab", "ba cc"],
   key: words("text a b bb é 0 1 x"),
   like: words(raw`text % _ a% %c %b% a_c _% %_ a%b%c __ abc %% a\%  %\\ 😀% _x_ %Ö% ab_ ab%`),
   similar: words(raw`text abc a% (a|b)% _+ [a-c]* a.c %(l){2}% [^a]% a\%  %[[:digit:]]_ (a`),

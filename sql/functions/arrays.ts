@@ -1,6 +1,6 @@
 /** The functions of arrays, which have one dimension and count from 1. */
 
-import type { Expr } from "../expressions/expr.ts";
+import { constant, type Expr } from "../expressions/expr.ts";
 import { comparator, requireOrder } from "../types/order.ts";
 import { formatter } from "../types/text.ts";
 import type { Cell, SqlType } from "../types/type.ts";
@@ -43,7 +43,12 @@ function positions(same: Same, items: Items, wanted: Cell): number[] {
   return items.flatMap((item, i) => same(item, wanted) ? i + 1 : []);
 }
 
-/** The functions and operators of arrays. */
+/** A function of an enum's type, and not of the value given. */
+function ofLabels(signature: string, pick: (labels: readonly string[]) => Cell): Overload {
+  return generic(signature, ([value], type) => constant(pick(value.type.labels!), type));
+}
+
+/** The functions and operators of arrays, and those that list an enum. */
 export function arrayFunctions(): Overload[] {
   const list = "anycompatiblearray", item = "anycompatible";
   const extent = (value: (items: Items) => Cell) => (items: Items, dimension = 1) =>
@@ -102,6 +107,9 @@ export function arrayFunctions(): Overload[] {
       `array_replace(${list}, ${item}, ${item}): ${list}`,
       (same, items, from: Cell, to: Cell) => items.map((x) => same(x, from) ? to : x),
     ),
+    ofLabels("enum_range(anyenum): anyarray", (labels) => labels),
+    ofLabels("enum_first(anyenum): anyenum", (labels) => labels[0] ?? null),
+    ofLabels("enum_last(anyenum): anyenum", (labels) => labels.at(-1) ?? null),
     generic("array_sort(anyarray): anyarray", (args, type, name) => {
       const order = comparator(elementOf(args));
       const nullsLast = (a: Cell, b: Cell) =>

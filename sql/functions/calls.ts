@@ -7,7 +7,7 @@ import { type Cell, isPlainKind, type SqlType } from "../types/type.ts";
 import { aggregates, type Resolved, windowFunctions } from "./aggregates.ts";
 import { arrayFunctions } from "./arrays.ts";
 import { binaryFunctions } from "./binary.ts";
-import { coerce } from "./coerce.ts";
+import { coerce, numberLiteral } from "./coerce.ts";
 import { comparisons, isComparison } from "./comparison.ts";
 import { dateFunctions } from "./dates.ts";
 import { decimalFunctions } from "./decimals.ts";
@@ -62,11 +62,18 @@ export function functionKind(name: string): FunctionKind | undefined {
 }
 
 // Families of PostgreSQL's own functions, so that they are refused as such and not as misspellings.
-const ABSENT = new RegExp(
-  "^(pg_|ts_|regr_|covar_|percentile_|jsonb?_(path|populate|to_record)|xml|inet_|(plain|phrase|websearch_)?to_ts|" +
-    "(current|session)_(user|role|schema|catalog|database|setting|time)$|(corr|mode|nextval|currval|setval|setseed|" +
-    "clock_timestamp|timeofday|version|user|sha\\d+|to_number|uuidv7|array_fill|jsonb_set_lax|unistr|erfc?|l?gamma)$)",
-);
+const ABSENT = /* @__PURE__ */ new RegExp(`^(${
+  [
+    "(pg|ts|lo|has|txid|regr|covar|percentile|inet|range|uuid|current|session|system)_.*",
+    ".*(tsvector|tsquery|xml|xpath|range).*|@[?@]|sha\\d+|crc32c?|a?(sin|cos|tan2?|cot)d",
+    "jsonb?_(path.*|populate.*|to_record.*|object|set_lax|.*_(strict|unique))|array_(fill|sample|shuffle)",
+    "corr|mode|(next|curr|set|last)val|setseed|random_normal|uuidv7|erfc?|l?gamma|date_(add|subtract)",
+    "clock_timestamp|timeofday|version|user|to_number|to_ascii|unistr|casefold|(quote|parse)_ident",
+    "is_normalized|bit_count|get_bit|set_(bit|byte|config)",
+  ].join("|")
+})$`);
+
+const MAX_ARGUMENTS = 100;
 
 function resolve<R>(
   overloads: Overloads<R>,
@@ -74,9 +81,16 @@ function resolve<R>(
   args: readonly Expr[],
   location: number | undefined,
 ): R {
+  if (args.length > MAX_ARGUMENTS) {
+    throw new SqlError("54023", `Cannot pass more than ${MAX_ARGUMENTS} arguments to ${name}`, {
+      location,
+    });
+  }
   const found = located(location, () => overloads.resolve(name, args));
   if (found !== undefined) return found;
-  if (ABSENT.test(name)) throw notSupported(`the function ${name}`, location);
+  if (ABSENT.test(name) && !overloads.has(name)) {
+    throw notSupported(describeCall(name, args), location);
+  }
   const names = Object.values(library()).flatMap((each) => [...each.names]);
   const hint = overloads.has(name)
     ? "A cast may be needed"
@@ -95,6 +109,38 @@ export function call(name: string, args: readonly Expr[], location?: number): Ex
     return coerce(args[0], { kind: name }, "explicit", location);
   }
   return { ...resolve(library().scalar, name, args, location), location };
+}
+
+const INTERVAL_PARTS = ["years", "months", "weeks", "days", "hours", "mins", "secs"];
+
+/** Arguments by position, where some may have names. Only `make_interval` takes those. */
+export function inOrder(
+  name: string,
+  given: readonly { name?: string; expr: Expr }[],
+  location?: number,
+): Expr[] {
+  if (given.every((arg) => arg.name === undefined)) return given.map((arg) => arg.expr);
+  if (name !== "make_interval") throw notSupported(`a named argument of ${name}`, location);
+  const args: Expr[] = [];
+  for (const [i, arg] of given.entries()) {
+    const at = arg.name === undefined ? i : INTERVAL_PARTS.indexOf(arg.name);
+    if (at < 0) {
+      const hint = suggest(arg.name!, INTERVAL_PARTS);
+      throw new SqlError("42883", `Cannot call ${name}: it has no argument "${arg.name}"`, {
+        location,
+        hint,
+      });
+    }
+    if (at in args || (arg.name === undefined && given[i - 1]?.name !== undefined)) {
+      throw new SqlError(
+        "42601",
+        `Cannot call ${name}: each name may come once, after any argument with none`,
+        { location },
+      );
+    }
+    args[at] = arg.expr;
+  }
+  return Array.from(args, (arg) => arg ?? numberLiteral(0));
 }
 
 /** A prefix or infix operator. Two `ROW`s are compared field by field. */

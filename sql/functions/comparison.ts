@@ -15,7 +15,7 @@ export function isComparison(symbol: string): symbol is Comparison {
 }
 
 /** Whether values of the type are equal just when `===` says so, but for `NaN`. */
-export function hasPrimitiveKey(type: SqlType): boolean {
+function hasPrimitiveKey(type: SqlType): boolean {
   return keyMaker(type) === undefined && !["bytea", "array", "record"].includes(type.kind);
 }
 

@@ -22,6 +22,7 @@ import { indexOfName, padded } from "../types/datetime_text.ts";
 import { decimalOf, decimalText, round } from "../types/decimal.ts";
 import { invalidInput, notSupported, quoted } from "../types/error.ts";
 import type { Whole } from "../types/integers.ts";
+import type { Interval } from "../types/interval.ts";
 import { type Cell, NUMERIC } from "../types/type.ts";
 import { coerce } from "./coerce.ts";
 import {
@@ -71,8 +72,8 @@ const WORDS: Readonly<Record<string, readonly [number, (m: Moment) => string]>> 
   MON: [3, (m) => MONTHS[m.month - 1].slice(0, 3)],
   DAY: [9, (m) => WEEKDAYS[weekdayOf(m.days)]],
   DY: [3, (m) => WEEKDAYS[weekdayOf(m.days)].slice(0, 3)],
-  AM: [2, (m) => hourOf(m) < 12 ? "AM" : "PM"],
-  PM: [2, (m) => hourOf(m) < 12 ? "AM" : "PM"],
+  AM: [2, (m) => hourOf(m) % 24 < 12 ? "AM" : "PM"],
+  PM: [2, (m) => hourOf(m) % 24 < 12 ? "AM" : "PM"],
   BC: [2, (m) => m.year > 0 ? "AD" : "BC"],
   AD: [2, (m) => m.year > 0 ? "AD" : "BC"],
 };
@@ -128,6 +129,23 @@ function writePiece(piece: Piece, moment: Moment, zoned: boolean): string {
       Math.floor(value / 10) % 10 === 1 ? "th" : ["th", "st", "nd", "rd"][value % 10] ?? "th",
       ordinal,
     );
+}
+
+/** An interval has no calendar, so it takes only the patterns that are its own fields. */
+function writeInterval([months, days, micros]: Interval, pieces: readonly Piece[]): string {
+  if (months < 0 || days < 0 || micros < 0) throw notSupported("to_char of a negative interval");
+  const odd = pieces.find((piece) =>
+    typeof piece !== "string" && !/^(MM|DD|HH\d*|MI|SS|MS|US|AM|PM)$/.test(piece.key)
+  );
+  if (typeof odd === "object") throw unsupportedPattern(odd.written);
+  const moment = {
+    year: Math.floor(months / 12),
+    month: months % 12,
+    day: days,
+    days: NaN,
+    micros: Number(micros),
+  };
+  return pieces.map((piece) => writePiece(piece, moment, false)).join("");
 }
 
 function readMoment(text: string, template: string): Whole {
@@ -247,6 +265,11 @@ export function formatFunctions(): Overload[] {
           PARTIAL,
         );
       })
+    ),
+    partial(
+      "to_char(interval, text): text",
+      (value: Interval, template: string) =>
+        template === "" ? null : writeInterval(value, piecesOf(template)),
     ),
     partial("to_timestamp(text, text): timestamptz", readMoment),
     partial(

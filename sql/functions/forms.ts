@@ -1,6 +1,7 @@
 /** The expressions that have syntax of their own: logic, `CASE`, arrays and rows. */
 
 import { constant, type Expr, FALSE, invoke, TRUE } from "../expressions/expr.ts";
+import { fold } from "../expressions/fold.ts";
 import { located, notSupported, SqlError } from "../types/error.ts";
 import { comparator, requireOrder } from "../types/order.ts";
 import { suggest } from "../types/suggest.ts";
@@ -127,7 +128,12 @@ export function array(items: readonly Expr[], location?: number, type?: SqlType)
   const args = wanted
     ? items.map((item) => coerce(item, wanted, "explicit", location))
     : unify(items, "ARRAY", location);
-  return invoke("array", args, arrayOf(args[0]?.type ?? wanted), (...cells) => cells, LAX);
+  const result = arrayOf(args[0]?.type ?? wanted), folded = args.map((arg) => fold(arg));
+  // A list of constants may be longer than any call can take.
+  if (folded.every((arg) => arg.kind === "constant")) {
+    return { ...constant(folded.map((arg) => arg.value), result), location };
+  }
+  return invoke("array", args, result, (...cells) => cells, LAX);
 }
 
 function elementOf({ type }: Expr, location: number | undefined): SqlType {

@@ -233,5 +233,15 @@ Deno.test("sizes past a limit are refused at once", () => {
   assert.throws(() => expander("generate_series", [type, type])([1, 2e9]), { code: "54000" });
   assert.throws(() => bound(`'${"[".repeat(600)}${"]".repeat(600)}'::jsonb`), { code: "54001" });
   assert.throws(() => bound("1e999999999"), { code: "22003" });
+  assert.throws(() => bound(`concat(${Array(101).fill(1)})`), { code: "54023" });
+  assert.throws(() => evaluate(bound("'a' ~ '((a{255}){255}){255}'"), NONE), { code: "2201B" });
+});
+
+Deno.test("patterns that would backtrack without end do not", () => {
+  assert.equal(evaluate(bound("repeat('a', 5000) || '!' ~ '^(a+)+$'"), NONE), false);
+  assert.equal(
+    evaluate(bound("length(substring(repeat('word ', 999) || '!' FROM '(?:\\w+\\s?)+'))"), NONE),
+    4995,
+  );
   assert.equal(evaluate(bound(`repeat('a', 5000) LIKE '${"%a_".repeat(40)}%b'`), NONE), false);
 });

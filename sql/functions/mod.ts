@@ -6,6 +6,7 @@ export {
   expander,
   type FunctionKind,
   functionKind,
+  inOrder,
   operator,
   resolveAggregate,
   resolveSet,

@@ -2,12 +2,13 @@
 
 import type { Expr } from "../expressions/expr.ts";
 import { fold } from "../expressions/fold.ts";
-import { SqlError } from "../types/error.ts";
+import { notSupported, SqlError } from "../types/error.ts";
 import { characters, sliceText } from "../types/modifiers.ts";
 import { BOOLEAN, TEXT } from "../types/type.ts";
+import type { Match } from "./automaton.ts";
 import { coerce, prevailing } from "./coerce.ts";
 import { applying, badArgument, generic, type Overload, partial, remembering } from "./overload.ts";
-import { escapeRegex, type Match, Regex } from "./regex.ts";
+import { escapeRegex, Regex } from "./regex.ts";
 import { caseMapper, placeOf } from "./text.ts";
 
 type Test = (text: string) => boolean;
@@ -209,6 +210,9 @@ export function patternFunctions(): Overload[] {
     partial("like_escape(text, text): text", likeEscape),
     partial("similar_to_escape(text, text?): text", similarToRegex),
     partial("substring(text, text): text", firstGroup),
+    generic("substring(text, text, text): text", () => {
+      throw notSupported("substring with SIMILAR");
+    }),
     partial(
       "regexp_like(text, text, text?): bool",
       (text: string, pattern: string, flags?: string) => regexOf(pattern, flags).test(text),

@@ -1,15 +1,15 @@
 /**
- * PostgreSQL's regular expressions, run by JavaScript's.
+ * PostgreSQL's regular expressions.
  *
- * Both find the match that starts first. But JavaScript takes the first way to match there, and
- * PostgreSQL the longest, or the shortest if the first quantifier is lazy. Where the two can differ,
- * the search is repeated with a bound on where the match ends, until there is no better one.
+ * JavaScript's engine runs a pattern where it is sure to give the same answer soon. It takes the
+ * first way to match, where PostgreSQL takes the longest or shortest, and it can take exponential
+ * time over a repeated group. Such patterns go to an automaton.
  *
  * @module
  */
 
 import { notSupported, quoted, type SqlError } from "../types/error.ts";
-import { characters } from "../types/modifiers.ts";
+import { Automaton, type Match, repeatsOf } from "./automaton.ts";
 import { badArgument } from "./overload.ts";
 
 const WORD = String.raw`\p{L}\p{Nd}_`;
@@ -64,9 +64,6 @@ const TOKEN = /* @__PURE__ */ new RegExp(
 );
 const MEMBER = /* @__PURE__ */ new RegExp(String.raw`${ESCAPE}|\[:\w+:\]|\[[.=]|.`, "gsu");
 
-// How much of the text before a match its lookbehinds see, when it is searched for again.
-const CONTEXT = 32;
-
 /** Source that matches just that text. */
 export function escapeRegex(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
@@ -116,16 +113,14 @@ function translate(token: string, next: string, pattern: string, byLine: boolean
   return "{}]".includes(token) ? `\\${token}` : token;
 }
 
-/** A match and its groups, and where it starts. */
-export type Match = RegExpExecArray;
-
 /** A compiled regular expression. */
 export class Regex {
   /** Whether the flag `g` was given. */
   readonly global: boolean;
   readonly #native: RegExp;
-  readonly #prefers: "longest" | "shortest" | undefined;
-  readonly #bounded = new Map<number, RegExp>();
+  readonly #automaton: Automaton | undefined;
+  /** Whether even telling if there is a match needs the automaton. */
+  readonly #explosive: boolean;
 
   constructor(pattern: string, flags: string) {
     const [, embedded = "", body] = /^(?:\(\?([a-z]+)\))?(.*)$/s.exec(pattern)!,
@@ -137,19 +132,32 @@ export class Regex {
         : badArgument(`use the flag ${quoted(odd)}`, "there is none");
     }
     const byLine = /[nm][^s]*$/.test(all), tokens: string[] = body.match(TOKEN) ?? [];
-    const source = tokens.map((token, i) => translate(token, tokens[i + 1] ?? "", pattern, byLine))
-      .join("");
+    const pieces = tokens.map((written, i) => ({
+      written,
+      source: translate(written, tokens[i + 1] ?? "", pattern, byLine),
+    }));
+    const mode = /i[^c]*$/.test(all) ? "iu" : "u";
     try {
-      this.#native = new RegExp(source, /i[^c]*$/.test(all) ? "giu" : "gu");
+      this.#native = new RegExp(pieces.map((piece) => piece.source).join(""), `g${mode}`);
     } catch {
       throw invalid(pattern);
     }
     this.global = flags.includes("g");
-    this.#prefers = preference(tokens);
+    const repeats = tokens.map((token) => repeatsOf(token)),
+      loose = repeats.filter((r) => r && r.min < r.max);
+    const grouped = repeats.filter((r, i) => r && tokens[i - 1] === ")");
+    const choosy = tokens.includes("|") || grouped.length > 0 ||
+      (loose.length > 1 && loose.some((r) => r!.lazy || r!.max < Infinity));
+    const regular = !tokens.some((token) => /^\\[1-9]/.test(token));
+    this.#explosive = regular && (grouped.some((r) => r!.max > 1) || loose.length > 4);
+    if (regular && (choosy || this.#explosive)) {
+      this.#automaton = new Automaton(pieces, mode, prefersShortest(tokens));
+    }
   }
 
   /** Whether it matches anywhere. */
   test(text: string): boolean {
+    if (this.#explosive) return this.find(text) !== null;
     this.#native.lastIndex = 0;
     return this.#native.test(text);
   }
@@ -157,31 +165,9 @@ export class Regex {
   /** The first match that starts at `from` or later. */
   find(text: string, from = 0): Match | null {
     this.#native.lastIndex = from;
-    let match = this.#native.exec(text);
-    if (match === null || this.#prefers === undefined) return match;
-    const { index } = match, before = Math.min(index, CONTEXT), rest = text.slice(index - before);
-    for (let better: Match | null = match; better !== null;) {
-      match = better;
-      const bounded = this.#endingBeyond(
-        characters(rest.slice(0, before + match[0].length)).length,
-      );
-      bounded.lastIndex = before;
-      better = bounded.exec(rest);
-    }
-    return Object.assign(match, { index });
-  }
-
-  /** The expression, for matches that end on the preferred side of that many characters. */
-  #endingBeyond(count: number): RegExp {
-    if (!this.#bounded.has(count)) {
-      if (this.#bounded.size > 500) this.#bounded.clear();
-      const bound = this.#prefers === "longest" ? `(?<=[^]{${count + 1}})` : `(?<![^]{${count}})`;
-      this.#bounded.set(
-        count,
-        new RegExp(`(?:${this.#native.source})${bound}`, this.#native.flags.replace("g", "y")),
-      );
-    }
-    return this.#bounded.get(count)!;
+    if (this.#explosive) return this.#automaton!.find(text, from);
+    const match = this.#native.exec(text);
+    return match && this.#automaton ? this.#automaton.find(text, match.index) : match;
   }
 
   /** Each match from `from` on, none overlapping the one before. */
@@ -193,22 +179,18 @@ export class Regex {
   }
 }
 
-/** Which match PostgreSQL takes, if that may not be the first that JavaScript finds. */
-function preference(tokens: readonly string[]): "longest" | "shortest" | undefined {
-  const isQuantifier = (token = "") => /^([*+?]|\{\d+,)/.test(token),
-    isLazy = (token: string) => token.length > 1 && token.endsWith("?");
-  const quantifiers = tokens.filter(isQuantifier);
-  const plain = !tokens.some((token, i) =>
-    token === "|" || (token === ")" && isQuantifier(tokens[i + 1]))
-  );
-  if (plain && (quantifiers.length <= 1 || !quantifiers.some((token) => token.endsWith("?")))) {
-    return undefined;
-  }
-  let depth = 0;
-  const branches = tokens.some((token) =>
-    (depth += token[0] === "(" ? 1 : token === ")" ? -1 : 0) === 0 && token === "|"
-  );
-  return !branches && isLazy(tokens.find((token) => token === "|" || isQuantifier(token))!)
-    ? "shortest"
-    : "longest";
+/** PostgreSQL takes the shortest match if the outermost first choice is a lazy quantifier. */
+function prefersShortest(tokens: readonly string[]): boolean {
+  let next = 0;
+  const group = (): boolean | undefined => {
+    let lazy: boolean | undefined, branches = false;
+    for (let token; (token = tokens[next++]) !== undefined && token !== ")";) {
+      branches ||= token === "|";
+      const inner = token[0] === "(" ? group() : undefined;
+      const own = /^\{\d+\}/.test(tokens[next]) ? undefined : repeatsOf(tokens[next])?.lazy;
+      lazy ??= own ?? (/^\(\?<?[=!]/.test(token) ? undefined : inner);
+    }
+    return branches ? false : lazy;
+  };
+  return group() === true;
 }

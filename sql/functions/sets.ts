@@ -24,7 +24,7 @@ export interface ResolvedSet {
 }
 
 /** The most rows that one call of `generate_series` gives. */
-export const MAX_SERIES = 10_000_000;
+const MAX_SERIES = 10_000_000;
 
 /** A function with one column, called `column` if that is given. With a NULL argument it has no rows. */
 function values(

@@ -1,12 +1,12 @@
 /** The functions of text. They count characters, where JavaScript counts UTF-16 units. */
 
-import type { Expr } from "../expressions/expr.ts";
+import { constant, type Expr } from "../expressions/expr.ts";
 import { localeOf } from "../types/collations.ts";
 import { SqlError } from "../types/error.ts";
 import { byteLength } from "../types/json.ts";
 import { characters, sliceText } from "../types/modifiers.ts";
 import { formatter } from "../types/text.ts";
-import { type Cell, type SqlType, TEXT } from "../types/type.ts";
+import { type Cell, type SqlType, TEXT, typeName, unconstrained } from "../types/type.ts";
 import { coerce } from "./coerce.ts";
 import { applying, badArgument, generic, LAX, type Overload, partial, total } from "./overload.ts";
 
@@ -262,6 +262,10 @@ export function textFunctions(): Overload[] {
       "quote_nullable(text): text",
       (text: string | null) => text === null ? "NULL" : quoteLiteral(text),
       LAX,
+    ),
+    generic(
+      "pg_typeof(any): text",
+      ([arg], type) => constant(typeName(unconstrained(arg.type)), type),
     ),
     total(
       "num_nulls(any...): int4",

@@ -1,6 +1,6 @@
 /** Cells from and to the values that programs write and read. */
 
-import { type Column, newColumn, pack, touch } from "../../data/columns/column.ts";
+import { touch } from "../../data/columns/column.ts";
 import { show } from "../../data/values/mod.ts";
 import { checkDate, dayOf, isInfinite, timeOf, timestampOf } from "./calendar.ts";
 import { parseDate } from "./datetime_text.ts";
@@ -208,22 +208,10 @@ export function parameterImporter(type: SqlType): Importer {
   };
 }
 
-/** A new column of the cells for the first `length` values. */
-export function importColumn(type: SqlType, values: ArrayLike<unknown>, length: number): Column {
-  const convert = importer(type), cells = newColumn<Cell>(length);
-  for (let i = 0; i < length; i++) cells[i] = convert(values[i]);
-  return pack(cells, length);
-}
-
 /** Makes the value that a program reads. It shares nothing with the cell. */
 export function exporter(type: SqlType): (cell: Cell) => unknown {
   const convert = converter(type);
   return convert === undefined ? itself : (cell) => cell === null ? null : convert(cell);
-}
-
-/** Whether programs read the type's cells just as they are. */
-export function exportsAsIs(type: SqlType): boolean {
-  return converter(type) === undefined;
 }
 
 function itself(cell: Cell): Cell {

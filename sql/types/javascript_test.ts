@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { exporter, importColumn, importer, parameterImporter } from "./javascript.ts";
+import { exporter, importer, parameterImporter } from "./javascript.ts";
 import { typeByName } from "./names.ts";
 import { parser } from "./text.ts";
 import { arrayOf, enumOf } from "./type.ts";
@@ -134,10 +134,4 @@ Deno.test("dates and timestamps agree with JavaScript's calendar", () => {
     }),
     { seed: 1, numRuns: 1000 },
   );
-});
-
-Deno.test("a long column of numbers is a typed array, unless it has a NULL", () => {
-  const values = Array.from({ length: 200 }, (_, i) => i / 4), money = type("numeric", 9, 2);
-  assert.deepEqual(importColumn(money, values, 200), Int32Array.from(values, (x) => 100 * x));
-  assert.deepEqual(importColumn(money, values.with(1, null), 200).slice(0, 3), [0, null, 50]);
 });

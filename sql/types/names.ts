@@ -56,6 +56,10 @@ function modified(kind: Kind, modifiers: readonly number[]): SqlType {
       if (first < 0) throw refuse("its precision must not be negative");
       return { kind, precision: Math.min(first, 6) };
     case "interval": {
+      // It would change what `1:30` means.
+      if (first === (1 << FIELDS.minute | 1 << FIELDS.second)) {
+        throw notSupported("MINUTE TO SECOND");
+      }
       const unit = (Object.keys(FIELDS) as (keyof typeof FIELDS)[]).find((f) =>
         first >> FIELDS[f] & 1
       );

@@ -12,7 +12,7 @@ export function suggest(name: string, candidates: Iterable<string>): string | un
 }
 
 /** The fewest insertions, deletions, substitutions and swaps of neighbours that turn `a` to `b`. */
-export function editDistance(a: string, b: string): number {
+function editDistance(a: string, b: string): number {
   let older: number[] = [], old = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 1; i <= a.length; i++) {
     const row = [i];

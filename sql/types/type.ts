@@ -86,15 +86,11 @@ export const BOOLEAN: SqlType = { kind: "bool" };
 export const SMALLINT: SqlType = { kind: "int2" };
 export const INTEGER: SqlType = { kind: "int4" };
 export const BIGINT: SqlType = { kind: "int8" };
-export const REAL: SqlType = { kind: "float4" };
 export const DOUBLE: SqlType = { kind: "float8" };
 export const NUMERIC: SqlType = { kind: "numeric" };
 export const TEXT: SqlType = { kind: "text" };
-export const DATE: SqlType = { kind: "date" };
-export const TIMESTAMP: SqlType = { kind: "timestamp" };
 export const TIMESTAMPTZ: SqlType = { kind: "timestamptz" };
 export const INTERVAL: SqlType = { kind: "interval" };
-export const JSONB: SqlType = { kind: "jsonb" };
 
 /** The type of arrays of `element`. */
 export function arrayOf(element: SqlType): SqlType {
@@ -146,7 +142,8 @@ export function sameType(a: SqlType, b: SqlType): boolean {
 export function typeKey(type: SqlType): string {
   if (type.element) return `${typeKey(type.element)}[]`;
   if (type.fields) return JSON.stringify(type.fields.map((f) => [f.name, typeKey(f.type)]));
-  return `${type.kind}(${[type.name ?? type.length ?? type.precision, type.scale ?? type.unit]})`;
+  const first = type.name ?? type.length ?? type.precision, second = type.scale ?? type.unit;
+  return (first ?? second) === undefined ? type.kind : `${type.kind}(${first},${second})`;
 }
 
 /** The type as PostgreSQL writes it, such as `numeric(10,2)` or `integer[]`. */
