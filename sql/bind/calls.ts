@@ -80,10 +80,10 @@ export function bindCall(node: FuncCall, scope: Scope): Expr {
   if (kind === "aggregate") return { ...bindAggregate(name, node, scope), location };
   const given = (node.args ?? []).map((arg) =>
     "NamedArgExpr" in arg
-      ? { name: arg.NamedArgExpr.name, expr: bind(arg.NamedArgExpr.arg!, scope) }
+      ? { ...arg.NamedArgExpr, expr: bind(arg.NamedArgExpr.arg!, scope) }
       : { expr: bind(arg, scope) }
   );
-  const expr = call(name, inOrder(name, given, location), location);
+  const expr = call(name, inOrder(name, given), location);
   if (!scope.binder.live || expr.kind !== "call" || !expr.routine.volatile) return expr;
   const message = `Cannot use ${name}() in a live query: it gives another result each time`;
   throw new SqlError("0A000", message, { location });

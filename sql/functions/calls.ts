@@ -116,14 +116,14 @@ const INTERVAL_PARTS = ["years", "months", "weeks", "days", "hours", "mins", "se
 /** Arguments by position, where some may have names. Only `make_interval` takes those. */
 export function inOrder(
   name: string,
-  given: readonly { name?: string; expr: Expr }[],
-  location?: number,
+  given: readonly { name?: string; location?: number; expr: Expr }[],
 ): Expr[] {
-  if (given.every((arg) => arg.name === undefined)) return given.map((arg) => arg.expr);
-  if (name !== "make_interval") throw notSupported(`a named argument of ${name}`, location);
+  const named = given.find((arg) => arg.name !== undefined);
+  if (named === undefined) return given.map((arg) => arg.expr);
+  if (name !== "make_interval") throw notSupported("a named argument", named.location);
   const args: Expr[] = [];
   for (const [i, arg] of given.entries()) {
-    const at = arg.name === undefined ? i : INTERVAL_PARTS.indexOf(arg.name);
+    const { location } = arg, at = arg.name === undefined ? i : INTERVAL_PARTS.indexOf(arg.name);
     if (at < 0) {
       const hint = suggest(arg.name!, INTERVAL_PARTS);
       throw new SqlError("42883", `Cannot call ${name}: it has no argument "${arg.name}"`, {

@@ -23,7 +23,9 @@ import {
   addWholes,
   multiplyWholes,
   negate,
+  restOf,
   subtractWholes,
+  timesIn,
   type Whole,
   whole,
 } from "../types/integers.ts";
@@ -67,8 +69,7 @@ export function addInterval(cell: Whole, [months, days, micros]: Interval): Whol
 
 /** A count as so many of `size` and a rest, both with its sign. */
 function split(count: Whole, size: number): [number, number] {
-  const rest = typeof count === "number" ? count % size + 0 : Number(count % BigInt(size));
-  return [Math.round(Number(subtractWholes(count, rest)) / size) + 0, rest];
+  return [timesIn(count, size), restOf(count, size)];
 }
 
 function requireFinite(a: Whole, b: Whole): void {

@@ -16,8 +16,15 @@ import {
   weekdayOf,
 } from "../types/calendar.ts";
 import { scaledText } from "../types/decimal.ts";
-import { notSupported, quoted, SqlError } from "../types/error.ts";
-import { addWholes, multiplyWholes, subtractWholes, type Whole } from "../types/integers.ts";
+import { notSupported, quoted, type SqlError } from "../types/error.ts";
+import {
+  addWholes,
+  multiplyWholes,
+  restOf,
+  subtractWholes,
+  timesIn,
+  type Whole,
+} from "../types/integers.ts";
 import { type Interval, MICROS_IN, MONTHS_IN, type Unit, unitOf } from "../types/interval.ts";
 import { type Cell, DOUBLE, type Kind, NUMERIC, type SqlType, typeName } from "../types/type.ts";
 import { coerce } from "./coerce.ts";
@@ -60,36 +67,27 @@ const OF_DAY: Readers<number> = {
   doy: (days) => days - daysOf(civilOf(days).year, 1, 0),
 };
 
-/** The rest of a division that rounds towards zero. */
-function rest(micros: Whole, size: number): number {
-  return typeof micros === "number" ? micros % size + 0 : Number(micros % BigInt(size));
-}
-
-function count(amount: Whole, size: number): number {
-  return Math.round(Number(subtractWholes(amount, rest(amount, size))) / size) + 0;
-}
-
 const OF_TIME: Readers<Whole> = {
-  hour: (micros) => count(micros, HOUR),
-  minute: (micros) => count(rest(micros, HOUR), MINUTE),
-  second: (micros) => rest(micros, MINUTE),
-  millisecond: (micros) => rest(micros, MINUTE),
-  microsecond: (micros) => rest(micros, MINUTE),
+  hour: (micros) => timesIn(micros, HOUR),
+  minute: (micros) => timesIn(restOf(micros, HOUR), MINUTE),
+  second: (micros) => restOf(micros, MINUTE),
+  millisecond: (micros) => restOf(micros, MINUTE),
+  microsecond: (micros) => restOf(micros, MINUTE),
 };
 
 const OF_INTERVAL: Readers<Interval> = {
   day: ([, days]) => days,
-  week: ([, days]) => count(days, 7),
-  month: ([months]) => rest(months, 12),
-  quarter: ([months]) => count(rest(months, 12), 3) + (months < 0 ? -1 : 1),
-  year: ([months]) => count(months, 12),
-  decade: ([months]) => count(months, 120),
-  century: ([months]) => count(months, 1200),
-  millennium: ([months]) => count(months, 12000),
+  week: ([, days]) => timesIn(days, 7),
+  month: ([months]) => restOf(months, 12),
+  quarter: ([months]) => timesIn(restOf(months, 12), 3) + (months < 0 ? -1 : 1),
+  year: ([months]) => timesIn(months, 12),
+  decade: ([months]) => timesIn(months, 120),
+  century: ([months]) => timesIn(months, 1200),
+  millennium: ([months]) => timesIn(months, 12000),
   // A year is 365.25 days.
   epoch: ([months, days, micros]) =>
     addWholes(
-      multiplyWholes(1461 * count(months, 12) + 120 * rest(months, 12) + 4 * days, DAY / 4),
+      multiplyWholes(1461 * timesIn(months, 12) + 120 * restOf(months, 12) + 4 * days, DAY / 4),
       micros,
     ),
 };
@@ -170,7 +168,7 @@ function truncateInterval(unit: Unit, [months, days, micros]: Interval): Interva
   if (unit === "week") throw badUnit(unit, "interval", true);
   const large = MONTHS_IN[unit], small = MICROS_IN[unit];
   if (large !== undefined) return [months - months % large, 0, 0];
-  return [months, days, small === undefined ? 0 : subtractWholes(micros, rest(micros, small))];
+  return [months, days, small === undefined ? 0 : subtractWholes(micros, restOf(micros, small))];
 }
 
 function truncation(kind: Kind, code: (unit: Unit, cell: never) => Cell): Overload {

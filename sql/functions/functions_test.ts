@@ -3,6 +3,7 @@ import { JUDGED, postgres } from "../_postgres.ts";
 import { bindRow } from "../bind/row.ts";
 import { compileRow, evaluate } from "../expressions/evaluate.ts";
 import { column, readsClock, volatileCall } from "../expressions/expr.ts";
+import { Database } from "../mod.ts";
 import { parse } from "../parse/parse.ts";
 import { exporter, importer } from "../types/javascript.ts";
 import { comparator, hasEngineOrder, keyMaker } from "../types/order.ts";
@@ -213,6 +214,26 @@ Deno.test("an error has its code and position, and names what is wrong", () => {
   for (const [text, code, position, message] of cases) {
     assert.throws(() => bound(text), { code, position, message }, text);
   }
+});
+
+Deno.test("a database's collation reaches literals, casts and parameters, and yields to others", async () => {
+  using db = await Database.open({ collation: "en-x-icu" });
+  db.exec(`CREATE TABLE t (a text, b varchar(3) COLLATE "C"); INSERT INTO t VALUES ('a', 'a')`);
+  const tests = [
+    "'a' < 'B'",
+    "a < 'B'",
+    "a < $1",
+    "max(a || 1) < 'B'",
+    "'a'::char(2) < 'B'",
+    "ARRAY[a] < '{B}'",
+    "b < 'B'",
+    "a < upper(b)",
+    `a < 'B' COLLATE "C"`,
+  ];
+  const results = tests.map((test) =>
+    db.query(`SELECT ${test} AS holds FROM t`, test.includes("$") ? ["B"] : [])[0].holds
+  );
+  assert.deepEqual(results, [true, true, true, true, true, true, false, false, false]);
 });
 
 Deno.test("an ICU collation sorts as its locale does", () => {

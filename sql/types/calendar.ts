@@ -1,7 +1,7 @@
 /** The proleptic Gregorian calendar, in UTC. The year 0 is 1 BC. */
 
 import { outOfRange } from "./error.ts";
-import { addWholes, multiplyWholes, type Whole } from "./integers.ts";
+import { addWholes, multiplyWholes, restOf, type Whole } from "./integers.ts";
 
 // Lengths of time, in microseconds.
 export const SECOND = 1e6;
@@ -109,5 +109,5 @@ export function dayOf(cell: Whole): number {
 
 /** The microseconds since midnight of a finite timestamp. */
 export function timeOf(cell: Whole): number {
-  return modulo(typeof cell === "number" ? cell : Number(cell % BigInt(DAY)), DAY);
+  return modulo(typeof cell === "number" ? cell : restOf(cell, DAY), DAY);
 }

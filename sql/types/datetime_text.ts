@@ -18,7 +18,7 @@ import {
 } from "./calendar.ts";
 import { invalidInput, quoted, SqlError } from "./error.ts";
 import { roundToEven } from "./floats.ts";
-import type { Whole } from "./integers.ts";
+import { restOf, timesIn, type Whole } from "./integers.ts";
 import { type Kind, typeName } from "./type.ts";
 import { findZone, offsetOfLocal, requireZone, type Zone } from "./zones.ts";
 
@@ -167,8 +167,7 @@ export function padded(value: Whole, width = 2): string {
 
 /** `HH:MM:SS`, and any fraction of a second. The hours may be many. */
 export function formatTime(micros: Whole): string {
-  const rest = typeof micros === "number" ? micros % HOUR : Number(micros % BigInt(HOUR));
-  const hours = Math.round((Number(micros) - rest) / HOUR), fraction = rest % SECOND;
+  const hours = timesIn(micros, HOUR), rest = restOf(micros, HOUR), fraction = rest % SECOND;
   const seconds = padded(Math.floor(rest / SECOND) % 60);
   const tail = fraction === 0 ? "" : `.${padded(fraction, 6).replace(/0+$/, "")}`;
   return `${padded(hours)}:${padded(Math.floor(rest / MINUTE))}:${seconds}${tail}`;

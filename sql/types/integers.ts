@@ -47,6 +47,16 @@ export function negate(a: Whole): Whole {
   return typeof a === "number" ? 0 - a : -a;
 }
 
+/** How many times `size` goes into `amount`, towards zero. That must be a safe integer. */
+export function timesIn(amount: Whole, size: number): number {
+  return typeof amount === "number" ? Math.trunc(amount / size) + 0 : Number(amount / BigInt(size));
+}
+
+/** What `timesIn` leaves, with the sign of `amount`. */
+export function restOf(amount: Whole, size: number): number {
+  return typeof amount === "number" ? amount % size + 0 : Number(amount % BigInt(size));
+}
+
 /** The absolute value. */
 export function magnitude(a: bigint): bigint {
   return a < 0n ? -a : a;

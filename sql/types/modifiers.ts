@@ -2,7 +2,7 @@
 
 import { isInfinite } from "./calendar.ts";
 import { quoted, SqlError } from "./error.ts";
-import { roundedQuotient, type Whole, whole } from "./integers.ts";
+import { restOf, roundedQuotient, subtractWholes, type Whole, whole } from "./integers.ts";
 import { type Interval, intervalOf, MICROS_IN } from "./interval.ts";
 import { type SqlType, typeName } from "./type.ts";
 
@@ -67,5 +67,5 @@ export function fitInterval([months, days, micros]: Interval, type: SqlType): In
     return [unit === "year" ? months - months % 12 : months, 0, 0];
   }
   if (unit === "day") return [months, days, 0];
-  return [months, days, whole(BigInt(micros) - BigInt(micros) % BigInt(MICROS_IN[unit]!))];
+  return [months, days, subtractWholes(micros, restOf(micros, MICROS_IN[unit]!))];
 }
