@@ -5,26 +5,13 @@ import type { LoopTime, Scope } from "../timely/graph/scope.ts";
 import type { Stream } from "../timely/graph/stream.ts";
 import type { TraceReader } from "../trace/reader.ts";
 import type { Updates } from "../trace/updates.ts";
-import { recordsOf } from "./arranged/arrange.ts";
-import {
-  Arranged,
-  importWith,
-  type ReduceOptions,
-  type Reducer,
-  settingsOf,
-} from "./arranged/arranged.ts";
+import { type Arranged, arrangedOf, importWith } from "./arranged/arranged.ts";
 import type { Arrangement, Flow, Keying } from "./plan/flow.ts";
 import { FlowNode, IndexNode, type WeightedSpec } from "./plan/flow_node.ts";
 import { implicit, PlanNode } from "./plan/node.ts";
 import type { ImportOptions } from "./arranged/import.ts";
-import {
-  antijoin,
-  innerJoin,
-  type Joined,
-  type JoinKind,
-  outerJoin,
-  whereExists,
-} from "./plan/joins.ts";
+import * as joins from "./plan/joins.ts";
+import type { Joined, JoinKind, Match } from "./plan/joins.ts";
 import * as linear from "./linear/linear.ts";
 import { keyBy } from "./linear/keying.ts";
 import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts";
@@ -32,22 +19,17 @@ import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";
 import type { Key, Matchable, Selected } from "./linear/selector.ts";
 import { topK, type TopKOptions } from "./aggregates/top_k.ts";
-import { byChanges, toWanted } from "./arranged/reduce.ts";
 import type { Imported } from "./arranged/shared.ts";
-import { compareSets, count, distinct, reduce, threshold } from "./plan/reductions.ts";
-import { writeLeft, writeMapped } from "./arranged/join.ts";
+import { compareSets, consolidate, count, distinct, reduce, threshold } from "./plan/reductions.ts";
+import { writeLeft } from "./arranged/join.ts";
 import type { ArrangeOptions } from "./arranged/trace_writer.ts";
-import type { KeyOf, Like, Narrowed, Sync, ValueOf, Values } from "./types.ts";
+import type { KeyOf, Like, Narrowed, PairLike, Sync, ValueOf, Values, Widened } from "./types.ts";
 import { nextRound, Recursion } from "./loops/recursion.ts";
 import { View } from "./views/view.ts";
-import { pure } from "./errors/callbacks.ts";
-import { ErrorSite } from "./errors/site.ts";
 import { requireOptions } from "../data/options.ts";
+import { type ReduceOptions, reducer } from "./arranged/reduction.ts";
 
 let unwrap: <D, T, W>(collection: Collection<D, T, W>) => FlowNode<D, T, W>;
-
-/** Any collection whose records are pairs with keys like those of `D`. */
-export type PairLike<D> = readonly [Like<KeyOf<D>>, unknown];
 
 /**
  * A multiset of records of type `D` that changes over time. Its methods add operators to the
@@ -81,15 +63,13 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   }
 
   /** Wraps the flow of an operator of your own. */
-  constructor(flow: Flow<D, T, W> | FlowNode<D, T, W>) {
-    const node = this.#node = flow instanceof FlowNode ? flow : FlowNode.of(flow);
-    this.scope = node.scope;
-    this.weights = node.weights;
+  constructor(flow: Flow<D, T, W>) {
+    ({ scope: this.scope, weights: this.weights } = this.#node = FlowNode.of(flow));
   }
 
   /** Wraps an arrangement. */
   static arranged<K, V, T, W>(arrangement: Arrangement<K, V, T, W>): Arranged<K, V, T, W> {
-    return new Arranged(IndexNode.of(arrangement), wrap);
+    return arrangedOf(IndexNode.of(arrangement), wrap);
   }
 
   /** Brings the trace of `reader`, which stays the caller's, into a dataflow that is being built. */
@@ -133,10 +113,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Replaces each record with all of `logic(record)`. */
   flatMap<E extends Data>(logic: (record: Frozen<D>) => Iterable<E>): Collection<E, T, W> {
-    return this.#derive(
-      "flatMap",
-      (flow) => linear.flatMap(flow, logic as (record: D) => Iterable<E>),
-    );
+    const each = logic as (record: D) => Iterable<E>;
+    return this.#derive("flatMap", (flow) => linear.flatMap(flow, each));
   }
 
   /** Replaces each record with the `[record, weight]` entries of `logic`, times its own weight. */
@@ -145,10 +123,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     product: linear.WeightProduct<X, W, Y> = this.#product("explode"),
   ): Collection<E, T, Y> {
     const each = logic as (record: D) => Iterable<readonly [E, X]>;
-    return this.#derive("explode", (flow) => linear.explode(flow, each, product), {
-      weights: product.weights,
-      signed: true,
-    });
+    const spec = { weights: product.weights, signed: true };
+    return this.#derive("explode", (flow) => linear.explode(flow, each, product), spec);
   }
 
   /** Like `explode`, with `[record, time, weight]` entries: each time is joined with the record's. */
@@ -157,10 +133,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     product: linear.WeightProduct<X, W, Y> = this.#product("joinFunction"),
   ): Collection<E, T, Y> {
     const each = logic as (record: D) => Iterable<readonly [E, T, X]>;
-    return this.#derive("joinFunction", (flow) => linear.joinFunction(flow, each, product), {
-      weights: product.weights,
-      signed: true,
-    });
+    const spec = { weights: product.weights, signed: true };
+    return this.#derive("joinFunction", (flow) => linear.joinFunction(flow, each, product), spec);
   }
 
   /** Moves each update to `later(time)`, which must be monotone and never go back. */
@@ -203,10 +177,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** The same collection, with at most one update for each record and time, once that is complete. */
   consolidate(): Collection<D, T, W> {
-    const { scope, weights } = this, index = this.#node.index<D>("self");
-    index.lazy = false;
-    const spec = { name: "consolidate", scope, weights, inputs: [index] };
-    return wrap(new FlowNode(spec, () => recordsOf(index.lowered)));
+    return wrap(consolidate(this.#node));
   }
 
   /** Each record whose total is not zero, once. */
@@ -217,17 +188,12 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** Gives each record whose total is not zero the weight `logic(record, total)`. */
   threshold<X = number>(
     logic: (record: Frozen<D>, total: W) => X,
-    options: { readonly name?: string; readonly weights?: Algebra<X>; readonly signed?: boolean } =
-      {},
+    options: Omit<ReduceOptions<D, never, T, X>, "storage"> = {},
   ): Collection<D, T, Widened<X>> {
-    const { name, weights } = settingsOf("threshold", options),
-      signed = options.signed;
-    const node = threshold(this.#node, logic as (record: D, total: W) => X, {
-      name,
-      weights,
-      signed,
-    });
-    return wrap(node as FlowNode<D, T, unknown> as FlowNode<D, T, Widened<X>>);
+    requireOptions('add operator "threshold"', options, ["name", "weights", "signed"]);
+    const { name = "threshold", weights = integers, signed } = options;
+    const spec = { name, weights: weights as Algebra<Widened<X>>, signed };
+    return wrap(threshold(this.#node, logic as (record: D, total: W) => Widened<X>, spec));
   }
 
   /** `[record, total]` for each record whose total is not zero. */
@@ -239,7 +205,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   join<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, [ValueOf<D>, ValueOf<E>]], T, W> {
-    return wrap(outerJoin(this.#node, this.#peer(other, "join"), "inner"));
+    return wrap(joins.outerJoin(this.#match("join", other), "inner"));
   }
 
   /** `logic(key, a, b)` for each `[key, a]` here and `[key, b]` in `other`. */
@@ -247,37 +213,28 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     other: Collection<E, T, W>,
     logic: (key: Frozen<KeyOf<D>>, a: Frozen<ValueOf<D>>, b: Frozen<ValueOf<E>>) => R,
   ): Collection<R, T, W> {
-    const name = "joinMap", { scope, weights } = this, right = this.#peer(other, name);
-    const apply = pure(scope.dataflow, name, logic as (...match: unknown[]) => R);
-    return wrap(
-      ErrorSite.for(
-        scope,
-        name,
-        weights,
-        (site) => innerJoin<R, T, W>(name, this.#node, right, "key", writeMapped(site, apply)),
-      ),
-    );
+    return wrap(joins.joinMap(this.#match("joinMap", other), logic));
   }
 
   /** Like `join`, and `[key, [a, null]]` for each `[key, a]` that has no match. */
   leftJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "left">], T, W> {
-    return wrap(outerJoin(this.#node, this.#peer(other, "leftJoin"), "left"));
+    return wrap(joins.outerJoin(this.#match("leftJoin", other), "left"));
   }
 
   /** Like `join`, and `[key, [null, b]]` for each `[key, b]` in `other` that has no match. */
   rightJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "right">], T, W> {
-    return wrap(outerJoin(this.#node, this.#peer(other, "rightJoin"), "right"));
+    return wrap(joins.outerJoin(this.#match("rightJoin", other), "right"));
   }
 
   /** Like `join`, with the records of both sides that have no match. */
   fullJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
   ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "full">], T, W> {
-    return wrap(outerJoin(this.#node, this.#peer(other, "fullJoin"), "full"));
+    return wrap(joins.outerJoin(this.#match("fullJoin", other), "full"));
   }
 
   /** `[key, row]` for each row. The same field or function gives the same collection and index. */
@@ -299,8 +256,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
     kind: J = "inner" as J,
   ): Collection<[Selected<D, S>, Joined<D, E, J>], T, W> {
-    const right = this.#peer(other, "joinOn").keyBy(otherKey);
-    return wrap(outerJoin(this.#node.keyBy(key), right, kind, "joinOn"));
+    return wrap(joins.outerJoin(this.#matchOn("joinOn", other, key, otherKey), kind));
   }
 
   /** Its rows, at their own weights, whose key some row of `other` has. */
@@ -313,8 +269,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     key: S,
     otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
   ): Collection<D, T, W> {
-    const right = this.#peer(other, "whereExists").keyBy(otherKey);
-    return wrap(whereExists(this.#node.keyBy(key), right, true));
+    const match = this.#matchOn("whereExists", other, key, otherKey);
+    return wrap(joins.whereExists(match, { present: true }));
   }
 
   /** Its rows, at their own weights, whose key no row of `other` has. */
@@ -327,8 +283,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     key: S,
     otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
   ): Collection<D, T, W> {
-    const right = this.#peer(other, "whereNotExists").keyBy(otherKey);
-    return wrap(whereExists(this.#node.keyBy(key), right, false));
+    const match = this.#matchOn("whereNotExists", other, key, otherKey);
+    return wrap(joins.whereExists(match, { present: false }));
   }
 
   /** Each record that is here or in `other`, once. */
@@ -356,9 +312,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Keeps `limit` of each key's `[key, value]` records, in the order of their values. */
   topK(options: TopKOptions<Frozen<ValueOf<D>>>): Collection<D, T, number> {
-    return wrap(
-      topK(this.#counted<[unknown, Frozen<ValueOf<D>>]>("topK"), options) as FlowNode<D, T, number>,
-    );
+    const rows = this.#counted<[unknown, Frozen<ValueOf<D>>]>("topK");
+    return wrap(topK(rows, options) as FlowNode<D, T, number>);
   }
 
   /** Its rows, each with an array of its `children`, in order, in a new field. */
@@ -381,12 +336,12 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Its `[key, value]` records, each multiplied by the weight of its key in `keys`. */
   semijoin<K extends Like<KeyOf<D>>>(keys: Collection<K, T, W>): Collection<D, T, W> {
-    return wrap(innerJoin("semijoin", this.#node, this.#peer(keys, "semijoin"), "self", writeLeft));
+    return wrap(joins.innerJoin(this.#match("semijoin", keys, "self"), writeLeft));
   }
 
   /** Its `[key, value]` records, at their own weights, while their key's total in `keys` is zero. */
   antijoin<K extends Like<KeyOf<D>>, X>(keys: Collection<K, T, X>): Collection<D, T, W> {
-    return wrap(antijoin(this.#node, this.#peer(keys, "antijoin")));
+    return wrap(joins.antijoin(this.#match("antijoin", keys, "self")));
   }
 
   /** Itself minus its `semijoin` with `keys`: a key of weight 2 makes its records negative. */
@@ -405,9 +360,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     ) => Iterable<readonly [O, NoInfer<X>]>,
     options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    const { name, weights } = settingsOf("reduce", options);
-    const reduction = toWanted(this.scope, name, logic as Reducer<O, X>, weights);
-    return wrap(reduce<KeyOf<D>, unknown, O, T, W, X>(this.#node, reduction, { ...options, name }));
+    return wrap(reduce(this.#node, reducer(this.scope, "reduce", logic, options)));
   }
 
   /** Like `reduce`, but `logic` sees the present output and returns the change to make to it. */
@@ -419,9 +372,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     ) => Iterable<readonly [O, NoInfer<X>]>,
     options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    const { name, weights } = settingsOf("reduceCore", options);
-    const reduction = byChanges(this.scope, name, logic as Reducer<O, X>, weights);
-    return wrap(reduce<KeyOf<D>, unknown, O, T, W, X>(this.#node, reduction, { ...options, name }));
+    return wrap(reduce(this.#node, reducer(this.scope, "reduceCore", logic, options)));
   }
 
   /** Applies `body` again and again, starting from this collection, until nothing changes. */
@@ -501,6 +452,20 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     return nodeOf(other, name, this.scope);
   }
 
+  #match<E, X>(name: string, other: Collection<E, T, X>, keying?: Keying): Match<T, W, X> {
+    return { name, left: this.#node, right: this.#peer(other, name), keying };
+  }
+
+  #matchOn<E>(
+    name: string,
+    other: Collection<E, T, W>,
+    key: unknown,
+    otherKey: unknown,
+  ): Match<T, W> {
+    const right = this.#peer(other, name).keyBy(otherKey);
+    return { name, left: this.#node.keyBy(key), right, strict: true };
+  }
+
   // Its node, for an operator that counts rows.
   #counted<E = Frozen<D>>(name: string): FlowNode<E, T, number> {
     linear.requireSameWeights<unknown>(name, integers, this.weights);
@@ -514,14 +479,11 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   #arrange<K, V>(keying: Keying, options?: ArrangeOptions<K, V, T, W>): Arranged<K, V, T, W> {
     const index = options ? this.#node.arrange(keying, options) : this.#node.index<K, V>(keying);
     index.lazy = index.implicit = false;
-    return this.#node.shared(index, () => new Arranged(index, wrap));
+    return this.#node.shared(index, () => arrangedOf(index, wrap));
   }
 }
 
-/** `number` for any number literal, and likewise for `bigint`. */
-export type Widened<X> = X extends number ? number : X extends bigint ? bigint : X;
-
-function wrap<D, T, W>(node: FlowNode<D, T, W>): Collection<D, T, W> {
+function wrap<D, T, W>(node: Flow<D, T, W>): Collection<D, T, W> {
   return new Collection(node);
 }
 

@@ -6,9 +6,9 @@
  */
 
 export type { RowWriter } from "./arranged/arrange.ts";
-export { Arranged, type CollectionMaker, type ReduceOptions } from "./arranged/arranged.ts";
+export { Arranged } from "./arranged/arranged.ts";
 export { assertEmpty, assertEqual } from "./linear/assertions.ts";
-export { Collection, type PairLike, type Widened } from "./collection.ts";
+export { Collection } from "./collection.ts";
 export { consolidateStream } from "./linear/consolidate_stream.ts";
 export { ContainerCollection, type ContainerKind } from "./loops/containers.ts";
 export { type Arrangement, byKey, type Flow } from "./plan/flow.ts";

@@ -20,3 +20,9 @@ export type Sync<R> = 0 extends 1 & R ? unknown
   : [R] extends [never] ? unknown
   : [R] extends [PromiseLike<unknown>] ? "the callback must not be async"
   : unknown;
+
+/** Any collection whose records are pairs with keys like those of `D`. */
+export type PairLike<D> = readonly [Like<KeyOf<D>>, unknown];
+
+/** `number` for any number literal, and likewise for `bigint`. */
+export type Widened<X> = X extends number ? number : X extends bigint ? bigint : X;

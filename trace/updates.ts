@@ -89,21 +89,14 @@ export class Updates<D, T, W> {
     if (this.vals === null) return this;
     const keys = newColumn<D>(this.length);
     for (let i = 0; i < this.length; i++) keys[i] = this.record(i);
-    return new Updates(this.length, keys, null, this.weights, this.times, this.timeOf);
+    return withColumns(this, keys, null);
   }
 
   /** The same rows with an array for each of its `Tuples`, as every method that reads a record needs. */
   boxed(): Updates<D, T, W> {
-    const { length, keys, vals, weights, times, timeOf } = this;
+    const { length, keys, vals } = this;
     if (!(keys instanceof Tuples || vals instanceof Tuples)) return this;
-    return new Updates(
-      length,
-      box(keys, length),
-      vals && box(vals, length),
-      weights,
-      times,
-      timeOf,
-    );
+    return withColumns(this, box(keys, length), vals && box(vals, length));
   }
 
   /** The rows whose `partOf` is 0, 1, … as separate messages; `undefined` where there are none. */
@@ -153,6 +146,15 @@ function nextPassing<D, T, W>(from: Updates<D, T, W>, test: (record: D) => unkno
   const { length } = from;
   while (row < length && !test(from.record(row))) row++;
   return row;
+}
+
+/** The same times and weights, with other records. */
+export function withColumns<D, T, W>(
+  { length, weights, times, timeOf }: Updates<unknown, T, W>,
+  keys: Column,
+  vals: Column | null,
+): Updates<D, T, W> {
+  return new Updates(length, keys, vals, weights, times, timeOf);
 }
 
 /** A message of the `count` rows whose numbers are in `rows`, from `start` on. */

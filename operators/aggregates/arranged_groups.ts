@@ -16,12 +16,13 @@ import { arrange } from "../arranged/arrange.ts";
 import type { Weighted } from "../arranged/key_reducer.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { ErrorSite, NEGATIVE } from "../errors/site.ts";
-import { type Arrangement, type Flow, rowStage } from "../plan/flow.ts";
+import type { Arrangement, Flow } from "../plan/flow.ts";
 import { thinned } from "./buckets.ts";
 import { addSum, addTerm, dataOfSum, exactSums, type SumData } from "./exact_sum.ts";
 import { addCandidate } from "./extremes.ts";
 import { cellOf, type GroupLayout, WEIGHT } from "./group_layout.ts";
 import type { GroupOutput } from "./groups.ts";
+import { rowStage } from "../linear/stages.ts";
 
 type Totals = readonly SumData[];
 type Value = readonly [accumulator: number, value: unknown] | null;
@@ -31,38 +32,33 @@ const totals = /* @__PURE__ */ vectorWeights(exactSums);
 
 /** Each group's kept figures, by key: bare if they are one cell, and else boxed. */
 export function arrangedGroups<T>(
-  { stream }: Flow<unknown, T, number>,
+  input: Flow<unknown, T, number>,
   layout: GroupLayout,
   output: GroupOutput,
 ): Arrangement<unknown, unknown, T, number> {
-  const { adds } = layout, site = new ErrorSite(stream.scope, NAME, integers);
-  const entries = rowStage<unknown, [unknown, Value], T, number, Totals>(
-    stream,
-    NAME,
-    (rows, out) => {
-      const { columns } = rows.vals as Tuples;
-      for (let row = 0; row < rows.length; row++) {
-        const key = valueAt(rows.keys, row), weight = rows.weights[row], own: SumData[] = [weight];
-        out.at(rows.time(row));
-        adds.forEach((add, index) => {
-          const value = columns[index][row] ?? null;
-          try {
-            const sum = add === addTerm && value !== null ? addTerm(undefined, value, weight) : 0;
-            own.push(value === null ? 0 : weight, dataOfSum(sum));
-          } catch (cause) {
-            own.push(0, 0);
-            site.raise([key, value], out.time, weight, cause);
-          }
-          if (add && add !== addTerm && value !== null) out.pushPair(key, [index, value], [weight]);
-        });
-        out.pushPair(key, null, own);
-      }
-    },
-  );
-  site.node = entries.node;
-  let flow: Flow<[unknown, Value], T, Totals> = { stream: entries, weights: totals };
+  const { adds } = layout;
+  let flow: Flow<[unknown, Value], T, Totals> = rowStage(input, NAME, totals, (rows, out) => {
+    const { columns } = rows.vals as Tuples;
+    for (let row = 0; row < rows.length; row++) {
+      const key = valueAt(rows.keys, row), weight = rows.weights[row], own: SumData[] = [weight];
+      out.at(rows.time(row));
+      adds.forEach((add, index) => {
+        const value = columns[index][row] ?? null;
+        try {
+          const sum = add === addTerm && value !== null ? addTerm(undefined, value, weight) : 0;
+          own.push(value === null ? 0 : weight, dataOfSum(sum));
+        } catch (cause) {
+          own.push(0, 0);
+          site.raise([key, value], out.time, weight, cause);
+        }
+        if (add && add !== addTerm && value !== null) out.pushPair(key, [index, value], [weight]);
+      });
+      out.pushPair(key, null, own);
+    }
+  });
+  const site = new ErrorSite(flow.stream, NAME, integers);
   // A loop's groups are mostly small, and each level would add to its rounds' work.
-  if (stream.scope.lattice.total && adds.includes(addCandidate as typeof adds[0])) {
+  if (flow.stream.scope.lattice.total && adds.includes(addCandidate as typeof adds[0])) {
     flow = thinned(flow, NAME, (values) => withoutMiddles(layout, values));
   }
   const figuresOf = (_key: unknown, values: Weighted<Value, Totals>) => {

@@ -3,7 +3,8 @@ import { thresholds } from "../../data/thresholds.ts";
 import { arrange, flatten } from "../arranged/arrange.ts";
 import type { Weighted } from "../arranged/key_reducer.ts";
 import { reduce } from "../arranged/reduce.ts";
-import { type Flow, keyed, rowStage } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
+import { keyed, rowStage } from "../linear/stages.ts";
 
 /**
  * Thins out each key's values before a reduction that wants only a few, so that a change to a large
@@ -17,16 +18,12 @@ export function thinned<K, V, T, W>(
 ): Flow<[K, V], T, W> {
   const { weights } = pairs, { buckets } = thresholds;
   return [buckets * buckets, buckets].reduce((flow, count) => {
-    const stream = rowStage<[K, V], unknown, T, W, W>(
-      keyed(flow.stream, name),
-      name,
-      (rows, out) => {
-        for (const [[key, value], time, weight] of rows) {
-          out.at(time).pushPair([key, (hash(value) >>> 1) % count], value, weight);
-        }
-      },
-    );
-    const dealt = arrange<[K, number], V, T, W>({ stream, weights }, "key");
+    const rows = rowStage(keyed(flow, name), name, weights, (updates, out) => {
+      for (const [[key, value], time, weight] of updates) {
+        out.at(time).pushPair([key, (hash(value) >>> 1) % count], value, weight);
+      }
+    });
+    const dealt = arrange<[K, number], V, T, W>(rows, "key");
     const kept = reduce(dealt, (_, values) => keep(values), weights, { name });
     return flatten(kept, (out, [key], value, weight) => out.pushPair(key, value, weight));
   }, pairs);

@@ -2,7 +2,7 @@ import { type Column, newColumn } from "../../data/columns/column.ts";
 import { Tuples } from "../../data/columns/tuples.ts";
 import { equals, show } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import { selectRows, Updates, type UpdatesBuilder } from "../../trace/updates.ts";
+import { selectRows, type UpdatesBuilder, withColumns } from "../../trace/updates.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { pick, requireOptions } from "../linear/selector.ts";
 import type { Flow } from "../plan/flow.ts";
@@ -12,6 +12,7 @@ import type { Aggregate } from "./aggregates.ts";
 import { arrangedGroups } from "./arranged_groups.ts";
 import { GroupLayout } from "./group_layout.ts";
 import { type GroupOutput, RunningGroups } from "./groups.ts";
+import { reshape } from "../linear/stages.ts";
 
 /** Aggregates over rows of type `D`, by name. */
 export type Aggregates<D> = Readonly<Record<string, Aggregate<D, unknown>>>;
@@ -62,13 +63,12 @@ class ObjectOutput implements GroupOutput {
 
 // Each row as its key and its arguments. One that a selector fails on becomes an error.
 function argumentsOf<D, T>(
-  { stream }: Flow<D, T, number>,
+  flow: Flow<D, T, number>,
   keyOf: Picker,
   pickers: Picker[],
 ): Flow<unknown, T, number> {
-  const site = new ErrorSite(stream.scope, NAME, integers);
-  const output = stream.stage<Updates<unknown, T, number>>(NAME, (updates, time, output) => {
-    const { length, keys: rows, weights, times, timeOf } = updates.whole();
+  const result = reshape<D, unknown, T, number>(flow, NAME, (updates) => {
+    const { length, keys: rows } = updates.whole();
     let failed: Set<number> | undefined;
     const fail = (row: number, cause: unknown) => {
       if (!(failed ??= new Set()).has(row)) site.raiseAt(updates, row, cause);
@@ -76,13 +76,13 @@ function argumentsOf<D, T>(
     };
     const keys = pickAll(rows, length, keyOf, fail);
     const values = new Tuples(length, pickers.map((of) => pickAll(rows, length, of, fail)));
-    const keyed = new Updates(length, keys, values, weights, times, timeOf);
-    if (failed === undefined) return output.emit(time, keyed);
+    const keyed = withColumns(updates, keys, values);
+    if (failed === undefined) return keyed;
     const kept = [...Array(length).keys()].filter((row) => !failed!.has(row));
-    if (kept.length > 0) output.emit(time, selectRows(keyed, kept, 0, kept.length));
-  }, true);
-  site.node = output.node;
-  return { stream: output, weights: integers };
+    return kept.length > 0 ? selectRows(keyed, kept, 0, kept.length) : undefined;
+  });
+  const site = new ErrorSite(result.stream, NAME, integers);
+  return result;
 }
 
 function pickAll(

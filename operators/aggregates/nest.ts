@@ -1,9 +1,7 @@
 import { kindOf, OBJECT } from "../../data/values/kind.ts";
 import { show } from "../../data/values/mod.ts";
-import { integers } from "../../data/weights/algebra.ts";
 import { isPair } from "../../trace/updates.ts";
 import { map } from "../linear/linear.ts";
-import { toWanted } from "../arranged/reduce.ts";
 import { timesListed } from "../views/sorted_copy.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
 import { type Key, requireOptions } from "../linear/selector.ts";
@@ -13,6 +11,8 @@ import type { FlowNode } from "../plan/flow_node.ts";
 import { outerJoin } from "../plan/joins.ts";
 import { implicit } from "../plan/node.ts";
 import { reduce } from "../plan/reductions.ts";
+import { reducer } from "../arranged/reduction.ts";
+import { integers } from "../../data/weights/algebra.ts";
 
 /** How children of type `C` go into parents of type `P`. By default they sort by the whole row. */
 export interface NestOptions<P, C, F extends string>
@@ -42,7 +42,7 @@ function childLists<C, T>(
     _key: unknown,
     values: [C, number][],
   ) => [[windowOf(all, values).flatMap(listed), 1] as const];
-  return implicit(reduce(kept, toWanted(scope, name, list, integers), { name }));
+  return implicit(reduce(kept, reducer(scope, "reduce", list, { name, weights: integers })));
 }
 
 function withChildren(parent: unknown, field: string, children: unknown): object {
@@ -67,7 +67,8 @@ export function nest<P, C, R, T>(
   }
   const lists = childLists(children.keyBy(on[1]), options);
   type Joined = [key: unknown, [parent: unknown, list: unknown]];
-  const joined = outerJoin<Joined, T, number>(parents.keyBy(on[0]), lists, "left", "nest");
+  const match = { name: "nest", left: parents.keyBy(on[0]), right: lists, strict: true };
+  const joined = outerJoin<Joined, T, number>(match, "left");
   const filled = ([, [parent, list]]: Joined) => withChildren(parent, as, list) as R;
   return implicit(joined).derive("nest", (flow) => map(flow, filled, "nest"));
 }

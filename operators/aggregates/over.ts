@@ -16,7 +16,7 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { ErrorSite } from "../errors/site.ts";
-import { byKey, type Flow, keyed } from "../plan/flow.ts";
+import { byKey, type Flow } from "../plan/flow.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
 import { InOrder } from "../running/in_order.ts";
@@ -24,6 +24,7 @@ import { Bag, Place } from "./bag.ts";
 import type { Sorting } from "./order.ts";
 import { Cursor, Partition, Slot } from "./partition.ts";
 import type { WindowFunction } from "./window_functions.ts";
+import { keyed } from "../linear/stages.ts";
 
 /** A row of cells. */
 type Row = readonly unknown[];
@@ -160,9 +161,8 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
   #key: unknown = undefined;
 
   constructor({ stream }: Flow<Pair<K>, T, number>, figures: Figures, name: string) {
-    const pairs = keyed(stream, name);
     super(stream.scope, name);
-    this.read(pairs, byKey);
+    this.read(stream, byKey);
     this.#figures = figures;
     [this.stream, this.#out] = this.addRows<Pair<K>, number>();
   }
@@ -238,7 +238,10 @@ export function over<K, T>(
     return Array.from({ length: figures.dirty.length }, () => [figures.nextDirty(), 1] as const);
   };
   return keyedNode({ name, scope: rows.scope, weights, inputs: [rows] }, {
-    running: () => ({ stream: new Over(rows.flow, figures, name).stream, weights, settled: true }),
+    running() {
+      const { stream } = new Over(keyed(rows.flow, name), figures, name);
+      return { stream, weights, settled: true };
+    },
     arranged: () => reduce(rows.index<K, Row>("key").lowered, all, weights, { name }),
   });
 }

@@ -3,7 +3,7 @@ import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { byKey, type Flow, keyed } from "../plan/flow.ts";
+import { byKey, type Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { arrange } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
@@ -15,6 +15,7 @@ import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { alike } from "../linear/alike.ts";
+import { keyed } from "../linear/stages.ts";
 
 /** Which of each key's values to keep. */
 export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {
@@ -46,9 +47,8 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
   };
 
   constructor({ stream }: Flow<[K, V], T, number>, window: Window<V>, name: string) {
-    const pairs = keyed(stream, name);
     super(stream.scope, name);
-    this.read(pairs, byKey);
+    this.read(stream, byKey);
     this.#window = window;
     [this.stream, this.#out] = this.addRows<[K, V], number>();
   }
@@ -160,7 +160,10 @@ export function ranked<K, V, T>(
     );
   };
   return keyedNode({ name, scope, weights, inputs: [rows] }, {
-    running: () => ({ stream: new TopK(rows.flow, window, name).stream, weights, settled: true }),
+    running() {
+      const { stream } = new TopK(keyed(rows.flow, name), window, name);
+      return { stream, weights, settled: true };
+    },
     arranged: () => reduce(index(), kept, weights, { name }),
   });
 }

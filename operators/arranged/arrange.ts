@@ -1,19 +1,18 @@
 import { FieldOrders } from "../../data/values/field_orders.ts";
-import type { Algebra } from "../../data/weights/algebra.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
-import type { Stream } from "../../timely/graph/stream.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { EnteredView, type TraceView } from "../../trace/trace_view.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { NO_TIMES, sameFrontier } from "../../lattice/minimal.ts";
-import { type Arrangement, byKey, type Flow, inColumns, type Keying } from "../plan/flow.ts";
+import { type Arrangement, byKey, type Flow, type Keying } from "../plan/flow.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 import { CHUNK } from "../../data/columns/column.ts";
 import type { Format } from "../../trace/layout.ts";
 import { Merger } from "../../trace/merger.ts";
 import { alike } from "../linear/alike.ts";
+import { inColumns } from "../linear/stages.ts";
 
 class Arrange<K, V, T, W> extends Operator<T> {
   readonly writer: TraceWriter<K, V, T, W>;
@@ -21,9 +20,8 @@ class Arrange<K, V, T, W> extends Operator<T> {
   readonly #input: InputPort<Updates<unknown, T, W>, T>;
 
   constructor(
-    stream: Stream<Updates<unknown, T, W>, T>,
+    { stream, weights }: Flow<unknown, T, W>,
     name: string,
-    weights: Algebra<W>,
     options: ArrangeOptions<K, V, T, W>,
   ) {
     super(stream.scope, name, true);
@@ -52,12 +50,12 @@ class Arrange<K, V, T, W> extends Operator<T> {
 
 /** Indexes `[key, value]` records by key, or any records by themselves and with no values. */
 export function arrange<K, V, T, W>(
-  { stream, weights }: Flow<unknown, T, W>,
+  flow: Flow<unknown, T, W>,
   keying: Keying,
   options: ArrangeOptions<K, V, T, W> = {},
 ): Arrangement<K, V, T, W> {
-  const { name = "arrange" } = options, rows = inColumns(stream, keying, name, weights);
-  return new Arrange(rows, name, weights, options).writer.arrangement;
+  const { name = "arrange" } = options;
+  return new Arrange(inColumns(flow, keying, name), name, options).writer.arrangement;
 }
 
 /** Brings an arrangement into a nested scope, sharing its rows; by default at the first round. */

@@ -1,5 +1,5 @@
 import type { Data, Frozen } from "../../data/values/mod.ts";
-import { type Algebra, integers } from "../../data/weights/algebra.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Batch } from "../../trace/batch.ts";
@@ -8,31 +8,27 @@ import type { TraceReader } from "../../trace/reader.ts";
 import { EnteredAtView } from "../../trace/trace_view.ts";
 import { enterArrangement, flatten, type RowWriter } from "./arrange.ts";
 import type { Collection } from "../collection.ts";
-import type { Arrangement } from "../plan/flow.ts";
+import type { Arrangement, Flow } from "../plan/flow.ts";
 import { Import, type ImportOptions } from "./import.ts";
 import { joinTraces, type MatchWriter, writeBoth, writeLeft, writeMapped } from "./join.ts";
 import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
-import { byChanges, reduceTraces, toWanted } from "./reduce.ts";
+import { reduceTraces } from "./reduce.ts";
 import { type Imported, SharedArrangement } from "./shared.ts";
-import type { ArrangeOptions } from "./trace_writer.ts";
 import type { Values } from "../types.ts";
-import { FlowNode, IndexNode, type WeightedSpec } from "../plan/flow_node.ts";
+import { fallible, FlowNode, IndexNode, type WeightedSpec } from "../plan/flow_node.ts";
 import { implicit } from "../plan/node.ts";
-import type { Reduction } from "./key_reducer.ts";
 import { pure, pureMany } from "../errors/callbacks.ts";
-import { ErrorSite } from "../errors/site.ts";
-import { requireOptions } from "../../data/options.ts";
-
-/** Settings of a reduction. */
-export interface ReduceOptions<K, O, T, X> extends Omit<ArrangeOptions<K, O, T, X>, "layout"> {
-  /** How output weights add up; by default safe `integers`. */
-  readonly weights?: Algebra<X>;
-  /** Set if the callback may give negative weights, which is otherwise a mistake. */
-  readonly signed?: boolean;
-}
+import type { ErrorSite } from "../errors/site.ts";
+import { type ReduceOptions, type Reducer, reducer } from "./reduction.ts";
 
 /** Makes the collection of a node, since this module cannot import the class that imports it. */
-export type CollectionMaker = <D, T, W>(node: FlowNode<D, T, W>) => Collection<D, T, W>;
+type CollectionMaker = <D, T, W>(flow: Flow<D, T, W>) => Collection<D, T, W>;
+
+/** The front of a node of the plan. */
+export let arrangedOf: <K, V, T, W>(
+  node: IndexNode<K, V, T, W>,
+  make: CollectionMaker,
+) => Arranged<K, V, T, W>;
 
 /** A collection indexed by key. Any number of operators, scopes and dataflows can share it. */
 export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V, T, W> {
@@ -43,8 +39,11 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
   readonly #node: IndexNode<K, V, T, W>;
   readonly #make: CollectionMaker;
 
-  /** Made by `arrangeByKey` and its kin; `Collection.arranged` wraps any arrangement. */
-  constructor(node: IndexNode<K, V, T, W>, make: CollectionMaker) {
+  static {
+    arrangedOf = (node, make) => new Arranged(node, make);
+  }
+
+  private constructor(node: IndexNode<K, V, T, W>, make: CollectionMaker) {
     ({ scope: this.scope, weights: this.weights } = this.#node = node);
     this.#make = make;
   }
@@ -119,16 +118,18 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** Its `[key, value]` records. */
   asCollection(): Collection<[K, V], T, W> {
-    return this.#make(implicit(new FlowNode(this.#spec("asCollection"), () => this.arrangement)));
+    return this.#make(
+      implicit(new FlowNode<[K, V], T, W>(this.#spec("asCollection"), () => this.arrangement)),
+    );
   }
 
   /** The records that `logic` gives for each key and value. */
   flatMap<E extends Data>(
     logic: (key: Frozen<K>, value: Frozen<V>) => Iterable<E>,
   ): Collection<E, T, W> {
-    const name = "flatMap", { scope, weights } = this;
-    const apply = pureMany(scope.dataflow, name, logic as (key: K, value: V) => Iterable<E>);
-    return this.#make(ErrorSite.for(scope, name, weights, (site) => {
+    const name = "flatMap";
+    const apply = pureMany(this.scope.dataflow, name, logic as (key: K, value: V) => Iterable<E>);
+    return this.#make(fallible(name, this, (site) => {
       const write: RowWriter<K, V, E, T, W> = (out, key, value, weight, time) => {
         try {
           for (const record of apply(key, value)) out.push(record, weight);
@@ -183,11 +184,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     logic: (key: Frozen<K>, values: Values<V, W>) => Iterable<readonly [O, X]>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
-    const { name, weights } = settingsOf("reduce", options);
-    return this.#reduce(toWanted(this.scope, name, logic as Reducer<O, X>, weights), {
-      ...options,
-      name,
-    });
+    return this.#reduce(reducer(this.scope, "reduce", logic, options));
   }
 
   /** Like `reduce`, but `logic` sees the present output and returns the change: no negation needed. */
@@ -199,28 +196,17 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     ) => Iterable<readonly [O, X]>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
-    const { name, weights } = settingsOf("reduceCore", options);
-    return this.#reduce(byChanges(this.scope, name, logic as Reducer<O, X>, weights), {
-      ...options,
-      name,
-    });
+    return this.#reduce(reducer(this.scope, "reduceCore", logic, options));
   }
 
   #spec(name: string): WeightedSpec<T, W> {
     return { name, scope: this.scope, weights: this.weights, inputs: [this.#node] };
   }
 
-  #reduce<O, X>(
-    reduction: Reduction<K, V, O, W, X>,
-    options: ReduceOptions<K, O, T, X> & { name: string },
-  ): Arranged<K, O, T, X> {
-    const spec = {
-      ...this.#spec(options.name),
-      weights: reduction.weights,
-      signed: options.signed,
-    };
-    const lower = () => reduceTraces(this.arrangement, reduction, options);
-    return new Arranged(new IndexNode(spec, lower), this.#make);
+  #reduce<O, X>(reducer: Reducer<K, V, O, T, W, X>): Arranged<K, O, T, X> {
+    const { name, weights, signed, reduction } = reducer;
+    const lower = () => reduceTraces(this.arrangement, reduction, reducer);
+    return new Arranged(new IndexNode({ ...this.#spec(name), weights, signed }, lower), this.#make);
   }
 
   #join<B, E>(
@@ -232,18 +218,9 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     requireSameWeights(name, this.weights, other.weights);
     const product = ownProduct(this.weights, name);
     const spec = { ...this.#spec(name), inputs: [this.#node, other.#node] };
-    return this.#make(
-      ErrorSite.for(
-        this.scope,
-        name,
-        this.weights,
-        (site) =>
-          new FlowNode(
-            spec,
-            () => joinTraces(this.arrangement, other.arrangement, product, writer(site), name),
-          ),
-      ),
-    );
+    const lower = (site: ErrorSite<T, W>) =>
+      joinTraces(this.arrangement, other.arrangement, product, writer(site), name);
+    return this.#make(fallible(name, this, (site) => new FlowNode(spec, () => lower(site))));
   }
 }
 
@@ -256,21 +233,7 @@ export function importWith<K, V, T, W>(
   signed = true,
 ): Imported<K, V, T, W> {
   const operator = new Import(scope, reader, options);
-  return Object.assign(new Arranged(IndexNode.of(operator.arrangement, signed), make), {
+  return Object.assign(arrangedOf(IndexNode.of(operator.arrangement, signed), make), {
     close: () => operator.close(),
   });
-}
-
-/** A reduction's callback, without the types that keep its arguments read-only. */
-export type Reducer<O, X> = (key: unknown, ...lists: unknown[]) => Iterable<readonly [O, X]>;
-
-/** The settings of a reduction called `name` by default, checked and with defaults filled in. */
-export function settingsOf<S, X>(
-  name: string,
-  options: S & { readonly name?: string; readonly weights?: Algebra<X> },
-): S & { name: string; weights: Algebra<X> } {
-  const known = ["name", "weights", "signed", ...name === "threshold" ? [] : ["storage"]];
-  requireOptions(`add operator "${name}"`, options, known);
-  const weights = options.weights ?? integers as Algebra<unknown> as Algebra<X>;
-  return { ...options, name: options.name ?? name, weights };
 }

@@ -14,7 +14,6 @@ import { thresholds } from "../../data/thresholds.ts";
 import { type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { History, Replay } from "../../trace/history.ts";
 import type { Layout } from "../../trace/layout.ts";
@@ -35,27 +34,16 @@ export type MatchWriter<K, A, B, D, T, W> = (
   time: T,
 ) => void;
 
+/** A writer for matches of any types. */
+export type AnyWriter = <D, T, W>(
+  ...match: Parameters<MatchWriter<unknown, unknown, unknown, D, T, W>>
+) => void;
+
 /** Writes `[key, [left, right]]`. */
-export function writeBoth<T, W>(
-  out: UpdatesBuilder<never, T, W>,
-  key: unknown,
-  left: unknown,
-  right: unknown,
-  weight: W,
-): void {
-  out.pushPair(key, [left, right], weight);
-}
+export const writeBoth: AnyWriter = (out, key, a, b, weight) => out.pushPair(key, [a, b], weight);
 
 /** Writes `[key, left]`. */
-export function writeLeft<T, W>(
-  out: UpdatesBuilder<never, T, W>,
-  key: unknown,
-  left: unknown,
-  _right: unknown,
-  weight: W,
-): void {
-  out.pushPair(key, left, weight);
-}
+export const writeLeft: AnyWriter = (out, key, a, _, weight) => out.pushPair(key, a, weight);
 
 /** Writes `logic(key, left, right)`, and raises what that throws at `site`. */
 export function writeMapped<K, A, B, D, T, W>(
@@ -348,8 +336,7 @@ export function joinTraces<K, A, B, D, T, X, Y, W>(
   product: WeightProduct<X, Y, W>,
   write: MatchWriter<K, A, B, D, T, W>,
   name = "join",
-  everywhere?: Y,
-  strict = false,
+  { everywhere, strict = false }: { readonly everywhere?: Y; readonly strict?: boolean } = {},
 ): Flow<D, T, W> {
   left.stream.scope.require(right.stream.scope, name);
   type Erased = Arrangement<K, unknown, T, unknown>;

@@ -14,24 +14,23 @@ import {
   NO_TIMES,
   withTime,
 } from "../../lattice/minimal.ts";
-import { equals, show } from "../../data/values/mod.ts";
+import { equals } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { InputPort } from "../../timely/progress/port.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { Batcher } from "../../trace/batcher.ts";
 import { newColumn } from "../../data/columns/column.ts";
 import { compareKeys } from "../../trace/layout.ts";
 import { GROUP, KeyGroup } from "../../trace/lookup.ts";
 import type { TraceReader } from "../../trace/reader.ts";
-import { isPair, UpdatesBuilder } from "../../trace/updates.ts";
-import { type Arrangement, requireWeights } from "../plan/flow.ts";
+import { UpdatesBuilder } from "../../trace/updates.ts";
+import type { Arrangement } from "../plan/flow.ts";
 import { KeyReducer, type Reduction, type Weighted } from "./key_reducer.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
-import { pureMany } from "../errors/callbacks.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import { alike } from "../linear/alike.ts";
+import { reducer } from "./reduction.ts";
 
 type Walk<K, T> = KeyWalk<K, unknown, T, unknown>;
 
@@ -208,62 +207,16 @@ export function reduceTraces<K, V, O, T, W, X>(
   return new Reduce(source, reduction, options).writer.arrangement;
 }
 
-function emitAll<O, X>(
-  results: Iterable<readonly [O, X]>,
-  weights: Algebra<X>,
-  emit: (value: O, weight: X) => void,
-): void {
-  if (typeof results?.[Symbol.iterator] !== "function") {
-    throw new TypeError(`The result ${show(results)} is not a list of [value, weight] pairs`);
-  }
-  for (const result of results) {
-    if (!isPair(result)) {
-      throw new TypeError(`The result ${show(result)} is not a [value, weight] pair`);
-    }
-    weights.validate?.(result[1]);
-    emit(result[0], result[1]);
-  }
-}
-
-/** The reduction that keeps each key's output equal to `logic` of its input, which is never empty. */
-export function toWanted<K, V, O, T, W, X>(
-  scope: Scope<T>,
-  name: string,
-  logic: (key: K, input: Weighted<V, W>) => Iterable<readonly [O, X]>,
-  weights: Algebra<X>,
-): Reduction<K, V, O, W, X> {
-  const group = requireWeights(weights, name, "negate"),
-    wanted = pureMany(scope.dataflow, name, logic);
-  return {
-    weights,
-    change(key, input, output, emit) {
-      if (input.length > 0) emitAll(wanted(key, input), weights, emit);
-      for (let i = 0; i < output.length; i++) emit(output[i][0], group.negate(output[i][1]));
-    },
-  };
-}
-
-/** Applies `toWanted` to an arrangement. */
+/** Keeps each key's output equal to `logic` of its input, which is never empty. */
 export function reduce<K, V, O, T, W, X>(
   source: Arrangement<K, V, T, W>,
   logic: (key: K, input: Weighted<V, W>) => Iterable<readonly [O, X]>,
   weights: Algebra<X>,
-  options: ArrangeOptions<K, O, T, X> = {},
+  { name }: { readonly name: string },
 ): Arrangement<K, O, T, X> {
-  const reduction = toWanted(source.stream.scope, options.name ?? "reduce", logic, weights);
-  return reduceTraces(source, reduction, options);
-}
-
-/** The reduction whose `logic` also sees the present output, and returns the change to make to it. */
-export function byChanges<K, V, O, T, W, X>(
-  scope: Scope<T>,
-  name: string,
-  logic: (key: K, input: Weighted<V, W>, output: Weighted<O, X>) => Iterable<readonly [O, X]>,
-  weights: Algebra<X>,
-): Reduction<K, V, O, W, X> {
-  const changes = pureMany(scope.dataflow, name, logic);
-  return {
+  const { reduction } = reducer<K, V, O, T, W, X>(source.stream.scope, "reduce", logic, {
+    name,
     weights,
-    change: (key, input, output, emit) => emitAll(changes(key, input, output), weights, emit),
-  };
+  });
+  return reduceTraces(source, reduction, { name });
 }

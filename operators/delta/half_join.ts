@@ -3,39 +3,46 @@ import type { Algebra } from "../../data/weights/algebra.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { rowStage } from "../plan/flow.ts";
 import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
 import { answer, type LookupOptions } from "./requests.ts";
 import { pure } from "../errors/callbacks.ts";
+import { rowStage } from "../linear/stages.ts";
+import type { Flow } from "../plan/flow.ts";
 
 /** A record in a delta query, with the time at which it is to take effect. */
 export type Timed<D, T> = [record: D, time: T];
 
 /** Starts a delta query: each update's record, with the update's own time beside it. */
 export function withTimes<D, T, W>(
-  { stream, weights, settled }: Collection<D, T, W>,
+  changes: Collection<D, T, W>,
 ): Collection<Timed<D, T>, T, W> {
-  const timed = rowStage<D, Timed<D, T>, T, W, W>(stream, "withTimes", (updates, out) => {
-    for (let i = 0; i < updates.length; i++) {
-      const time = updates.time(i);
-      out.at(time).pushPair(updates.record(i), time, updates.weights[i]);
-    }
-  });
-  return new Collection({ stream: timed, weights, settled });
+  const timed: Flow<Timed<D, T>, T, W> = rowStage(
+    changes,
+    "withTimes",
+    changes.weights,
+    (updates, out) => {
+      for (let i = 0; i < updates.length; i++) {
+        const time = updates.time(i);
+        out.at(time).pushPair(updates.record(i), time, updates.weights[i]);
+      }
+    },
+  );
+  return new Collection(timed);
 }
 
 /** Ends a delta query: moves each update to the time that it carries. */
 export function atTimes<D, T, W>(
-  { scope, stream, weights, settled }: Collection<Timed<D, T>, T, W>,
+  changes: Collection<Timed<D, T>, T, W>,
 ): Collection<D, T, W> {
-  const moved = rowStage<Timed<D, T>, D, T, W, W>(stream, "atTimes", (updates, out) => {
+  const { scope, weights } = changes;
+  const moved = rowStage<Timed<D, T>, D, T, W, W>(changes, "atTimes", weights, (updates, out) => {
     for (let i = 0; i < updates.length; i++) {
       const timed = updates.record(i);
       requireLater(scope.lattice, updates.time(i), timed[1]);
       out.at(timed[1]).push(timed[0], updates.weights[i]);
     }
   });
-  return new Collection({ stream: moved, weights, settled });
+  return new Collection(moved);
 }
 
 /** Writes the output for one match of a half join; `out` is at the time of the request. */

@@ -12,12 +12,12 @@ import type { Column } from "../../data/columns/column.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { keyed } from "../plan/flow.ts";
 import { ownProduct, requireSameWeights } from "../linear/linear.ts";
 import { type Pairs, plain } from "../algorithms/pairs.ts";
 import type { Like } from "../types.ts";
 import { answer, type LookupOptions } from "./requests.ts";
 import { pure } from "../errors/callbacks.ts";
+import { keyed } from "../linear/stages.ts";
 
 /** Gives the key to look up for a record. */
 export type KeySelector<P, K> = (prefix: Frozen<P>) => Like<NoInfer<K>>;
@@ -118,12 +118,11 @@ export function validate<P, K, V, T, W, X>(
   keyOf: KeySelector<P, K>,
   options?: LookupOptions<T>,
 ): Collection<[P, V], T, W> {
-  const { scope, stream, weights, settled } = plain(extensions);
-  const select = pure(scope.dataflow, "validate", keyOf as (prefix: unknown) => K);
-  const pairs = { stream: keyed(stream, "validate", weights), weights, settled };
+  const select = pure(extensions.scope.dataflow, "validate", keyOf as (prefix: unknown) => K);
+  const pairs = keyed(plain(extensions), "validate");
   return new Collection(answer<[P, V], K, V, [P, V], T, W, X, W>(pairs, index.arrangement, {
     name: "validate",
-    weights,
+    weights: pairs.weights,
     key: (requests, row) => select(requests.keys[row]),
     // A prefix's proposals lie side by side, and share one search for their key.
     end({ length, keys, timeOf }, row) {

@@ -16,50 +16,30 @@ export function isNegative(weight: unknown): boolean {
   return typeof weight === "number" && weight < 0;
 }
 
-interface Producer {
-  readonly flow: { readonly stream: { readonly node: GraphNode } };
+/** An operator, or the stream that a stage gives. */
+interface Place<T> {
+  readonly scope: Scope<T>;
+  readonly node: GraphNode;
 }
 
 /** Where an operator or stage turns failures on rows into error records; see `log.ts`. */
 export class ErrorSite<T, W = number> implements Origin {
   /** The numbers of its dataflow, and of the site within that. */
   readonly id: readonly [dataflow: number, origin: number];
-  #node: GraphNode | undefined = undefined;
   /** The nodes whose totals it checks; by default the inputs of the one that is being lowered. */
   inputs: readonly AnyNode[] | undefined;
-  readonly #scope: Scope<T>;
-  #result: Producer | undefined = undefined;
+  readonly #place: Place<T>;
 
   /** Makes a site, in a dataflow that is being built, for rows whose weights add up by `weights`. */
-  constructor(
-    where: Scope<T> | { scope: Scope<T>; node: GraphNode },
-    readonly name: string,
-    readonly weights: Algebra<W>,
-  ) {
-    const { dataflow } = this.#scope = "node" in where ? where.scope : where;
-    if ("node" in where) this.#node = where.node;
+  constructor(place: Place<T>, readonly name: string, readonly weights: Algebra<W>) {
+    const { dataflow } = (this.#place = place).scope;
     this.id = [dataflow.id, ErrorLog.of(dataflow).origins.push(this) - 1];
     this.inputs = Plan.of(dataflow).current?.inputs;
   }
 
-  /** Makes `make`'s node of the plan, and the site for that node's callback. */
-  static for<N extends Producer, T, W>(
-    scope: Scope<T>,
-    name: string,
-    weights: Algebra<W>,
-    make: (site: ErrorSite<T, W>) => N,
-  ): N {
-    const site = new ErrorSite(scope, name, weights);
-    return site.#result = make(site);
-  }
-
-  /** The operator or stage that fails. A stage is made after its site, and so sets this then. */
+  /** The operator or stage that fails. */
   get node(): GraphNode {
-    return this.#node ?? this.#result!.flow.stream.node;
-  }
-
-  set node(node: GraphNode) {
-    this.#node = node;
+    return this.#place.node;
   }
 
   /** Whether a total below zero is meant, and so is no error. Ask only on meeting one. */
@@ -73,7 +53,7 @@ export class ErrorSite<T, W = number> implements Origin {
    */
   raise(row: unknown, time: T, weight: W, cause: unknown): void {
     if (cause instanceof DataflowError) throw cause;
-    const scope = this.#scope, { dataflow } = scope, own = copy(row);
+    const { scope } = this.#place, { dataflow } = scope, own = copy(row);
     const add = () => ErrorLog.of(dataflow).raise(this, own, scope.rootTime(time), weight, cause);
     if (dataflow.headStart) dataflow.headStart.calls.push(add);
     else add();

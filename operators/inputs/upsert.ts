@@ -1,8 +1,8 @@
 import { compare, show } from "../../data/values/mod.ts";
 import { Collection } from "../collection.ts";
-import { keyed } from "../plan/flow.ts";
 import { latest } from "./latest.ts";
 import type { KeyOf, ValueOf } from "../types.ts";
+import { keyed } from "../linear/stages.ts";
 
 function greatest<V>(key: unknown, value: V, written: unknown, weight: number, again: boolean): V {
   // `undefined` sorts first, so a delete loses to any value.
@@ -42,5 +42,5 @@ export function upsert<D extends readonly [unknown, unknown], T>(
   { name = "upsert" }: { readonly name?: string } = {},
 ): Collection<[KeyOf<D>, Exclude<ValueOf<D>, undefined>], T> {
   type Value = Exclude<ValueOf<D>, undefined>;
-  return new Collection(latest<KeyOf<D>, Value, T>(keyed(commands.stream, name), name, greatest));
+  return new Collection(latest<KeyOf<D>, Value, T>(keyed(commands, name).stream, name, greatest));
 }

@@ -8,14 +8,13 @@
 
 import { type Column, newColumn } from "../../data/columns/column.ts";
 import type { FieldOrders } from "../../data/values/field_orders.ts";
-import { Updates } from "../../trace/updates.ts";
+import { type Updates, withColumns } from "../../trace/updates.ts";
 
 /** The same rows, with the fields of their objects as `orders` has them. */
 export function alike<D, T, W>(updates: Updates<D, T, W>, orders: FieldOrders): Updates<D, T, W> {
-  const { length, keys, vals, weights, times, timeOf } = updates;
+  const { length, keys, vals } = updates;
   const ownKeys = aligned(keys, length, orders), ownVals = vals && aligned(vals, length, orders);
-  if (ownKeys === keys && ownVals === vals) return updates;
-  return new Updates(length, ownKeys, ownVals, weights, times, timeOf);
+  return ownKeys === keys && ownVals === vals ? updates : withColumns(updates, ownKeys, ownVals);
 }
 
 function aligned(column: Column, length: number, orders: FieldOrders): Column {

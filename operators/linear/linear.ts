@@ -12,19 +12,19 @@ import type { Algebra } from "../../data/weights/algebra.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
 import { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { type Flow, requireWeights, rowStage } from "../plan/flow.ts";
+import { type Flow, requireWeights } from "../plan/flow.ts";
 import { pure, pureMany } from "../errors/callbacks.ts";
 import { Attempts, ErrorSite } from "../errors/site.ts";
+import { reshape, rowStage } from "./stages.ts";
 
 // A stage that has `write` write the results of each row, and makes an error record of each throw.
 function perRow<D, E, T, W, X>(
-  { stream, weights, settled }: Flow<D, T, W>,
+  flow: Flow<D, T, W>,
   name: string,
-  results: Algebra<X>,
+  weights: Algebra<X>,
   write: (updates: Updates<D, T, W>, row: number, out: UpdatesBuilder<E, T, X>) => void,
 ): Flow<E, T, X> {
-  const site = new ErrorSite(stream.scope, name, weights);
-  const output = rowStage<D, E, T, W, X>(stream, name, (updates, out) => {
+  const result = rowStage<D, E, T, W, X>(flow, name, weights, (updates, out) => {
     for (let row = 0; row < updates.length; row++) {
       try {
         write(updates, row, out);
@@ -33,8 +33,8 @@ function perRow<D, E, T, W, X>(
       }
     }
   });
-  site.node = output.node;
-  return { stream: output, weights: results, settled };
+  const site = new ErrorSite(result.stream, name, flow.weights);
+  return result;
 }
 
 /** A stage that has `apply` call `logic` on each record of a message. Rows that fail are left out. */
@@ -47,22 +47,13 @@ export function attempting<D, R, E, T, W>(
     attempts: Attempts<D, R, T, W>,
   ) => Updates<E, T, W> | undefined,
 ): Flow<E, T, W> {
-  const attempts = new Attempts(new ErrorSite(flow.stream.scope, name, flow.weights), logic);
-  const result = reshaped<D, E, T, W>(flow, name, (updates, time, output) => {
+  const result = reshape<D, E, T, W>(flow, name, (updates) => {
     const rows = apply(updates, attempts);
     attempts.end();
-    if (rows !== undefined) output.emit(time, rows);
+    return rows;
   });
-  attempts.site.node = result.stream.node;
+  const attempts = new Attempts(new ErrorSite(result.stream, name, flow.weights), logic);
   return result;
-}
-
-function reshaped<D, E, T, W>(
-  { stream, weights, settled }: Flow<D, T, W>,
-  name: string,
-  logic: (updates: Updates<D, T, W>, time: T, output: Stream<Updates<E, T, W>, T>) => void,
-): Flow<E, T, W> {
-  return { stream: stream.stage(name, logic, true), weights, settled };
 }
 
 /** Replaces each record with `logic(record)`. */
@@ -167,7 +158,7 @@ export function explode<D, E, T, W, X, Y>(
 export function negate<D, T, W>(flow: Flow<D, T, W>): Flow<D, T, W> {
   const group = requireWeights(flow.weights, "negate", "negate");
   const flip = (weight: W) => group.negate(weight);
-  return reshaped(flow, "negate", (updates, time, out) => out.emit(time, updates.mapWeights(flip)));
+  return reshape(flow, "negate", (updates) => updates.mapWeights(flip));
 }
 
 /** The sum of flows in one scope. */

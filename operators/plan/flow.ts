@@ -1,5 +1,5 @@
 import { hashTuples, Tuples } from "../../data/columns/tuples.ts";
-import { type Algebra, integers } from "../../data/weights/algebra.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
 import { ownerOf, ownerOfHash } from "../../timely/operators/exchange.ts";
 import type { Exchange } from "../../timely/progress/port.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
@@ -7,8 +7,7 @@ import type { Batch } from "../../trace/batch.ts";
 import { CHUNK, type Column } from "../../data/columns/column.ts";
 import type { Layout } from "../../trace/layout.ts";
 import type { TraceReader } from "../../trace/reader.ts";
-import { isPair, type Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { ErrorSite } from "../errors/site.ts";
+import type { Updates } from "../../trace/updates.ts";
 
 /** What operators take and return: a stream of updates, and how their weights add up. */
 export interface Flow<D, T, W> {
@@ -53,75 +52,6 @@ export function requireWeights<W, M extends keyof Algebra<W>>(
   throw new TypeError(
     `Cannot add operator "${operator}": weights "${weights.name}" have no ${missing}`,
   );
-}
-
-/** A stateless stage that writes rows for each message that it reads. */
-export function rowStage<D, E, T, W, X>(
-  stream: Stream<Updates<D, T, W>, T>,
-  name: string,
-  logic: (updates: Updates<D, T, W>, out: UpdatesBuilder<E, T, X>) => void,
-): Stream<Updates<E, T, X>, T> {
-  let now = stream.scope.lattice.minimum, read = 1, written = 1;
-  const out = new UpdatesBuilder<E, T, X>(stream.scope.lattice, (rows) => {
-    written += rows.length;
-    output.emit(now, rows);
-  });
-  const output: Stream<Updates<E, T, X>, T> = stream.stage(name, (updates, time) => {
-    now = time;
-    // Room for as many rows for each one read as last time.
-    out.expect(Math.ceil(updates.length * written / read));
-    read = updates.length;
-    written = 0;
-    logic(updates, out);
-    out.flush();
-  }, true);
-  return output;
-}
-
-/** The same stream with keys and values in their own columns; a record that is no pair fails. */
-export function keyed<D, T, W>(
-  stream: Stream<Updates<D, T, W>, T>,
-  name: string,
-  weights = integers as Algebra<unknown> as Algebra<W>,
-): Stream<Updates<D, T, W>, T> {
-  const site = new ErrorSite(stream.scope, name, weights);
-  const pairs = stream.stage<Updates<D, T, W>>(name, (updates, time, output) => {
-    if (updates.vals !== null) return output.emit(time, updates);
-    const out = new UpdatesBuilder<D, T, W>(
-      stream.scope.lattice,
-      (rows) => output.emit(time, rows),
-    );
-    for (const [record, at, weight] of updates) {
-      if (isPair(record)) out.at(at).push(record, weight);
-      else {site.raise(
-          record,
-          at,
-          weight,
-          new TypeError("The record is not a [key, value] pair (see keyBy)"),
-        );}
-    }
-    out.flush();
-  }, true);
-  site.node = pairs.node;
-  return pairs;
-}
-
-/** The same stream with each record whole in the `keys` column. */
-export function whole<D, T, W>(
-  stream: Stream<Updates<D, T, W>, T>,
-  name: string,
-): Stream<Updates<D, T, W>, T> {
-  return stream.stage(name, (updates, time, output) => output.emit(time, updates.whole()), true);
-}
-
-/** The same stream with what it is to be indexed by in the `keys` column. */
-export function inColumns<D, T, W>(
-  stream: Stream<Updates<D, T, W>, T>,
-  keying: Keying,
-  name: string,
-  weights?: Algebra<W>,
-): Stream<Updates<D, T, W>, T> {
-  return keying === "key" ? keyed(stream, name, weights) : whole(stream, name);
 }
 
 const scratch = /* @__PURE__ */ new Int32Array(2 * CHUNK);

@@ -8,6 +8,9 @@ import type { Arrangement, Flow, Keying } from "./flow.ts";
 import { implicit, type NodeSpec, PlanNode } from "./node.ts";
 import type { ArrangeOptions } from "../arranged/trace_writer.ts";
 import { requireOptions } from "../../data/options.ts";
+import { ErrorSite } from "../errors/site.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
+import type { Updates } from "../../trace/updates.ts";
 
 /** A {@linkcode NodeSpec}, and how the node's weights add up. */
 export interface WeightedSpec<T, W> extends NodeSpec<T> {
@@ -46,15 +49,33 @@ export class IndexNode<K, V, T, W> extends WeightedNode<Arrangement<K, V, T, W>,
   }
 }
 
+/** What `make` gives: a node in `scope`, whose callback raises its errors at `site`. */
+export function fallible<D, T, W>(
+  name: string,
+  { scope, weights }: Pick<WeightedSpec<T, W>, "scope" | "weights">,
+  make: (site: ErrorSite<T, W>) => FlowNode<D, T, W>,
+): FlowNode<D, T, W> {
+  const place = {
+    scope,
+    get node() {
+      return result.stream.node;
+    },
+  };
+  const result: FlowNode<D, T, W> = make(new ErrorSite(place, name, weights));
+  return result;
+}
+
 /** A node whose result is a collection of `D`. All its consumers share its indexes. */
-export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W> {
+export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
+  implements Flow<D, T, W> {
   #flow: Flow<D, T, W> | undefined = undefined;
   // The node in the scope around its own that it was entered from.
   #outer: FlowNode<D, unknown, W> | undefined = undefined;
   #shared: Map<unknown, unknown> | undefined = undefined;
 
-  /** The node of a flow that exists already. */
+  /** The node of a flow that exists already, unless it is a node itself. */
   static of<D, T, W>(flow: Flow<D, T, W>): FlowNode<D, T, W> {
+    if (flow instanceof FlowNode) return flow;
     const { stream: { scope, node }, weights, signed = true } = flow, { name } = node;
     return new FlowNode({ name, scope, inputs: [], weights, signed, source: node }, () => flow);
   }
@@ -63,6 +84,10 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W> {
   get flow(): Flow<D, T, W> {
     const { lowered } = this;
     return this.#flow ??= "layout" in lowered ? pairsOf(lowered) as Flow<D, T, W> : lowered;
+  }
+
+  get stream(): Stream<Updates<D, T, W>, T> {
+    return this.flow.stream;
   }
 
   /** A node that reads this one alone; by default in its scope, and with its weights. */

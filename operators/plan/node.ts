@@ -62,26 +62,21 @@ export class Plan {
   }
 }
 
-/** One step of a query, which lowers to an `R`. */
+/** One step of a query, which lowers to an `R`. {@linkcode NodeSpec} describes its first fields. */
 export class PlanNode<R, T> {
+  readonly name: string;
+  readonly scope: Scope<T>;
+  readonly source: GraphNode | undefined;
+  lazy: boolean;
+  implicit: boolean;
   /** Its place in the plan, the same on every worker and in every run. */
   readonly id: number;
-  /** See {@linkcode NodeSpec}. */
-  readonly name: string;
-  /** See {@linkcode NodeSpec}. */
-  readonly scope: Scope<T>;
   /** The nodes that it reads; a loop's variable gets its definition later. */
   readonly inputs: AnyNode[] = [];
   /** The nodes that read it. */
   readonly consumers: AnyNode[] = [];
   /** How many operators and stages its dataflow had when it was written. */
   readonly position: number;
-  /** See {@linkcode NodeSpec}. */
-  readonly source: GraphNode | undefined;
-  /** See {@linkcode NodeSpec}. */
-  lazy: boolean;
-  /** See {@linkcode NodeSpec}. */
-  implicit: boolean;
   #signed: boolean | undefined;
   #lower: (() => R) | undefined;
   #result: R | undefined = undefined;
@@ -151,10 +146,7 @@ export function implicit<N extends AnyNode>(node: N): N {
 }
 
 // `start`, and the nodes that lead to it by way of those that pass `test`.
-function upstream(
-  start: AnyNode,
-  test: (node: AnyNode) => boolean,
-): AnyNode[] {
+function upstream(start: AnyNode, test: (node: AnyNode) => boolean): AnyNode[] {
   const found = new Set([start]);
   for (const { inputs } of found) {
     for (const input of inputs) if (test(input)) found.add(input);

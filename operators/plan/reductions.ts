@@ -7,41 +7,42 @@
 
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { recordsOf } from "../arranged/arrange.ts";
-import type { Reduction, Weighted } from "../arranged/key_reducer.ts";
 import { reduce as reduceArranged, reduceTraces } from "../arranged/reduce.ts";
-import type { ArrangeOptions } from "../arranged/trace_writer.ts";
 import { RunningReduce } from "../running/reduce.ts";
 import { onTotals } from "../running/threshold.ts";
-import { keyed, requireWeights } from "./flow.ts";
-import type { FlowNode, WeightedSpec } from "./flow_node.ts";
+import { requireWeights } from "./flow.ts";
+import { FlowNode, type WeightedSpec } from "./flow_node.ts";
 import { keyedNode } from "./keyed.ts";
 import { concat } from "../linear/linear.ts";
 import { pure } from "../errors/callbacks.ts";
+import { keyed } from "../linear/stages.ts";
+import type { Reducer } from "../arranged/reduction.ts";
 
-/** Applies `reduction` to the `[key, value]` records of `rows`. */
+/** Reduces the `[key, value]` records of `rows`. */
 export function reduce<K, V, O, T, W, X>(
   rows: FlowNode<unknown, T, W>,
-  reduction: Reduction<K, V, O, W, X>,
-  options: ArrangeOptions<K, O, T, X> & { readonly name: string; readonly signed?: boolean },
+  reducer: Reducer<K, V, O, T, W, X>,
 ): FlowNode<[K, O], T, X> {
-  const { name } = options, { weights } = reduction;
+  const { name, weights, signed, storage, reduction } = reducer;
   const running = () => {
-    const input = keyed(rows.flow.stream, name, rows.weights);
+    const input = keyed(rows.flow, name).stream;
     const { stream } = new RunningReduce(input, name, rows.weights, reduction);
     return { stream, weights, settled: true };
   };
-  return keyedNode({
-    name,
-    scope: rows.scope,
-    weights,
-    inputs: [],
-    signed: options.signed,
-  }, {
+  return keyedNode({ name, scope: rows.scope, weights, inputs: [], signed }, {
     copies: [[rows, "key"]],
     indexesResult: true,
-    running: options.storage ? undefined : running,
-    arranged: () => reduceTraces(rows.index<K, V>("key").lowered, reduction, options),
+    running: storage ? undefined : running,
+    arranged: () => reduceTraces(rows.index<K, V>("key").lowered, reduction, reducer),
   });
+}
+
+/** The same rows, with at most one update for each record and time. */
+export function consolidate<D, T, W>(rows: FlowNode<D, T, W>): FlowNode<D, T, W> {
+  const { scope, weights } = rows, index = rows.index<D>("self");
+  index.lazy = false;
+  const spec = { name: "consolidate", scope, weights, inputs: [index] };
+  return new FlowNode(spec, () => recordsOf(index.lowered));
 }
 
 /** The records `[record, total]`. */
@@ -73,10 +74,6 @@ export function threshold<D, T, W, X>(
     weights.validate?.(weight);
     return weight;
   };
-  const each = (
-    record: D,
-    [[, n]]: Weighted<unknown, W>,
-  ) => [[undefined, weigh(record, n)] as const];
   return keyedNode({ scope, inputs: [rows], ...spec }, {
     running: () =>
       onTotals<D, D, T, W, X>(rows.flow, name, weights, (out, record, before, after, fail) => {
@@ -96,8 +93,12 @@ export function threshold<D, T, W, X>(
         }
         if (change !== undefined && !weights.isZero(change)) out.push(record, change);
       }),
-    arranged: () =>
-      recordsOf(reduceArranged(rows.index<D>("self").lowered, each, weights, { name })),
+    arranged() {
+      const index = rows.index<D>("self").lowered;
+      return recordsOf(
+        reduceArranged(index, (row, [[, n]]) => [[undefined, weigh(row, n)]], weights, { name }),
+      );
+    },
   });
 }
 

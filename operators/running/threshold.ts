@@ -2,9 +2,10 @@ import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { summedByKey } from "./combine.ts";
-import { type Flow, whole } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
 import { Totals } from "./totals.ts";
 import { ErrorSite, isNegative } from "../errors/site.ts";
+import { inColumns } from "../linear/stages.ts";
 
 /**
  * Writes the output for a record whose total has changed. A total of zero is `undefined`.
@@ -26,14 +27,12 @@ class RunningTotals<D, E, T, W, X> extends Totals<D, T, W> {
   readonly #fail = (record: D, change: number, cause: unknown) =>
     this.#errors.raise(record, this.order.time, change, cause);
 
-  constructor({ stream, weights }: Flow<D, T, W>, name: string, write: TotalWriter<D, E, T, W, X>) {
+  constructor(flow: Flow<D, T, W>, name: string, write: TotalWriter<D, E, T, W, X>) {
     // An exchange routes by the `keys` column, so there it must hold whole records.
-    super(
-      stream.scope.dataflow.peers ? whole(stream, name) : stream,
-      weights,
-      name,
-      summedByKey(weights),
-    );
+    const { stream, weights } = flow.stream.scope.worker.peers > 1
+      ? inColumns(flow, "self", name)
+      : flow;
+    super(stream, weights, name, summedByKey(weights));
     this.#write = write;
     [this.stream, this.#out] = this.addRows<E, X>();
   }

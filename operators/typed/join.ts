@@ -80,7 +80,8 @@ export function join<T>(
       const [part, cell] = field < width ? a.places[field] : b.places[field - width];
       return [part === 0 ? FROM_KEY : field < width ? FROM_LEFT : FROM_RIGHT, cell];
     }));
-  return joinRows(kind === "inner" ? "join" : `${kind}Join`, a.node, b.node, {
+  const name = kind === "inner" ? "join" : `${kind}Join`;
+  return joinRows({ name, left: a.node, right: b.node }, {
     pair: kind === "inner" || kind === "left" ? writer(true) : undefined,
     lone: kind === "inner" ? undefined : writer(false),
     present: kind === "semi",

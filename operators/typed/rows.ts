@@ -16,6 +16,7 @@ import { View } from "../views/view.ts";
 import { type FieldAggregate, groupBy } from "./group_by.ts";
 import { join, type JoinOptions, type JoinSide, type Keyed } from "./join.ts";
 import * as stages from "./stages.ts";
+import { reshape } from "../linear/stages.ts";
 
 type Row = readonly unknown[];
 type Node<T> = FlowNode<unknown, T, number>;
@@ -69,7 +70,7 @@ export class Rows<T = number> {
 
   /** Its rows, as arrays of cells. */
   boxed(): Collection<unknown[], T> {
-    const box = (flow: stages.RowFlow<T>) => stages.reshape(flow, "box", (rows) => rows.boxed());
+    const box = (flow: stages.RowFlow<T>) => reshape(flow, "box", (rows) => rows.boxed());
     return new Collection(this.node.derive("box", box, PART) as FlowNode<unknown[], T, number>);
   }
 

@@ -10,9 +10,10 @@
 
 import { CHUNK, type Column, ONES, select } from "../../data/columns/column.ts";
 import { type RowBatch, split, tupleAt, Tuples } from "../../data/columns/tuples.ts";
-import { selectRows, Updates } from "../../trace/updates.ts";
+import { selectRows, Updates, withColumns } from "../../trace/updates.ts";
 import { ErrorSite } from "../errors/site.ts";
 import type { Flow } from "../plan/flow.ts";
+import { reshape } from "../linear/stages.ts";
 
 /** A stream of typed rows, whole or keyed. */
 export type RowFlow<T> = Flow<unknown, T, number>;
@@ -33,26 +34,9 @@ export type StageLogic = (
 /** Where a field of a keyed row lies: in the key (0) or the value (1), and at which cell of that. */
 export type Place = readonly [part: number, cell: number];
 
-/** Passes on what `logic` makes of each message, if anything. */
-export function reshape<T>(
-  { stream, weights, settled }: RowFlow<T>,
-  name: string,
-  logic: (updates: Message<T>) => Message<T> | undefined,
-): RowFlow<T> {
-  const output = stream.stage<Message<T>>(name, (updates, time, output) => {
-    const result = logic(updates);
-    if (result !== undefined) output.emit(time, result);
-  }, true);
-  return { stream: output, weights, settled };
-}
-
 // Boxed rows of two fields may have been taken for pairs.
 function columnsOf<T>({ length, keys, vals }: Message<T>, width: number): readonly Column[] {
   return vals === null ? split(keys, length, width) : [keys, vals];
-}
-
-function withParts<T>(updates: Message<T>, keys: Column, vals: Column | null): Message<T> {
-  return new Updates(updates.length, keys, vals, updates.weights, updates.times, updates.timeOf);
 }
 
 function tuplesOf(length: number, columns: readonly Column[], fields: readonly number[]): Tuples {
@@ -67,7 +51,7 @@ function partOf(length: number, columns: readonly Column[], fields: readonly num
 /** The `fields` of whole rows of `width`, as `Tuples`. */
 export function project<T>(flow: RowFlow<T>, width: number, fields: readonly number[]): RowFlow<T> {
   return reshape(flow, "project", (updates) => {
-    return withParts(updates, tuplesOf(updates.length, columnsOf(updates, width), fields), null);
+    return withColumns(updates, tuplesOf(updates.length, columnsOf(updates, width), fields), null);
   });
 }
 
@@ -81,7 +65,11 @@ export function keyBy<T>(
 ): RowFlow<T> {
   return reshape(flow, "keyBy", (updates) => {
     const { length } = updates, columns = columnsOf(updates, width);
-    const keyed = withParts(updates, partOf(length, columns, key), partOf(length, columns, value));
+    const keyed = withColumns(
+      updates,
+      partOf(length, columns, key),
+      partOf(length, columns, value),
+    );
     if (!required.some((field) => hasNull(columns[field], length))) return keyed;
     const rows = [];
     for (let row = 0; row < length; row++) {
@@ -100,7 +88,7 @@ export function argumentsBy<T>(
 ): RowFlow<T> {
   return reshape(flow, "keyBy", (updates) => {
     const { length } = updates, columns = columnsOf(updates, width);
-    return withParts(updates, partOf(length, columns, key), tuplesOf(length, columns, fields));
+    return withColumns(updates, partOf(length, columns, key), tuplesOf(length, columns, fields));
   });
 }
 
@@ -109,7 +97,7 @@ export function boxedBy<T>(flow: RowFlow<T>, width: number, key: readonly number
   return reshape(flow, "keyBy", (updates) => {
     const { length } = updates, columns = columnsOf(updates, width);
     const rows = updates.vals === null ? updates.keys : new Tuples(length, columns);
-    return withParts(updates, partOf(length, columns, key), rows).boxed();
+    return withColumns(updates, partOf(length, columns, key), rows).boxed();
   });
 }
 
@@ -131,7 +119,7 @@ export function unkey<T>(
       cells[i] > 1 ? split(part, length, cells[i]) : [part]
     );
     const columns = places.map(([part, cell]) => parts[part][cell]);
-    return withParts(updates, new Tuples(length, columns), null);
+    return withColumns(updates, new Tuples(length, columns), null);
   });
 }
 
@@ -142,7 +130,6 @@ export function transform<T>(
   width: number,
   logic: StageLogic,
 ): RowFlow<T> {
-  const site = new ErrorSite(stream.scope, name, weights);
   const output = stream.stage<Message<T>>(name, (updates, time, output) => {
     const batch = new Tuples(updates.length, columnsOf(updates, width));
     const result = logic(
@@ -152,7 +139,7 @@ export function transform<T>(
     );
     if (result === undefined || result.length === 0) return;
     const { length, columns, rows } = result, keys = new Tuples(length, columns);
-    if (rows === undefined) return output.emit(time, withParts(updates, keys, null));
+    if (rows === undefined) return output.emit(time, withColumns(updates, keys, null));
     const { times, timeOf } = updates, fits = length <= ONES.length;
     const own = fits && updates.weights === ONES ? ONES : select(updates.weights, rows, 0, length);
     const made = new Updates(
@@ -169,6 +156,6 @@ export function transform<T>(
       output.emit(time, selectRows(made, all, start, Math.min(CHUNK, length - start)));
     }
   }, true);
-  site.node = output.node;
+  const site = new ErrorSite(output, name, weights);
   return { stream: output, weights, settled };
 }

@@ -25,7 +25,7 @@ import { Copies, listOf, timesListed } from "./sorted_copy.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "../aggregates/order.ts";
 import { pick, requireOptions, type Selector } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "../aggregates/window.ts";
-import type { FlowNode } from "../plan/flow_node.ts";
+import { FlowNode } from "../plan/flow_node.ts";
 import { PlanNode } from "../plan/node.ts";
 import { BaseView, StatusTracker } from "./status.ts";
 import { ErrorSite } from "../errors/site.ts";
@@ -334,9 +334,8 @@ export class OrderedView<D> extends BaseView {
   readonly #node: PlanNode<Ordered<D, unknown>, unknown>;
 
   /** Made by `collection.orderedView()`. */
-  constructor(rows: FlowNode<D, unknown, number>, options: OrderedViewOptions<D>) {
-    const name = "orderedView", { scope } = rows, { dataflow } = scope;
-
+  constructor(flow: Flow<D, unknown, number>, options: OrderedViewOptions<D>) {
+    const name = "orderedView", rows = FlowNode.of(flow), { scope } = rows, { dataflow } = scope;
     requireOptions(name, options, "options", [...ORDER_OPTIONS, "key"]);
     const bounds = edges(`add operator "${name}"`, options);
     const window = new Window(sorting(dataflow, name, options), ...bounds);

@@ -4,10 +4,11 @@ import { streamOf, type Subscription, subscription, type Unsubscribe } from "./l
 import { handOut } from "./sorted_copy.ts";
 import { ChangeFeed, type Feed, type KeyEvent, KeyFeed } from "./feeds.ts";
 import type { KeyOf, Like, ValueOf } from "../types.ts";
-import type { FlowNode } from "../plan/flow_node.ts";
+import { FlowNode } from "../plan/flow_node.ts";
 import { PlanNode } from "../plan/node.ts";
 import { Contents } from "./contents.ts";
 import { BaseView } from "./status.ts";
+import type { Flow } from "../plan/flow.ts";
 
 export type { Unsubscribe };
 
@@ -42,8 +43,8 @@ export class View<D, W = number> extends BaseView {
   readonly #node: PlanNode<Contents<D, unknown, W>, unknown>;
 
   /** Made by `collection.view()`. */
-  constructor(rows: FlowNode<D, unknown, W>) {
-    const spec = { name: "view", scope: rows.scope, inputs: [rows] };
+  constructor(flow: Flow<D, unknown, W>) {
+    const rows = FlowNode.of(flow), spec = { name: "view", scope: rows.scope, inputs: [rows] };
     const node = new PlanNode(spec, () => new Contents(rows.flow));
     super(() => node.lowered);
     this.#node = node;
