@@ -141,6 +141,8 @@ export const GUARDED = lines(`
   SELECT id FROM t WHERE x = 0 OR (SELECT max(y / x) FROM u) > 0
   SELECT id FROM t WHERE x <> 0 AND (SELECT max(y / x) FROM u) > 0
   SELECT sum(10 / x) FILTER (WHERE x <> 0), sum((SELECT 10 / x)) FILTER (WHERE x > 0) FROM t
+  SELECT CASE WHEN x > 100 THEN (SELECT max(10 / y) FROM u) WHEN x < 0 THEN (SELECT max(10 / y) FROM u) END FROM t
+  WITH c AS (SELECT 10 / y AS q FROM u) SELECT CASE WHEN x > 100 THEN (SELECT max(c.q + d.q) FROM c, c d) END FROM t
   SELECT q FROM (SELECT 10 / x AS q, x FROM t) w WHERE x <> 0
 `);
 

@@ -56,5 +56,9 @@ Deno.test("a volatile function is evaluated once for each row, and never live", 
   assert.equal(count("v"), 9);
   assert.equal(count("(SELECT random() r UNION ALL SELECT random()) w"), 2);
   assert.throws(() => db.live("SELECT random() FROM t"), { code: "0A000", position: 8 });
-  assert.throws(() => db.live("TABLE v"), { code: "0A000", message: /gen_random_uuid/ });
+  assert.throws(() => db.live("TABLE v"), {
+    code: "0A000",
+    position: 7,
+    message: /gen_random_uuid/,
+  });
 });

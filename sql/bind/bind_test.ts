@@ -87,6 +87,12 @@ const SHAPES = {
       (inner) => `WITH RECURSIVE r (n) AS ((${inner}) UNION SELECT n FROM r) TABLE r`,
       "SELECT 1",
     ),
+  guarded: (n) =>
+    nest(
+      n,
+      (inner) => `SELECT CASE WHEN age > 0 THEN (${inner}) BETWEEN 1 AND 2 END::int + 1 FROM users`,
+      "SELECT 1",
+    ),
   between: (n) =>
     `SELECT ${nest(n, (inner) => `(${inner} BETWEEN false AND true)`, "(age > 0)")} FROM users`,
   rows: (n) =>
@@ -99,7 +105,7 @@ Deno.test("a large query is planned or refused, without overflowing the stack or
   for (const [name, shape] of Object.entries(SHAPES)) {
     assert.ok(plan(shape(5)).plan, name);
     assert.throws(() => plan(shape(600)), { code: /^540/ }, name);
-    if (["between", "recursive"].includes(name)) {
+    if (["between", "guarded", "recursive"].includes(name)) {
       assert.throws(() => plan(shape(40)), { code: "54001" });
     } else assert.ok(plan(shape(40)).plan, name);
   }

@@ -20,7 +20,7 @@ import { suggest } from "../types/suggest.ts";
 import { bindFunctions } from "./functions_in_from.ts";
 import { bindJoin, crossed, type Source } from "./joins.ts";
 import { type Bound, checkSchema, countRelation, levels, renamed, type Scope } from "./scope.ts";
-import { computed, shareable } from "./sharing.ts";
+import { computed } from "./sharing.ts";
 
 /** `scope` is that of the `SELECT`, which has no ranges yet. */
 export function bindFrom(list: readonly Node[] = [], scope: Scope): Source {
@@ -110,7 +110,7 @@ function bindName(node: RangeVar, scope: Scope): Source {
     });
   }
   scope.binder.relations.add(name);
-  if (found.kind === "view") return source(bindView(found, scope), name, alias, node);
+  if (found.kind === "view") return source(bindView(found, scope, location), name, alias, node);
   const columns = found.columns.map((column) => tableColumn(name, column, scope.catalogue));
   const { rel, ranges: [range] } = source(
     {
@@ -128,20 +128,23 @@ function bindName(node: RangeVar, scope: Scope): Source {
   };
 }
 
-function bindView(view: View, { binder, catalogue }: Scope): Bound {
-  if (!binder.views.has(view)) {
-    const scope = {
-      binder,
-      catalogue: view.catalogue ?? catalogue,
-      ranges: [],
-      clause: "a view",
-      allows: [],
-    };
+/** Each use of a view is bound afresh, so that its own conditions can reach the tables. */
+function bindView(view: View, { binder, catalogue }: Scope, location?: number): Bound {
+  const scope = {
+    binder,
+    catalogue: view.catalogue ?? catalogue,
+    ranges: [],
+    clause: "a view",
+    allows: [],
+  };
+  try {
     const bound = binder.query(view.query, scope);
-    binder.views.set(
-      view,
-      shareable({ ...bound, columns: renamed(bound.columns, view.columns ?? [], view.name) }),
-    );
+    return computed({ ...bound, columns: renamed(bound.columns, view.columns ?? [], view.name) });
+  } catch (error) {
+    // Its position is in the text that made the view.
+    if (error instanceof SqlError) {
+      error.position = location === undefined ? undefined : location + 1;
+    }
+    throw error;
   }
-  return binder.views.get(view)!();
 }

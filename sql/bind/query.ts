@@ -33,7 +33,6 @@ export function rootScope(
     parameters,
     live,
     relations: new Set<string>(),
-    views: new Map(),
     size: 0,
     expression: bindExpression,
     query: bindStatement,

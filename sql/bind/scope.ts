@@ -3,7 +3,7 @@
 import { type Expr, TRUE } from "../expressions/expr.ts";
 import { type Parameters, record } from "../functions/mod.ts";
 import { type Node, type RangeVar, type SelectStmt, unsupported } from "../parse/tree.ts";
-import type { Catalogue, View } from "../plan/catalogue.ts";
+import type { Catalogue } from "../plan/catalogue.ts";
 import { guarded } from "../plan/conditions.ts";
 import type { Attribute, Computation, Ordering, Relation } from "../plan/relation.ts";
 import { quoted, SqlError } from "../types/error.ts";
@@ -63,7 +63,6 @@ export interface Binder {
   readonly live: boolean;
   /** The tables and views named so far. */
   readonly relations: Set<string>;
-  readonly views: Map<View, () => Bound>;
   /** How many tables and queries have been bound. */
   size: number;
   expression(node: Node, scope: Scope): Expr;

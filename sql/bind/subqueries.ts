@@ -63,7 +63,7 @@ export function subqueryExists(link: SubLink, scope: Scope): Expr {
 export function subqueryValues(link: SubLink, scope: Scope): Expr[] {
   const bound = bindSubquery(link, scope), { rel, columns } = outputOf(bound);
   return columns.map((column, i) => {
-    const output = { rel, columns: [column] };
+    const output = { rel, columns: [column], origin: columns };
     return placeholder({ kind: "value", output, name: bound.columns[i].name }, column.type, link);
   });
 }

@@ -25,8 +25,12 @@ import {
   renumbered,
   substitute,
 } from "../plan/relation.ts";
+import { SqlError } from "../types/error.ts";
 import { BIGINT } from "../types/type.ts";
 import { inOrder, pullConditions } from "./pull_conditions.ts";
+
+/** Each domain copies the shared relations that it enters, so nested ones can grow exponentially. */
+const MAX_NODES = 10_000;
 
 /** A total as a group, and what makes its columns right again where that group is missing. */
 export function withoutTotal(
@@ -66,8 +70,7 @@ export function overDomain(
     const rows = use(domain);
     return { rel: join("inner", rows, rel), columns: rows.columns };
   };
-  const needsDomain = (rel: Relation) =>
-    dependsOn(rel, outer) || guarded && rel.kind !== "use" && hasFragile(rel);
+  const needsDomain = (rel: Relation) => dependsOn(rel, outer) || guarded && hasFragile(rel);
   /** `rel` with the domain's columns after its own. */
   const widened = (rel: Relation<"set" | "use" | "fixpoint" | "variable">): Output => {
     const columns = renumbered(domain.columns);
@@ -75,7 +78,7 @@ export function overDomain(
   };
   const output = memoised((old: Output): Output => {
     const { rel, columns } = push(old.rel);
-    return { rel, columns: [...old.columns, ...columns] };
+    return { rel, columns: [...old.columns, ...columns], origin: old.origin ?? old.columns };
   });
   const loop = memoised((old: Recursion): Recursion => {
     const id = freshId();
@@ -84,7 +87,14 @@ export function overDomain(
     return { ...old, id, definitions: old.definitions.map(output) };
   });
 
+  let pushed = 0;
   function push(rel: Relation): Output {
+    if (++pushed > MAX_NODES) {
+      throw new SqlError(
+        "54001",
+        `Cannot plan the query: a subquery takes more than ${MAX_NODES} steps`,
+      );
+    }
     if (!needsDomain(rel)) return beside(rel);
     switch (rel.kind) {
       case "set":

@@ -41,6 +41,8 @@ export interface Computation {
 export interface Output {
   readonly rel: Relation;
   readonly columns: readonly Attribute[];
+  /** The `columns` of the one that this is a variant of, whose numbers it has inside. */
+  readonly origin?: readonly Attribute[];
 }
 
 /** Definitions that refer to each other, by `variable`s with this `id`. */
