@@ -3,6 +3,7 @@ import { catalogue } from "./catalogue.ts";
 import { main } from "./cli.ts";
 
 const applications = {
+  sql: "Runs SQL from files or the keyboard, and watches queries.",
   reach: "Finds what depends on what in a file of edges, and keeps the answer current.",
   tracker: "Serves an issue tracker whose page is a set of live queries.",
   edge: "Serves the frontiers of named streams over HTTP.",

@@ -12,9 +12,10 @@ export function read(path: string): string {
   return readFileSync(join(ROOT, path), "utf8");
 }
 
-/** The README's first program, and what its comments say that it prints. */
-export function readmeProgram(): { source: string; printed: string } {
-  const source = read("README.md").match(/```ts\r?\n([^]*?)```/)![1];
+/** One of the README's programs, and what its comments say that it prints. */
+export function readmeProgram(kind: "sql" | "dataflow"): { source: string; printed: string } {
+  const [, source] =
+    [...read("README.md").matchAll(/```ts\r?\n([^]*?)```/g)][kind === "sql" ? 0 : 1];
   const lines = [...source.matchAll(/^console\.log.* \/\/ (.*)/gm)].map(([, line]) => line + "\n");
   assert.ok(lines.length > 0);
   return { source, printed: lines.join("") };

@@ -17,7 +17,8 @@ async function bundle(folder: string, source: string): Promise<{ path: string; k
 
 browserTest("the README's program bundles to the stated size, and runs", async (page) => {
   using folder = scratch();
-  const { source, printed } = readmeProgram(), { path, kept } = await bundle(folder.path, source);
+  const { source, printed } = readmeProgram("dataflow"),
+    { path, kept } = await bundle(folder.path, source);
   assert.equal(await runInPage(page, path), printed);
   assert.ok(kept.some((file) => file.endsWith("/operators/joins/traces.ts")));
   assert.deepEqual(

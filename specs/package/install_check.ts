@@ -16,10 +16,10 @@ import {
   scratch,
 } from "./_support.ts";
 
-const { source, printed } = readmeProgram();
+const { source, printed } = readmeProgram("sql");
 const [COMPILER] = read("package.json").match(/typescript@[\d.]+/)!;
 const OLDEST_COMPILER = "typescript@5.7.3";
-const FLAGS = read("README.md").match(/tsc hops\.mts (.*) &&/)![1].split(" ");
+const FLAGS = read("README.md").match(/tsc top\.mts (.*) &&/)![1].split(" ");
 
 function compile(project: string, compiler: string, ...files: string[]): Promise<string> {
   return run(project, "npx", "-y", "-p", compiler, "tsc", "--strict", ...FLAGS, ...files);
@@ -30,12 +30,12 @@ async function install(folder: string, specifier: string): Promise<string> {
   const project = join(folder, "project");
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), "{}");
-  writeFileSync(join(project, "hops.mts"), source);
+  writeFileSync(join(project, "top.mts"), source);
   await run(project, "npm", "install", "--no-audit", specifier);
-  await compile(project, COMPILER, "hops.mts");
-  assert.equal(await run(project, "node", "hops.mjs"), printed);
-  assert.equal(await run(project, "bun", "hops.mts"), printed);
-  assert.equal(await run(project, "deno", "run", "--check", "hops.mts"), printed);
+  await compile(project, COMPILER, "top.mts");
+  assert.equal(await run(project, "node", "top.mjs"), printed);
+  assert.equal(await run(project, "bun", "top.mts"), printed);
+  assert.equal(await run(project, "deno", "run", "--check", "top.mts"), printed);
   return project;
 }
 
@@ -72,7 +72,7 @@ browserTest(
     const project = await install(folder.path, join(clone, filename));
     writeFileSync(join(project, "facilities.mts"), read("specs/package/_facilities.ts"));
     // It imports every entry point, so this checks all of the declarations.
-    await compile(project, OLDEST_COMPILER, "--noEmit", "facilities.mts", "hops.mts");
+    await compile(project, OLDEST_COMPILER, "--noEmit", "facilities.mts", "top.mts");
     await compile(project, COMPILER, "facilities.mts");
     writeFileSync(
       join(project, "main.mjs"),
@@ -101,6 +101,7 @@ Deno.test("a git URL installs, and runs the README's program everywhere", async 
 
 Deno.test("Deno and Bun import mod.ts by its path, with nothing installed", async () => {
   using folder = scratch();
+  const { source, printed } = readmeProgram("dataflow");
   const path = relative(folder.path, join(ROOT, "mod.ts")).replaceAll("\\", "/");
   writeFileSync(join(folder.path, "hops.ts"), source.replace("@tideline/dataflow", path));
   assert.equal(await run(folder.path, "deno", "run", "--check", "hops.ts"), printed);
