@@ -14,7 +14,7 @@ import { type Feed, MergingFeed } from "../../operators/views/feeds.ts";
 import { Listeners, type Reader, type Subscription } from "../../operators/views/listeners.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { Query } from "../plan/plan.ts";
-import { sqlCause } from "../statements/select.ts";
+import { sqlCause } from "../statements/once.ts";
 import { rowMaker } from "../tables/objects.ts";
 import type { Cell } from "../types/type.ts";
 import { Snapshots } from "./snapshots.ts";

@@ -16,11 +16,21 @@ function countOf(expr: Expr | undefined, bindings: Bindings, clause: string, cod
   return Math.min(Number(count), MOST);
 }
 
+/** How many rows to keep, if not all, after skipping how many. */
+export function boundsOf(
+  plan: Node<"top">,
+  bindings: Bindings,
+): { limit?: number; offset: number } {
+  return {
+    limit: countOf(plan.limit, bindings, "LIMIT", "2201W"),
+    offset: countOf(plan.offset, bindings, "OFFSET", "2201X") ?? 0,
+  };
+}
+
 /** `LIMIT` and `OFFSET`, within each partition. */
 export function lowerTop<T>(context: Context<T>, plan: Node<"top">): Rows<T> {
   const { bindings } = context, { input, partition: key, ties } = plan;
-  const limit = countOf(plan.limit, bindings, "LIMIT", "2201W");
-  const offset = countOf(plan.offset, bindings, "OFFSET", "2201X") ?? 0;
+  const { limit, offset } = boundsOf(plan, bindings);
   const order = fieldOrders(plan.order, input.types), output = allColumns(input);
   if (limit === 0) return Rows.constant(context.scope, output.length, []);
   const rows = context.rows(input);
