@@ -20,7 +20,7 @@ export interface WorkerOptions {
   readonly check?: boolean;
   /** Limits on each `step`; by default there are none. */
   readonly budget?: StepLimit;
-  /** The round at which a loop that has found no fixed point fails; by default 1,000,000 at most. */
+  /** The round at which a loop that has found no fixed point fails; by default its data sets a limit. */
   readonly maxRounds?: number;
   /** The source of time for timers and logs; by default the host's. */
   readonly clock?: Clock;

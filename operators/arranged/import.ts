@@ -34,6 +34,8 @@ export interface ImportOptions<T> {
 export class Import<K, V, T, W> extends Operator<T> {
   /** The trace in the new dataflow. */
   readonly arrangement: Arrangement<K, V, T, W>;
+  /** What writes the trace, if an operator does. */
+  readonly origin: GraphNode | undefined;
   readonly #output: OutputPort<Batch<K, V, T, W>, T>;
   readonly #view: FrontierView<K, V, T, W>;
   // Keeps the trace as it is until the operators that follow have their own readers.
@@ -88,7 +90,7 @@ export class Import<K, V, T, W> extends Operator<T> {
       const port = this.#output as Port<unknown> as Port<number>;
       this.dataflow.clocked.push({ port, catchUp: () => this.#catchUp() });
     }
-    const origin = source.format.origin as GraphNode | undefined;
+    const origin = this.origin = source.format.origin as GraphNode | undefined;
     this.#unfollow = origin &&
       ErrorLog.of(origin.scope.dataflow).follow(origin, (record) => this.#inherit(record));
     this.arrangement = {

@@ -1,7 +1,7 @@
 import type { Summary } from "../../lattice/summary.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
 import { Stream } from "../../timely/graph/stream.ts";
-import { checked, nextRound } from "./recursion.ts";
+import { checked, countChanges, nextRound } from "./recursion.ts";
 
 /** What scopes and loops need to know about a container of updates. Neither may change its input. */
 export interface ContainerKind<C> {
@@ -61,7 +61,9 @@ export class ContainerCollection<C, T = number> {
     const { scope } = this.stream, loop = scope.iterative(), step = nextRound(loop);
     const source = this.enter(loop), relay = loop.feedback<C>(step);
     const result = body(source.concat(new ContainerCollection(relay.stream, this.kind)), loop);
-    relay.connect(result.concat(source.negate()).resultsIn(checked(step)).stream);
+    const change = result.concat(source.negate());
+    countChanges(step, change.stream);
+    relay.connect(change.resultsIn(checked(step)).stream);
     return result.leave(scope);
   }
 

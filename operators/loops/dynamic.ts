@@ -13,7 +13,7 @@ import { show } from "../../data/values/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
-import { type LoopStep, roundLimit } from "./recursion.ts";
+import { limitedStep, type LoopStep } from "./recursion.ts";
 
 /** The time inside dynamic loops: the time outside, and the round of each level. */
 export type DynamicTime<T> = readonly [outer: T, rounds: PointStamp<number>];
@@ -36,16 +36,12 @@ export function feedbackSummary<T>(
   level: number,
 ): LoopStep<DynamicTime<T>> {
   requireLevel(level);
-  const check = roundLimit(scope);
-  return {
-    resultsIn([outer, rounds]) {
-      const next = rounds.slice();
-      while (next.length < level) next.push(0);
-      next[level - 1]++;
-      return [outer, next];
-    },
-    check: (time) => check(time[1][level - 1] ?? 0, time),
-  };
+  return limitedStep(scope, ([outer, rounds]) => {
+    const next = rounds.slice();
+    while (next.length < level) next.push(0);
+    next[level - 1]++;
+    return [outer, next];
+  }, (time) => time[1][level - 1] ?? 0);
 }
 
 /** Brings a collection into the loop at `level`. Its times already serve there. */

@@ -1,14 +1,15 @@
 import type { Summary } from "../../lattice/summary.ts";
-import { equals } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Relay } from "../../timely/graph/relay.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { arrange, recordsOf } from "../arranged/arrange.ts";
 import { requireWeights } from "../plan/flow.ts";
 import { FlowNode } from "../plan/flow_node.ts";
 import { PlanNode } from "../plan/node.ts";
 import { concat, negate, requireSameWeights, resultsIn } from "../linear/linear.ts";
+import { LoopLimit } from "./limit.ts";
 
 /** How the feedback of a variable advances. */
 export interface LoopStep<T> extends Summary<T> {
@@ -16,39 +17,30 @@ export interface LoopStep<T> extends Summary<T> {
   check?(time: T): void;
 }
 
-// Without `maxRounds`: the last round, and the rows that a loop may handle past an earlier one.
-const ROUNDS = 1_000_000, EARLY_ROUNDS = 10_000, LATE_WORK = 500_000_000;
+// The limit behind each step that the library has made.
+const limits = /* @__PURE__ */ new WeakMap<object, Pick<LoopLimit<unknown>, "count">>();
 
-/**
- * A check that throws for a round at or past the worker's `maxRounds`. A loop that keeps raising one
- * key's value rereads that key's history each round and would take hours to get there, so the
- * default also limits the work of the late rounds of one outermost time.
- */
-export function roundLimit<T>(
+/** A step that fails a loop with no fixed point. `roundOf` reads the coordinate that it advances. */
+export function limitedStep<T>(
   scope: Scope<T>,
-  lateWork = LATE_WORK,
-): (round: number, time: T) => void {
-  const { budget, options: { maxRounds } } = scope.worker;
-  let root: unknown, start = 0;
-  return (round, time) => {
-    if (round < (maxRounds ?? EARLY_ROUNDS)) return;
-    if (maxRounds === undefined && round < ROUNDS) {
-      const now = scope.rootTime(time);
-      if (!equals(now, root)) [root, start] = [now, budget.spent];
-      if (budget.spent - start < lateWork) return;
-    }
-    throw new RangeError(
-      `The loop has no fixed point after ${
-        Math.min(round, maxRounds ?? ROUNDS)
-      } rounds (the worker's maxRounds sets this limit)`,
-    );
-  };
+  resultsIn: (time: T) => T,
+  roundOf: (time: T) => number,
+): LoopStep<T> {
+  const limit = new LoopLimit(scope);
+  const step = { resultsIn, check: (time: T) => limit.check(roundOf(time), time) };
+  limits.set(step, limit);
+  return step;
 }
 
-/** One round of a loop, which fails at the worker's `maxRounds`. */
+/** Shows what comes round to the limit behind `step`, if it has one. */
+export function countChanges<C, T>(step: LoopStep<T>, changes: Stream<C, T>): void {
+  const limit = limits.get(step);
+  if (limit) changes.listen((_time, message) => limit.count(message));
+}
+
+/** One round of a loop. */
 export function nextRound<T>(loop: Scope<LoopTime<T>>): LoopStep<LoopTime<T>> {
-  const check = roundLimit(loop);
-  return { resultsIn: (time) => [time[0], time[1] + 1], check: (time) => check(time[1], time) };
+  return limitedStep(loop, (time) => [time[0], time[1] + 1], (time) => time[1]);
 }
 
 /** The summary of a step, for the times of records: it makes the step's check first. */
@@ -101,6 +93,7 @@ export class Recursion<D, T, W> {
         : recordsOf(arrange<D, undefined, T, W>(flow, "self", { name: "consolidate" }));
       // The source enters at every round, so it is taken off what comes round.
       const change = source ? concat(settled, [negate(source.flow)]) : settled;
+      countChanges(this.#step, change.stream);
       this.#relay!.connect(resultsIn(change, checked(this.#step), name).stream);
     });
     node.read(feedback);

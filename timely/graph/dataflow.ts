@@ -78,6 +78,8 @@ export class Dataflow implements Disposable {
   headStart: HeadStart | undefined = undefined;
   /** How many runs the timing of that run stands for, or 0 if it is not timed. */
   scale = 0;
+  /** The work that the operators in its loops have reported. */
+  loopWork = 0;
   /** Whether it waits in the worker's queue. */
   scheduled = false;
   /** Whether commits skip it; `wake` ends that. */

@@ -104,7 +104,9 @@ export class ScheduleEntry {
     this.activated = this.#fed = false;
     log?.({ kind: "start", operator });
     const start = scale === 0 ? 0 : performance.now();
+    const { spent } = worker.budget;
     this.body.run(activated);
+    if (this.loop !== undefined) dataflow.loopWork += worker.budget.spent - spent;
     if (scale !== 0) this.elapsed += (performance.now() - start) * scale;
     log?.({ kind: "stop", operator });
     worker.budget.spend(4);

@@ -24,8 +24,8 @@ function sizeOfColumn(column: Column | null, length: number): number {
   return 2 * HEADER + WORD * length + Math.ceil(sum * length / count);
 }
 
-// What a value takes beyond the word that refers to it.
-function sizeOf(value: unknown): number {
+/** What a value takes beyond the word that refers to it. */
+export function sizeOf(value: unknown): number {
   if (typeof value === "number") return (value | 0) === value ? 0 : 2 * WORD;
   if (typeof value === "string") return HEADER + value.length;
   if (typeof value === "bigint") return HEADER;
