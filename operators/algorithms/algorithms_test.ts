@@ -60,16 +60,12 @@ Deno.test("propagate gives the least label that reaches each node, whatever the 
   }
 });
 
-Deno.test("a priority delays a label to 256 times its bit length", () => {
-  for (const [priority, round] of [[0, 0], [5, 768], [2 ** 40, 10_496], [2n ** 63n, 16_384]]) {
-    const run = (maxRounds) => {
-      using query = new Query((a, b) => propagate(a, b, { priority: () => priority }), {
-        maxRounds,
-      });
-      return query.insert([[1, 2]], [[1, "x"]]);
-    };
-    assert.deepEqual(run(round + 1), once([1, "x"], [2, "x"]));
-    if (round > 0) assert.throws(() => run(round), /no fixed point/);
+Deno.test("a priority is any whole number, and its wait does not count as rounds", () => {
+  for (const priority of [0, 5, 2 ** 40, 2n ** 63n]) {
+    using query = new Query((a, b) => propagate(a, b, { priority: () => priority }), {
+      maxRounds: 3,
+    });
+    assert.deepEqual(query.insert([[1, 2]], [[1, "x"]]), once([1, "x"], [2, "x"]));
   }
   using query = new Query((a, b) => propagate(a, b, { priority: () => -1 }));
   assert.throws(() => query.insert([], [[1, "x"]]), /priority -1 of "x"/);

@@ -16,7 +16,7 @@ import { map } from "../linear/linear.ts";
 import { Variable } from "../loops/variable.ts";
 import { type Pairs, plain } from "./pairs.ts";
 import { reduce } from "../arranged/reduce.ts";
-import { match, PAUSE, type PriorityOptions, rankBy, spread } from "./propagate.ts";
+import { match, type PriorityOptions, rankBy, spread } from "./propagate.ts";
 
 function byNode<N, V, T, W>(pairs: Collection<[N, V], T, W>): Arranged<N, V, T, W> {
   return pairs.arrangeByKey() as never;
@@ -54,7 +54,7 @@ function crossing<N, T, W>(
   const name = "components",
     reversed = new Collection(map(edges, (edge): [N, N] => [edge[1], edge[0]]));
   const [upstream, downstream] = [edges, reversed].map((graph) =>
-    byNode(spread(graph, seeds, { name, rank, roundOf: (node) => PAUSE * rank(node) }))
+    byNode(spread(graph, seeds, { name, rank, turnOf: rank }))
   );
   const labels = byNode<N, [N, N], T, W>(
     match(name, upstream, downstream, (out, node, up, down, weight) => {
@@ -96,6 +96,8 @@ export function stronglyConnected<N, T, W>(
   const loop = scope.iterative(name);
   const removed = new Variable<[N, N], LoopTime<T>, W>(loop, { name, weights });
   const kept = core.enter(loop).concat(removed.collection.negate());
-  const more = crossing(kept, seeds.enter(loop), priority ? rankBy(priority) : rankByHash);
+  const byPriority = priority && rankBy(priority);
+  const rank = byPriority ? (node: N) => 9 * byPriority(node) + rankByHash(node) : rankByHash;
+  const more = crossing(kept, seeds.enter(loop), rank);
   return core.concat(removed.set(removed.collection.concat(more)).leave(scope).negate());
 }

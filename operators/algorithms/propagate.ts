@@ -4,21 +4,20 @@ import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
 import { joinTraces, type MatchWriter } from "../arranged/join.ts";
 import { ownProduct, requireSameWeights } from "../linear/linear.ts";
+import { limitedStep } from "../loops/recursion.ts";
 import { Variable } from "../loops/variable.ts";
 import { type Pairs, plain } from "./pairs.ts";
+import { inPhases, PHASE, TURN } from "./phases.ts";
 import { least } from "./least.ts";
 
 /** Settings of `propagate` and `stronglyConnected`. */
 export interface PriorityOptions<L> {
   /**
-   * A whole number for each label. A label sets out at round 256 × the bit length of its number, so
-   * small ones can spread before large ones are tried. It changes the work, never the answer.
+   * A whole number for each label. Labels whose numbers have fewer bits spread before the others
+   * are tried. It changes the work, never the answer.
    */
   readonly priority?: (label: Frozen<L>) => number | bigint;
 }
-
-/** The rounds between one priority and the next. */
-export const PAUSE = 256;
 
 /** The bit length of a label's priority. */
 export function rankBy<L>(priority: (label: Frozen<L>) => number | bigint): (label: L) => number {
@@ -50,8 +49,10 @@ export interface Spreading<N, L, T, W> {
   readonly name: string;
   /** Writes the `[node, label]` offer for an edge from a labelled node. */
   readonly offer?: MatchWriter<N, L, N, [N, L], LoopTime<T>, W>;
-  /** The round at which a label sets out; by default the first. */
-  readonly roundOf?: (label: L) => number;
+  /** Labels set out in order of this whole number; by default all at once. */
+  readonly turnOf?: (label: L) => number;
+  /** Set if labels of one turn may overtake each other many times. They must not change as they go. */
+  readonly phased?: boolean;
   /** Orders labels ahead of their own order. */
   readonly rank?: (label: L) => number;
 }
@@ -62,7 +63,8 @@ export function spread<N, L, T, W>(
   labels: Collection<[N, L], T, W>,
   {
     name,
-    roundOf,
+    turnOf,
+    phased,
     rank,
     offer = (out, _from, label, to, weight) => out.pushPair(to, label, weight),
   }: Spreading<N, L, T, W>,
@@ -70,13 +72,20 @@ export function spread<N, L, T, W>(
   labels.scope.require(edges.scope, name);
   const graph = edges.arrangeByKey() as unknown as Arranged<N, N, T, W>;
   const loop = labels.scope.iterative(name);
-  const seeds = roundOf
-    ? labels.enterAt(loop, (seed) => roundOf(seed[1] as L))
+  const startOf = turnOf && ((label: L) => TURN * turnOf(label));
+  const seeds = startOf
+    ? labels.enterAt(loop, (seed) => startOf(seed[1] as L))
     : labels.enter(loop);
   // Offers, not labels, go round, so that the join reads the index that the reduction keeps anyway.
-  const offers = new Variable<[N, L], LoopTime<T>, W>(loop, { name, weights: labels.weights });
+  const step = limitedStep(loop, (t): LoopTime<T> => [t[0], t[1] + 1], (t) => t[1] % PHASE);
+  const offers = new Variable<[N, L], LoopTime<T>, W>(loop, {
+    name,
+    step,
+    weights: labels.weights,
+  });
   const best = least(offers.collection.concat(seeds), name, rank);
-  offers.set(match(name, best, graph.enter(loop), offer));
+  const made = match(name, best, graph.enter(loop), offer);
+  offers.set(phased ? inPhases(made, startOf, name) : made);
   return best.asCollection().leave(labels.scope);
 }
 
@@ -86,9 +95,6 @@ export function propagate<N, L, T, W>(
   labels: Pairs<N, L, T, W>,
   { priority }: PriorityOptions<L> = {},
 ): Collection<[N, L], T, W> {
-  const rank = priority && rankBy(priority);
-  return spread(plain(edges), plain(labels), {
-    name: "propagate",
-    roundOf: rank && ((l) => PAUSE * rank(l)),
-  });
+  const turnOf = priority && rankBy(priority);
+  return spread(plain(edges), plain(labels), { name: "propagate", turnOf, phased: true });
 }
