@@ -37,8 +37,8 @@ export class Place<V> {
 export interface Summariser<S> {
   /** Tells it from the others that are used on the same bag: a small natural number. */
   readonly slot: number;
-  /** The summary of `weight` copies of the entry with a sort key. */
-  of(key: unknown, weight: number): S | undefined;
+  /** The summary of `weight` copies of a value. */
+  of(value: unknown, weight: number): S | undefined;
   /** The summary of one run followed by another. It changes neither. */
   combine(first: S | undefined, second: S | undefined): S | undefined;
 }
@@ -73,25 +73,34 @@ export class Bag<V> {
 
   /** The sort key at a position, which must be less than `size`. */
   keyAt(position: number): unknown {
+    return this.#cellAt(position, 0);
+  }
+
+  /** The value there. */
+  valueAt(position: number): V {
+    return this.#cellAt(position, 1) as V;
+  }
+
+  #cellAt(position: number, cell: number): unknown {
     const cells = this.#cells, backwards = position * 2 >= this.size;
     let left = backwards ? this.size - 1 - position : position;
     for (let at = backwards ? cells.length - 3 : 0;; at += backwards ? -3 : 3) {
       const size = this.#sizeAt(at);
       if (left < size) {
-        if (this.#leaf) return cells[at];
-        return (cells[at + 2] as Bag<V>).keyAt(backwards ? size - 1 - left : left);
+        if (this.#leaf) return cells[at + cell];
+        return (cells[at + 2] as Bag<V>).#cellAt(backwards ? size - 1 - left : left, cell);
       }
       left -= size;
     }
   }
 
-  /** How many positions have a sort key that passes `test`. Those that do must all come first. */
-  countWhile(test: (key: unknown) => boolean): number {
+  /** How many positions have an entry that passes `test`. Those that do must all come first. */
+  countWhile(test: (key: unknown, value: V) => boolean): number {
     const cells = this.#cells;
     let low = this.#leaf ? 0 : 3, high = cells.length;
     while (low < high) {
       const middle = low + 3 * ((high - low) / 6 | 0);
-      if (test(cells[middle])) low = middle + 3;
+      if (test(cells[middle], cells[middle + 1] as V)) low = middle + 3;
       else high = middle;
     }
     if (this.#leaf) return this.#sizeBefore(low, Infinity);
@@ -108,7 +117,7 @@ export class Bag<V> {
       const end = start + this.#sizeAt(at), count = Math.min(end, to) - Math.max(start, from);
       if (count > 0) {
         const part = this.#leaf
-          ? by.of(cells[at], count)
+          ? by.of(cells[at + 1], count)
           : (cells[at + 2] as Bag<V>).summarise(from - start, to - start, by);
         summary = by.combine(summary, part);
       }
@@ -177,7 +186,7 @@ export class Bag<V> {
   // Where the entry is or, inverted, where it would go. A branch's first entry is never compared.
   // Testing for equality is quicker than ordering, so it comes first where a match is `likely`.
   #search(order: Ordering, key: unknown, value: unknown, likely: boolean): number {
-    const cells = this.#cells, { sign } = order;
+    const cells = this.#cells, { sign, ties } = order;
     let low = this.#leaf ? 0 : 3, high = cells.length;
     if (typeof key === "number" && sign !== 0) {
       // A scan beats halving here: its branches are predictable, so its cache misses overlap.
@@ -193,7 +202,11 @@ export class Bag<V> {
     while (low < high) {
       const middle = low + 3 * ((high - low) / 6 | 0), other = cells[middle + 1];
       const side = order.compare(key, cells[middle]) ||
-        (likely && equals(value, other) ? 0 : compare(value, other));
+        (ties
+          ? ties(value as never, other as never)
+          : likely && equals(value, other)
+          ? 0
+          : compare(value, other));
       if (side === 0) return middle;
       if (side < 0) high = middle;
       else low = middle + 3;

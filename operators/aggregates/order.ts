@@ -26,28 +26,36 @@ export interface OrderOptions<D> extends Direction {
 export interface SortField extends Direction {
   /** Where it is in the row. */
   readonly field: number;
-  /** Compares two cells that are not null; by default in the order of all data. */
+  /** Compares two cells that are not null; by default as data. Numbers must go by value. */
   compare?(a: unknown, b: unknown): number;
 }
 
 /** Compares sort keys: one value, or a list of them. */
 export class Order {
-  /** 1 or -1 for a single key in the order of data, by its direction, and 0 for a list. */
+  /** 1 or -1 for a single key, by its direction, and 0 for a list. */
   readonly sign: number;
+  /** Compares values whose keys tie, in place of the order of data. */
+  readonly ties: ((a: never, b: never) => number) | undefined;
   readonly #signs: number[];
   readonly #nulls: number[];
   readonly #fields: number[];
   readonly #compares: SortField["compare"][];
 
   /** Takes the direction of each key. By default they are a list's items, in turn. */
-  constructor(directions: readonly Partial<SortField>[]) {
+  constructor(readonly directions: readonly Partial<SortField>[], ties?: Order["ties"]) {
+    this.ties = ties;
     this.#fields = directions.map(({ field }, i) => field ?? i);
     this.#compares = directions.map(({ compare }) => compare);
     this.#signs = directions.map(({ descending }) => descending ? -1 : 1);
     this.#nulls = directions.map(({ nulls }, i) =>
       nulls === undefined ? -this.#signs[i] : nulls === "first" ? -1 : 1
     );
-    this.sign = directions.length === 1 && !directions[0].compare ? this.#signs[0] : 0;
+    this.sign = directions.length === 1 ? this.#signs[0] : 0;
+  }
+
+  /** The same order of keys, with another for values whose keys tie. */
+  withTies(ties: Order["ties"]): Order {
+    return new Order(this.directions, ties);
   }
 
   /** Negative if `a` comes first, and positive if `b` does. */
@@ -71,7 +79,7 @@ export class Order {
 }
 
 /** What a bag needs of an order. With a `sign`, keys that are numbers go by value, that way. */
-export type Ordering = Pick<Order, "sign" | "compare">;
+export type Ordering = Pick<Order, "sign" | "compare" | "ties">;
 
 /** The order of data, except that null and undefined tie. */
 export const ASCENDING: Order = /* @__PURE__ */ new Order([{}]);
@@ -84,10 +92,24 @@ export interface Sorting<D> {
   readonly keyOf: (row: D) => unknown;
 }
 
-/** Sorts typed rows. A sort key is the one field if `order.sign` is not 0, and else the row. */
-export function sortingBy(fields: readonly SortField[]): Sorting<readonly unknown[]> {
-  const order = new Order(fields), field = fields[0]?.field;
-  return { order, keyOf: order.sign === 0 ? (row) => row : (row) => row[field] };
+/** An order of typed rows. */
+export interface RowSorting extends Sorting<readonly unknown[]> {
+  /** Compares rows by the fields of the order alone, so it gives 0 for peers. */
+  compare(a: readonly unknown[], b: readonly unknown[]): number;
+}
+
+/** Sorts typed rows. The sort key is the first field, so that most comparisons read no row. */
+export function sortingBy(fields: readonly SortField[]): RowSorting {
+  const [first] = fields, all = new Order(fields), field = first?.field;
+  const byFields: RowSorting["compare"] = all.sign === 0
+    ? (a, b) => all.compare(a, b)
+    : (a, b) => all.compare(a[field], b[field]);
+  const ties: RowSorting["compare"] = (a, b) => byFields(a, b) || compare(a, b);
+  return {
+    order: new Order([first ?? {}], fields.length > 1 ? ties : undefined),
+    keyOf: first ? (row) => row[field] : () => null,
+    compare: byFields,
+  };
 }
 
 /** The options of every operator that keeps a range of rows in order. */

@@ -21,13 +21,11 @@ import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
 import { InOrder } from "../running/in_order.ts";
 import { Bag, Place } from "./bag.ts";
-import type { Sorting } from "./order.ts";
-import { Cursor, Partition, Slot } from "./partition.ts";
+import type { RowSorting } from "./order.ts";
+import { Cursor, Partition, type Row, Slot } from "./partition.ts";
 import type { WindowFunction } from "./window_functions.ts";
 import { keyed } from "../linear/stages.ts";
 
-/** A row of cells. */
-type Row = readonly unknown[];
 type Pair<K> = readonly [K, Row];
 
 const place = /* @__PURE__ */ new Place<Row>(0);
@@ -37,30 +35,32 @@ class Figures {
   /** The rows, with their old figures, that have left the output. */
   readonly gone: Row[] = [];
   /** The slots whose figures have yet to be sent. */
-  readonly dirty: Slot<Row>[] = [];
-  readonly #sorting: Sorting<Row>;
-  readonly #functions: readonly WindowFunction<Row>[];
+  readonly dirty: Slot[] = [];
+  readonly #sorting: RowSorting;
+  readonly #functions: readonly WindowFunction[];
   readonly #countsGroups: boolean;
-  readonly #rows: Cursor<Row>;
-  readonly #none = new Partition<Row>(false);
+  readonly #blank: unknown[];
+  readonly #rows: Cursor;
+  readonly #none = new Partition(false);
 
-  constructor(sorting: Sorting<Row>, functions: readonly WindowFunction<Row>[]) {
+  constructor(sorting: RowSorting, functions: readonly WindowFunction[]) {
     this.#sorting = sorting;
     this.#functions = functions;
     this.#countsGroups = functions.some(({ countsGroups }) => countsGroups);
-    this.#rows = new Cursor(sorting.order);
+    this.#blank = functions.map(() => undefined);
+    this.#rows = new Cursor(sorting);
   }
 
-  newPartition(): Partition<Row> {
+  newPartition(): Partition {
     return new Partition(this.#countsGroups);
   }
 
-  note(partition: Partition<Row>, row: Row, weight: number): void {
+  note(partition: Partition, row: Row, weight: number): void {
     const { order, keyOf } = this.#sorting;
     (partition.pending ??= new Bag()).add(order, keyOf(row), row, weight, place);
   }
 
-  update(partition: Partition<Row>): void {
+  update(partition: Partition): void {
     const changes = this.#apply(partition), rows = this.#rows;
     rows.open(partition);
     if (changes.length > 0) this.#functions.forEach((_, index) => this.#repair(index, changes));
@@ -71,11 +71,11 @@ class Figures {
   nextDirty(): Row {
     const slot = this.dirty.pop()!;
     slot.isDirty = false;
-    return slot.row.concat(slot.figures);
+    return slot.output();
   }
 
   // Returns where the changes lie, as starts and ends in turn. A removal takes up no positions.
-  #apply(partition: Partition<Row>): number[] {
+  #apply(partition: Partition): number[] {
     const rows = this.#rows, { pending, slots } = partition, changes: number[] = [];
     const wasEmpty = slots.size === 0;
     rows.open(partition);
@@ -83,18 +83,16 @@ class Figures {
     pending?.each((key, row, weight) => {
       let [end, copies] = wasEmpty ? [slots.size, 0] : rows.find(key, row);
       for (; weight < 0 && copies > 0; weight++, copies--) {
-        const slot = slots.keyAt(--end) as Slot<Row>;
-        this.gone.push(row.concat(slot.figures));
-        rows.change(slot, end, -1);
+        const slot = slots.valueAt(--end);
+        this.gone.push(slot.output());
+        rows.change(key, slot, end, -1);
       }
       if (changes.at(-1) === end) changes.pop();
       else changes.push(end);
       for (; weight > 0; weight--) {
-        const slot = new Slot(key, row, copies++);
-        slot.figures = this.#functions.map(() => undefined);
-        slot.isDirty = true;
+        const slot = new Slot(row, copies++, this.#blank.slice());
         this.dirty.push(slot);
-        rows.change(slot, end++, 1);
+        rows.change(key, slot, end++, 1);
       }
       changes.push(end);
       if (weight === 0) return;
@@ -137,11 +135,11 @@ class Figures {
 
   // Returns whether the figure has changed.
   #refresh(index: number, position: number): boolean {
-    const slot = this.#rows.seek(position), figures = slot.figures!;
+    const slot = this.#rows.seek(position), { figures } = slot;
     const figure = this.#functions[index].figure(this.#rows, position);
     if (equals(figure, figures[index])) return false;
     if (!slot.isDirty) {
-      this.gone.push(slot.row.concat(figures));
+      this.gone.push(slot.output());
       this.dirty.push(slot);
       slot.isDirty = true;
     }
@@ -155,7 +153,7 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
   readonly #out: UpdatesBuilder<Pair<K>, T, number>;
   readonly #figures: Figures;
   readonly #errors = new ErrorSite(this, this.name, integers);
-  #partitions = new KeyTable<K, Partition<Row>>();
+  #partitions = new KeyTable<K, Partition>();
   #rows = 0;
   // The key whose changes are being written.
   #key: unknown = undefined;
@@ -174,7 +172,7 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
       partitions.locateAll(keys, start, count);
       for (let i = 0; i < count; i++) {
         const entry = partitions.found[i];
-        let partition = partitions.read(entry, VALUE) as Partition<Row> | undefined;
+        let partition = partitions.read(entry, VALUE) as Partition | undefined;
         if (!partition) partitions.write(entry, VALUE, partition = figures.newPartition());
         figures.note(partition, vals![start + i] as Row, weights[start + i]);
         partitions.mark(entry);
@@ -192,7 +190,7 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
       }
       const entry = partitions.nextMarked();
       if (entry < 0) return true;
-      const partition = partitions.read(entry, VALUE) as Partition<Row>, { slots } = partition;
+      const partition = partitions.read(entry, VALUE) as Partition, { slots } = partition;
       this.#key = partitions.read(entry, KEY);
       this.#rows -= slots.size;
       this.#checkDebts(partition, false);
@@ -203,7 +201,7 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
     }
   }
 
-  #checkDebts({ debts }: Partition<Row>, areNew: boolean): void {
+  #checkDebts({ debts }: Partition, areNew: boolean): void {
     for (const [row, total] of debts ?? []) {
       this.#errors.checkTotal(row, this.order.time, areNew ? 0 : total, areNew ? total : 0);
     }
@@ -226,8 +224,8 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
  */
 export function over<K, T>(
   rows: FlowNode<Pair<K>, T, number>,
-  sorting: Sorting<Row>,
-  functions: readonly WindowFunction<Row>[],
+  sorting: RowSorting,
+  functions: readonly WindowFunction[],
   name = "window",
 ): FlowNode<Pair<K>, T, number> {
   const figures = new Figures(sorting, functions), weights = integers;

@@ -2,13 +2,13 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Collection, Input, Worker } from "../../mod.ts";
 import { check, net } from "../_histories.ts";
-import { Order } from "./order.ts";
+import { sortingBy } from "./order.ts";
 import { over } from "./over.ts";
 import * as w from "./window_functions.ts";
 import { nodeOf } from "../collection.ts";
 
 // A row is [sort key, value].
-const sorting = { order: new Order([{}]), keyOf: (row) => row[0] };
+const sorting = sortingBy([{ field: 0 }]);
 const value = (row) => row[1];
 const SUM = { of: value, combine: (a, b) => a + b }, MAX = { of: value, combine: Math.max };
 const ALL = { unit: "partition" };

@@ -2,25 +2,35 @@
  * The rows that window functions see together: in order, with positions, peers and frames.
  *
  * Invariant: the bag has one slot for each copy of a row, so each position has its own figures. Rows
- * go by sort key, then by the whole row, and copies by their number. `groups`, if it is kept, has
- * each sort key once.
+ * go by the order, then by all their cells, and copies by their number. `groups`, if it is kept, has
+ * one row for each group of peers.
  *
  * @module
  */
 
-import { compare } from "../../data/values/mod.ts";
+import { newColumn } from "../../data/columns/column.ts";
+import { compare, equals } from "../../data/values/mod.ts";
 import { Bag, Place, type Summariser } from "./bag.ts";
-import type { Order, Ordering } from "./order.ts";
+import type { Ordering, RowSorting } from "./order.ts";
+
+/** A row of cells. */
+export type Row = readonly unknown[];
 
 /** One copy of a row, and the figures last given for it. */
-export class Slot<V> {
-  /** One for each function, once it has been worked out. */
-  figures: unknown[] | undefined = undefined;
+export class Slot {
   /** Whether its figures have yet to be sent. */
-  isDirty = false;
+  isDirty = true;
 
-  /** Stands for copy number `copy` of `row`, from 0. */
-  constructor(readonly key: unknown, readonly row: V, readonly copy: number) {}
+  /** Stands for copy number `copy` of `row`, from 0. A figure is `undefined` until it is known. */
+  constructor(readonly row: Row, readonly copy: number, readonly figures: unknown[]) {}
+
+  /** The row, followed by its figures. */
+  output(): Row {
+    const { row, figures } = this, cells = newColumn(row.length + figures.length);
+    for (let i = 0; i < row.length; i++) cells[i] = row[i];
+    for (let i = 0; i < figures.length; i++) cells[row.length + i] = figures[i];
+    return cells;
+  }
 }
 
 /** Where a frame starts or ends. */
@@ -37,25 +47,18 @@ export type Bound =
 // Slots are read this many at a time.
 const RUN = 32;
 
-const place = /* @__PURE__ */ new Place<null>(0);
-
-/** The order of slots that goes with an order of sort keys. */
-function slotOrder(order: Order): Ordering {
-  const compareSlots = (a: Slot<unknown>, b: Slot<unknown>) =>
-    order.compare(a.key, b.key) || compare(a.row, b.row) || a.copy - b.copy;
-  return { sign: 0, compare: compareSlots };
-}
+const place = /* @__PURE__ */ new Place<Slot>(0), groupPlace = /* @__PURE__ */ new Place<Row>(0);
 
 /** The rows of one key. */
-export class Partition<V> {
-  /** The slots, which are its sort keys. */
-  readonly slots: Bag<null> = new Bag();
-  /** The distinct sort keys, if some function counts them. */
-  readonly groups: Bag<null> | undefined;
+export class Partition {
+  /** The slots, in order. */
+  readonly slots: Bag<Slot> = new Bag();
+  /** The groups of peers, if some function counts them. */
+  readonly groups: Bag<Row> | undefined;
   /** The rows whose totals are below zero, with those totals. They are among the pending. */
-  debts: [row: V, total: number][] | undefined = undefined;
+  debts: [row: Row, total: number][] | undefined = undefined;
   /** The changes that have not been applied. */
-  pending: Bag<V> | undefined = undefined;
+  pending: Bag<Row> | undefined = undefined;
 
   /** Starts empty. */
   constructor(countsGroups: boolean) {
@@ -64,21 +67,25 @@ export class Partition<V> {
 }
 
 /** Reads and changes one partition at a time. It remembers what it last read, for the next row. */
-export class Cursor<V> {
-  readonly #order: Order;
+export class Cursor {
+  readonly #sorting: RowSorting;
   readonly #slotOrder: Ordering;
-  #partition = new Partition<V>(false);
-  #run: Slot<V>[] = [];
+  readonly #groupOrder: Ordering;
+  #partition = new Partition(false);
+  #run: Slot[] = [];
   #runStart = 0;
   #peersStart = 0;
   #peersEnd = 0;
   #summaries: ({ from: number; to: number; summary: unknown } | undefined)[] = [];
-  readonly #collect = (slot: unknown) => void this.#run.push(slot as Slot<V>);
+  readonly #collect = (_: unknown, slot: Slot) => void this.#run.push(slot);
 
   /** Serves partitions in that order. */
-  constructor(order: Order) {
-    this.#order = order;
-    this.#slotOrder = slotOrder(order);
+  constructor(sorting: RowSorting) {
+    const { order } = this.#sorting = sorting;
+    this.#groupOrder = order.withTies(sorting.compare);
+    this.#slotOrder = order.withTies((a: Slot, b: Slot) =>
+      this.#compareRows(a.row, b.row) || a.copy - b.copy
+    );
   }
 
   /** How many rows the partition has. */
@@ -87,7 +94,7 @@ export class Cursor<V> {
   }
 
   /** Turns to a partition, or to the same one once it has changed. */
-  open(partition: Partition<V>): void {
+  open(partition: Partition): void {
     this.#partition = partition;
     this.#run = [];
     this.#peersStart = this.#peersEnd = 0;
@@ -95,38 +102,38 @@ export class Cursor<V> {
   }
 
   /** The position after the last copy of a row, or where it would go, and its number of copies. */
-  find(key: unknown, row: V): [end: number, copies: number] {
-    const { slots } = this.#partition, order = this.#slotOrder;
-    const probe = new Slot(key, row, Infinity);
-    const end = slots.countWhile((slot) => order.compare(slot, probe) < 0);
-    const last = end === 0 ? undefined : slots.keyAt(end - 1) as Slot<V>;
-    const isCopy = last !== undefined && order.compare(last, new Slot(key, row, last.copy)) === 0;
-    return [end, isCopy ? last.copy + 1 : 0];
+  find(key: unknown, row: Row): [end: number, copies: number] {
+    const { slots } = this.#partition, { order } = this.#sorting;
+    const end = slots.countWhile((other, slot) =>
+      (order.compare(other, key) || this.#compareRows(slot.row, row)) <= 0
+    );
+    const last = end === 0 ? undefined : slots.valueAt(end - 1);
+    return [end, last !== undefined && equals(last.row, row) ? last.copy + 1 : 0];
   }
 
-  /** Puts a slot in (1) or takes it out (-1), given that it lies at `position`. */
-  change(slot: Slot<V>, position: number, weight: 1 | -1): void {
-    const { slots, groups } = this.#partition, order = this.#order;
-    slots.add(this.#slotOrder, slot, null, weight, place);
+  /** Puts a slot in (1) or takes it out (-1), given its sort key and that it lies at `position`. */
+  change(key: unknown, slot: Slot, position: number, weight: 1 | -1): void {
+    const { slots, groups } = this.#partition, sorting = this.#sorting;
+    slots.add(this.#slotOrder, key, slot, weight, place);
     if (groups === undefined) return;
     const isPeer = (at: number) =>
-      at >= 0 && at < slots.size && order.compare((slots.keyAt(at) as Slot<V>).key, slot.key) === 0;
+      at >= 0 && at < slots.size && sorting.compare(slots.valueAt(at).row, slot.row) === 0;
     if (isPeer(position - 1) || isPeer(weight > 0 ? position + 1 : position)) return;
-    groups.add(order, slot.key, null, weight, place);
+    groups.add(this.#groupOrder, key, slot.row, weight, groupPlace);
   }
 
   /** The slot at a position. */
-  at(position: number): Slot<V> {
+  at(position: number): Slot {
     const index = position - this.#runStart, { length } = this.#run;
     if (index >= 0 && index < length) return this.#run[index];
     if (length > 0 && index !== length && index !== -1) {
-      return this.#partition.slots.keyAt(position) as Slot<V>;
+      return this.#partition.slots.valueAt(position);
     }
     return this.seek(position);
   }
 
   /** The same, for a position whose neighbours will be read next. */
-  seek(position: number): Slot<V> {
+  seek(position: number): Slot {
     if (position < this.#runStart || position >= this.#runStart + this.#run.length) {
       this.#run = [];
       this.#runStart = Math.max(position - RUN / 2, 0);
@@ -149,8 +156,10 @@ export class Cursor<V> {
 
   /** How many groups of peers come before a row's. */
   groupsBefore(position: number): number {
-    const { key } = this.at(position), order = this.#order;
-    return this.#partition.groups!.countWhile((other) => order.compare(other, key) < 0);
+    const { row } = this.at(position), sorting = this.#sorting, key = sorting.keyOf(row);
+    return this.#partition.groups!.countWhile((otherKey, other) =>
+      (sorting.order.compare(otherKey, key) || sorting.compare(other, row)) < 0
+    );
   }
 
   /** The first position of a row's frame or, with `isEnd`, the one after its last. */
@@ -162,12 +171,14 @@ export class Cursor<V> {
       case "rows":
         return Math.min(Math.max(position + bound.offset + Number(isEnd), 0), size);
       case "range":
-        if (bound.locate) return this.#edgeAt(bound.locate(this.at(position).key), isEnd);
+        if (bound.locate) {
+          return this.#edgeAt(bound.locate(this.#sorting.keyOf(this.at(position).row)), isEnd);
+        }
         return isEnd ? this.peersEnd(position) : this.peersStart(position);
       case "groups": {
         const groups = this.#partition.groups!, group = this.groupsBefore(position) + bound.offset;
         if (group < 0 || group >= groups.size) return group < 0 ? 0 : size;
-        return this.#edgeOf(groups.keyAt(group), isEnd);
+        return this.#edgeOf(groups.valueAt(group), isEnd);
       }
     }
   }
@@ -198,23 +209,35 @@ export class Cursor<V> {
     return summary;
   }
 
-  #edgeOf(key: unknown, isEnd: boolean): number {
-    return this.#edgeAt((other) => this.#order.compare(other, key), isEnd);
+  #compareRows(a: Row, b: Row): number {
+    return this.#sorting.compare(a, b) || compare(a, b);
   }
 
-  #edgeAt(sideOf: (key: unknown) => number, isEnd: boolean): number {
-    return this.#partition.slots.countWhile((slot) => {
-      const side = sideOf((slot as Slot<V>).key);
+  // The edge of a row's peers.
+  #edgeOf(row: Row, isEnd: boolean): number {
+    const sorting = this.#sorting, key = sorting.keyOf(row);
+    return this.#edgeAt(
+      (other, slot) => sorting.order.compare(other, key) || sorting.compare(slot.row, row),
+      isEnd,
+    );
+  }
+
+  #edgeAt(sideOf: (key: unknown, slot: Slot) => number, isEnd: boolean): number {
+    return this.#partition.slots.countWhile((key, slot) => {
+      const side = sideOf(key, slot);
       return isEnd ? side <= 0 : side < 0;
     });
   }
 
   #findPeers(position: number): void {
     if (position >= this.#peersStart && position < this.#peersEnd) return;
-    const { key } = this.at(position), order = this.#order;
-    const isPeer = (at: number) =>
-      at >= 0 && at < this.size && order.compare(this.at(at).key, key) === 0;
-    this.#peersStart = isPeer(position - 1) ? this.#edgeOf(key, false) : position;
-    this.#peersEnd = isPeer(position + 1) ? this.#edgeOf(key, true) : position + 1;
+    const { row } = this.at(position);
+    this.#peersStart = this.#isPeer(position - 1, row) ? this.#edgeOf(row, false) : position;
+    this.#peersEnd = this.#isPeer(position + 1, row) ? this.#edgeOf(row, true) : position + 1;
+  }
+
+  #isPeer(position: number, row: Row): boolean {
+    return position >= 0 && position < this.size &&
+      this.#sorting.compare(this.at(position).row, row) === 0;
   }
 }

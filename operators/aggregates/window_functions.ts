@@ -6,7 +6,7 @@
  */
 
 import type { Summariser } from "./bag.ts";
-import type { Bound, Cursor, Slot } from "./partition.ts";
+import type { Bound, Cursor, Row, Slot } from "./partition.ts";
 
 /** The rows around the current one that a function reads. */
 export interface Frame {
@@ -23,13 +23,13 @@ export interface Frame {
  * rows at an end that it `carries` from: but then only by way of the figure of the row on that side,
  * so that where one figure stays as it was, the next ones do too.
  */
-export interface WindowFunction<V> {
+export interface WindowFunction {
   /** The figure of the row at a position: data, and never `undefined`. */
-  figure(rows: Cursor<V>, position: number): unknown;
+  figure(rows: Cursor, position: number): unknown;
   /** The first position that it depends on directly. It never falls as `position` rises. */
-  back(rows: Cursor<V>, position: number): number;
+  back(rows: Cursor, position: number): number;
   /** The position after the last such, likewise. */
-  front(rows: Cursor<V>, position: number): number;
+  front(rows: Cursor, position: number): number;
   /** Whether it carries from the start of the partition, and from its end. */
   readonly carries: readonly [fromStart: boolean, fromEnd: boolean];
   /** Whether peers always have one figure. */
@@ -45,12 +45,12 @@ const next = (_: unknown, position: number) => position + 1;
 const ONWARDS = { back: itself, front: next, carries: [true, false] } as const;
 
 /** The row's position, from 1. */
-export function rowNumber<V>(): WindowFunction<V> {
+export function rowNumber(): WindowFunction {
   return { ...ONWARDS, figure: next };
 }
 
 /** The position of the row's first peer, from 1. */
-export function rank<V>(): WindowFunction<V> {
+export function rank(): WindowFunction {
   return {
     ...ONWARDS,
     figure: (rows, position) => rows.peersStart(position) + 1,
@@ -60,8 +60,8 @@ export function rank<V>(): WindowFunction<V> {
 }
 
 /** The number of the row's group of peers, from 1. */
-export function denseRank<V>(): WindowFunction<V> {
-  const figure = (rows: Cursor<V>, position: number) => rows.groupsBefore(position) + 1;
+export function denseRank(): WindowFunction {
+  const figure = (rows: Cursor, position: number) => rows.groupsBefore(position) + 1;
   return { ...rank(), figure, countsGroups: true };
 }
 
@@ -76,8 +76,8 @@ const EVERYWHERE = {
  * The row's bucket, from 1, of that many whose sizes differ by at most one, larger ones first; of no
  * buckets, 0. A number that depends on the row is that of the first, and has every change reread all.
  */
-export function ntile<V>(count: number | ((row: V) => number | null)): WindowFunction<V> {
-  const figure = (rows: Cursor<V>, position: number) => {
+export function ntile(count: number | ((row: Row) => number | null)): WindowFunction {
+  const figure = (rows: Cursor, position: number) => {
     const buckets = typeof count === "number" ? count : count(rows.at(0).row);
     if (!buckets) return buckets;
     const small = Math.floor(rows.size / buckets), large = rows.size % buckets;
@@ -97,12 +97,12 @@ export function ntile<V>(count: number | ((row: V) => number | null)): WindowFun
  * `of` the row that lies `offset` places on, or back if that is negative, and else `otherwise` of the
  * current row. An offset that depends on the row has every change reread the partition.
  */
-export function shifted<V>(
-  of: (row: V) => unknown,
-  offset: number | ((row: V) => number | null),
-  otherwise: (row: V) => unknown,
-): WindowFunction<V> {
-  const figure = (rows: Cursor<V>, position: number) => {
+export function shifted(
+  of: (row: Row) => unknown,
+  offset: number | ((row: Row) => number | null),
+  otherwise: (row: Row) => unknown,
+): WindowFunction {
+  const figure = (rows: Cursor, position: number) => {
     const { row } = rows.at(position), places = typeof offset === "number" ? offset : offset(row);
     if (places === null) return null;
     const other = position + places;
@@ -118,7 +118,7 @@ export function shifted<V>(
 }
 
 // The stretches of a row's frame, in order, as starts and ends in turn. Some may be empty.
-function stretches<V>(rows: Cursor<V>, position: number, frame: Frame): number[] {
+function stretches(rows: Cursor, position: number, frame: Frame): number[] {
   const from = rows.edge(frame.start, position, false), to = rows.edge(frame.end, position, true);
   const { exclude } = frame;
   if (exclude === undefined) return [from, to];
@@ -129,11 +129,11 @@ function stretches<V>(rows: Cursor<V>, position: number, frame: Frame): number[]
 }
 
 // The reach of a function of a frame, which with `carry` may carry from an end that is unbounded.
-function reachOf<V>(frame: Frame, carry: boolean): Omit<WindowFunction<V>, "figure"> {
+function reachOf(frame: Frame, carry: boolean): Omit<WindowFunction, "figure"> {
   const { start, end, exclude } = frame, units = [start.unit, end.unit];
   const fromStart = carry && !exclude && start.unit === "partition";
   const fromEnd = carry && !exclude && end.unit === "partition";
-  const edges = (pick: typeof Math.min, own: number) => (rows: Cursor<V>, position: number) =>
+  const edges = (pick: typeof Math.min, own: number) => (rows: Cursor, position: number) =>
     pick(
       position + own,
       fromStart ? position : rows.edge(start, position, false),
@@ -149,8 +149,8 @@ function reachOf<V>(frame: Frame, carry: boolean): Omit<WindowFunction<V>, "figu
 }
 
 /** The number of rows in the frame. */
-export function frameSize<V>(frame: Frame): WindowFunction<V> {
-  const figure = (rows: Cursor<V>, position: number) => {
+export function frameSize(frame: Frame): WindowFunction {
+  const figure = (rows: Cursor, position: number) => {
     const ends = stretches(rows, position, frame);
     let size = 0;
     for (let i = 0; i < ends.length; i += 2) size += Math.max(ends[i + 1] - ends[i], 0);
@@ -163,12 +163,12 @@ export function frameSize<V>(frame: Frame): WindowFunction<V> {
  * `[of(row)]` for the frame's row number `n`, from 1, or counted from its end if negative; or null.
  * A number that depends on the row has every change reread the partition.
  */
-export function nthValue<V>(
-  of: (row: V) => unknown,
-  n: number | ((row: V) => number | null),
+export function nthValue(
+  of: (row: Row) => unknown,
+  n: number | ((row: Row) => number | null),
   frame: Frame,
-): WindowFunction<V> {
-  const figure = (rows: Cursor<V>, position: number) => {
+): WindowFunction {
+  const figure = (rows: Cursor, position: number) => {
     const number = typeof n === "number" ? n : n(rows.at(position).row);
     if (!number) return null;
     const ends = stretches(rows, position, frame), backwards = number < 0;
@@ -184,13 +184,13 @@ export function nthValue<V>(
   if (typeof n !== "number") {
     return { ...reachOf(frame, false), ...EVERYWHERE, byPeers: false, figure };
   }
-  const reach = reachOf<V>(frame, true), [fromStart, fromEnd] = reach.carries;
+  const reach = reachOf(frame, true), [fromStart, fromEnd] = reach.carries;
   if (!fromStart && !fromEnd) return { ...reach, figure };
   // At the end that it counts from, frames too short to have that row hide a change from the next.
   // From the other end nothing carries: only the rows that it counts matter.
   const { start, end } = frame, count = Math.abs(n);
-  const from = (rows: Cursor<V>, position: number) => rows.edge(start, position, false);
-  const to = (rows: Cursor<V>, position: number) => rows.edge(end, position, true);
+  const from = (rows: Cursor, position: number) => rows.edge(start, position, false);
+  const to = (rows: Cursor, position: number) => rows.edge(end, position, true);
   const back: typeof from = n > 0
     ? (rows, at) => fromStart && to(rows, at) < count ? 0 : reach.back(rows, at)
     : (rows, at) => Math.min(reach.back(rows, at), fromEnd ? at : to(rows, at) - count);
@@ -202,25 +202,25 @@ export function nthValue<V>(
 }
 
 /** How to sum up rows. `combine` is associative, and changes neither of its arguments. */
-export interface Monoid<V, S> {
+export interface Monoid<S> {
   /** The summary of one row, which is data, or `undefined` to skip it. */
-  of(row: V): S | undefined;
+  of(row: Row): S | undefined;
   /** The summary of one run of rows followed by another. */
   combine(first: S, second: S): S;
 }
 
 /** The summary of the frame, or null. `slot` must differ among the functions of one operator. */
-export function overFrame<V, S>(
-  monoid: Monoid<V, S>,
+export function overFrame<S>(
+  monoid: Monoid<S>,
   frame: Frame,
   slot: number,
-): WindowFunction<V> {
+): WindowFunction {
   const by: Summariser<S> = {
     slot,
-    of: (key) => monoid.of((key as Slot<V>).row),
+    of: (slot) => monoid.of((slot as Slot).row),
     combine: (a, b) => a === undefined ? b : b === undefined ? a : monoid.combine(a, b),
   };
-  const figure = (rows: Cursor<V>, position: number) => {
+  const figure = (rows: Cursor, position: number) => {
     const ends = stretches(rows, position, frame);
     let summary: S | undefined;
     for (let i = 0; i < ends.length; i += 2) {

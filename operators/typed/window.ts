@@ -1,5 +1,6 @@
-import type { Sorting } from "../aggregates/order.ts";
+import type { RowSorting } from "../aggregates/order.ts";
 import { over } from "../aggregates/over.ts";
+import type { Row } from "../aggregates/partition.ts";
 import type { WindowFunction } from "../aggregates/window_functions.ts";
 import { valuesOf } from "../linear/keying.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
@@ -7,14 +8,12 @@ import { implicit } from "../plan/node.ts";
 import { Rows } from "./rows.ts";
 import { boxedBy } from "./stages.ts";
 
-type Row = readonly unknown[];
-
 /** Each row, followed by the figure of each function among the rows of its key. */
 export function withFigures<T>(
   { node, width }: Rows<T>,
   key: readonly number[],
-  sorting: Sorting<Row>,
-  functions: readonly WindowFunction<Row>[],
+  sorting: RowSorting,
+  functions: readonly WindowFunction[],
 ): Rows<T> {
   const name = "window", keyed = implicit(node.derive(name, (flow) => boxedBy(flow, width, key)));
   const pairs = over(

@@ -16,6 +16,7 @@ import {
   multiply,
   squareRoot,
   subtract,
+  tenTo,
 } from "../types/decimal.ts";
 import { notSupported, SqlError } from "../types/error.ts";
 import { checkInteger } from "../types/integers.ts";
@@ -42,7 +43,7 @@ import {
   list,
   WHOLE_SUM,
 } from "./folds.ts";
-import { rowOrder } from "./order.ts";
+import { sortingOf } from "./order.ts";
 
 /** A call of an aggregate, with expressions for its columns. */
 export interface Call {
@@ -160,7 +161,7 @@ function exactly(float: number): Decimal | number {
   if (!Number.isFinite(float)) return float;
   let scale = 0;
   for (; !Number.isInteger(float); scale++) float *= 2;
-  return { units: BigInt(float) * 5n ** BigInt(scale), scale };
+  return { units: BigInt(float) * (tenTo(scale) >> BigInt(scale)), scale };
 }
 
 // Variances are worked out from exact sums, so no difference of large numbers loses digits.
@@ -171,10 +172,16 @@ function spread({ name, args: [arg], type }: Call, count: Expr, run: Run): Expr 
     const value = decode(cell);
     return typeof value === "number" ? NaN : multiply(value, value);
   };
-  const figures = [count, run(decimalSum(decode), NUMERIC), run(decimalSum(square), NUMERIC)];
-  return invoke(name, figures, type, (count, ...sums) => {
+  const squareOfWhole = (cell: Cell) => {
+    const product = Number(cell) * Number(cell);
+    return product > Number.MAX_SAFE_INTEGER ? BigInt(cell as number) ** 2n : product;
+  };
+  const sums = scale === undefined
+    ? [run(decimalSum(decode), NUMERIC), run(decimalSum(square), NUMERIC)]
+    : [sum(arg.type, run), run(WHOLE_SUM, { kind: "numeric", scale: 2 * scale }, squareOfWhole)];
+  return invoke(name, [count, ...sums], type, (count, ...cells) => {
     const n = BigInt(count as number), divisor = n * (name.endsWith("samp") ? n - 1n : n);
-    const [total, squares] = sums.map((text) => decimalOf(text, undefined));
+    const [total, squares] = cells.map((cell, i) => decimalOf(cell, sums[i].type.scale));
     if (divisor === 0n) return null;
     if (typeof total === "number" || typeof squares === "number") {
       return isFloat(type) ? NaN : "NaN";
@@ -221,7 +228,7 @@ function collect(call: Call, fold: Folder["fold"]): Expr {
   const cells = [...args, ...order.map(({ expr }) => expr)], types = cells.map(({ type }) => type);
   const sorted = order.map((key, i) => ({ ...key, column: args.length + i }));
   const own = args.map((_, column) => ({ column, descending: false, nullsFirst: false }));
-  const all = list(rowOrder([...sorted, ...own], types));
+  const all = list(sortingOf([...sorted, ...own], types));
   const told = (name.startsWith("json") ? sorted : own).map(({ column }) => column);
   const makers = types.map(keyMaker);
   const keyOf = (row: Cell) =>

@@ -14,11 +14,11 @@ import {
   type Sum,
   valueOfSum,
 } from "../../operators/aggregates/exact_sum.ts";
-import { ASCENDING } from "../../operators/aggregates/order.ts";
+import { ASCENDING, Order, type Sorting } from "../../operators/aggregates/order.ts";
 import { type FieldAggregate, maxOf, minOf } from "../../operators/typed/mod.ts";
 import { add as addDecimals, type Decimal, decimalOf, decimalText } from "../types/decimal.ts";
 import { whole } from "../types/integers.ts";
-import { comparator, hasEngineOrder, hasNumberCells } from "../types/order.ts";
+import { comparator, hasEngineOrder } from "../types/order.ts";
 import type { Cell, SqlType } from "../types/type.ts";
 
 /** A figure of the cells that are not NULL. Of none, it is NULL. */
@@ -32,7 +32,6 @@ export interface Fold extends Omit<FieldAggregate, "field"> {
 }
 
 type Whole = number | bigint;
-type Comparator = (a: never, b: never) => number;
 
 const place = /* @__PURE__ */ new Place<Cell>(0);
 
@@ -61,21 +60,38 @@ export const WHOLE_SUM: Fold = {
   },
 };
 
-/** The correctly rounded sum of floats. A summary is that, followed by what the rounding lost. */
+// A sum as floats: the nearest to it, then the nearest to what that leaves, and so on.
+function termsOf(floats: number[]): number[] {
+  const sum = new ExactSum();
+  for (const float of floats) sum.add(float, 1);
+  for (const terms = [];;) {
+    const term = sum.value(0) as number;
+    terms.push(term);
+    sum.add(term, -1);
+    if (sum.isEmpty || !Number.isFinite(term)) return terms;
+  }
+}
+
+// What rounding takes off `a + b`.
+function lost(a: number, b: number): number {
+  const taken = a + b - a;
+  return a - (a + b - taken) + (b - taken);
+}
+
+/** The correctly rounded sum of floats. */
 export const FLOAT_SUM: Fold = {
   add: addTerm,
   result: (sum: Sum, count) => count === 0 ? null : valueOfSum(sum, count),
   of: (cell: number) => [cell],
   combine(a: number[], b: number[]) {
-    const sum = new ExactSum();
-    for (const term of a) sum.add(term, 1);
-    for (const term of b) sum.add(term, 1);
-    for (const terms = [];;) {
-      const term = sum.value(0) as number;
-      terms.push(term);
-      sum.add(term, -1);
-      if (sum.isEmpty || !Number.isFinite(term)) return terms;
+    // Two floats mostly hold the sum exactly.
+    const x = a.length > 1 ? a[1] : 0, y = b.length > 1 ? b[1] : 0;
+    const high = a[0] + b[0], carry = lost(a[0], b[0]), low = x + y + carry;
+    if (a.length < 3 && b.length < 3 && lost(x, y) === 0 && lost(x + y, carry) === 0) {
+      const rest = lost(high, low);
+      if (Number.isFinite(rest)) return rest === 0 ? [high + low] : [high + low, rest];
     }
+    return termsOf([...a, ...b]);
   },
   read: (terms: number[]) => terms[0],
 };
@@ -118,14 +134,12 @@ export function decimalSum(decode: (cell: Cell) => Decimal | number): Fold {
 
 // Keeps the cells in a bag, in an order.
 function sorted(
-  by: Comparator,
+  { order, keyOf }: Sorting<never>,
   result: (cells: Bag<Cell>) => Cell,
-  isNumeric = false,
 ): Omit<Fold, "combine"> {
-  const order = { sign: Number(isNumeric), compare: by };
   return {
-    add(cells: Bag<Cell> = new Bag(), cell: Cell, weight) {
-      cells.add(order, cell, cell, weight, place);
+    add(cells: Bag<Cell> = new Bag(), cell, weight) {
+      cells.add(order, keyOf(cell), cell, weight, place);
       return cells.isEmpty ? undefined : cells;
     },
     result: (cells: Bag<Cell> | undefined) => cells?.size ? result(cells) : null,
@@ -138,14 +152,14 @@ export function extreme(sign: 1 | -1, type?: SqlType): Fold {
     by = isPlain ? compare : comparator(type);
   const { add, result } = isPlain
     ? (sign < 0 ? minOf : maxOf)(0)
-    : sorted(by, (cells) =>
-      cells.keyAt(sign < 0 ? 0 : cells.size - 1) as Cell, hasNumberCells(type));
+    : sorted({ order: new Order([{ compare: by }]), keyOf: (cell) => cell }, (cells) =>
+      cells.valueAt(sign < 0 ? 0 : cells.size - 1));
   const combine = (a: Cell, b: Cell) => (by(a, b) || compare(a, b)) * sign < 0 ? b : a;
   return { add, result, combine };
 }
 
 /** All the cells, as an array: those of a group by `order`, and those of a frame as they lie. */
-export function list(order: Comparator): Fold {
+export function list(order: Sorting<never>): Fold {
   const all = (cells: Bag<Cell>) => {
     const items: Cell[] = [];
     cells.range(0, Infinity, (_, cell, copies) => {

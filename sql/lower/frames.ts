@@ -5,7 +5,7 @@ import { column, constant, type Expr } from "../expressions/expr.ts";
 import { coerce, operator } from "../functions/mod.ts";
 import type { Frame, FrameBound, SortKey } from "../plan/plan.ts";
 import { SqlError } from "../types/error.ts";
-import { comparator, hasEngineOrder } from "../types/order.ts";
+import { comparator } from "../types/order.ts";
 import { BIGINT, type Cell, isInteger, type SqlType } from "../types/type.ts";
 
 /** The engine's form of a frame, for rows of those types in that order. */
@@ -36,7 +36,7 @@ function checked(expr: Expr, bindings: Bindings): Expr {
 
 // For a row, tells on which side of the value `offset` away from its own each other row lies.
 function locator(key: SortKey, type: SqlType, offset: Expr, sign: number, bindings: Bindings) {
-  const { column: index, descending, nullsFirst } = key, direction = descending ? -1 : 1;
+  const { descending, nullsFirst } = key, direction = descending ? -1 : 1;
   // A time of day would wrap at midnight, so it is taken as its microseconds.
   const isTime = type.kind === "time",
     own = column(0, isInteger(type) || isTime ? BIGINT : type);
@@ -44,18 +44,17 @@ function locator(key: SortKey, type: SqlType, offset: Expr, sign: number, bindin
   const moved = operator(sign * direction < 0 ? "-" : "+", [own, step]);
   const boundOf = compileRow(moved, bindings), compare = comparator(moved.type);
   const valueOf = compileRow(coerce(own, moved.type, "explicit"), bindings);
-  const isCell = hasEngineOrder(type), nulls = nullsFirst ? -1 : 1;
-  const cellOf = (sortKey: unknown) => isCell ? sortKey as Cell : (sortKey as Cell[])[index];
+  const nulls = nullsFirst ? -1 : 1;
   return (current: unknown) => {
     let bound: Cell | undefined;
     try {
-      bound = boundOf([cellOf(current)]);
+      bound = boundOf([current as Cell]);
     } catch (error) {
       // A bound that its type has no room for lies beyond every value.
       if (!(error instanceof SqlError)) throw error;
     }
     return (other: unknown) => {
-      const cell = cellOf(other);
+      const cell = other as Cell;
       if (cell === null) return bound === null ? 0 : nulls;
       if (bound === null) return -nulls;
       return bound === undefined ? -sign : direction * compare(valueOf([cell]), bound);

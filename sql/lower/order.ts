@@ -1,4 +1,4 @@
-import { type SortField, type Sorting, sortingBy } from "../../operators/aggregates/order.ts";
+import { type RowSorting, type SortField, sortingBy } from "../../operators/aggregates/order.ts";
 import type { SortKey } from "../plan/plan.ts";
 import { comparator, hasEngineOrder } from "../types/order.ts";
 import type { SqlType } from "../types/type.ts";
@@ -17,7 +17,7 @@ export function fieldOrders(keys: readonly SortKey[], types: readonly SqlType[])
 export function sortingOf(
   keys: readonly SortKey[],
   types: readonly SqlType[],
-): Sorting<readonly unknown[]> {
+): RowSorting {
   return sortingBy(fieldOrders(keys, types));
 }
 
@@ -25,7 +25,6 @@ export function sortingOf(
 export function rowOrder(
   keys: readonly SortKey[],
   types: readonly SqlType[],
-): (a: readonly unknown[], b: readonly unknown[]) => number {
-  const { order, keyOf } = sortingOf(keys, types);
-  return (a, b) => order.compare(keyOf(a), keyOf(b));
+): RowSorting["compare"] {
+  return sortingOf(keys, types).compare;
 }

@@ -1,3 +1,4 @@
+import type { Row } from "../../operators/aggregates/partition.ts";
 import {
   denseRank,
   type Frame,
@@ -24,10 +25,8 @@ import { callOn } from "./group.ts";
 import { sortingOf } from "./order.ts";
 import { allColumns, compute, type Context, Fields, type Node, references } from "./stages.ts";
 
-type Row = readonly unknown[];
-
 /** Adds a function to the operator, and gives its figure as an expression of that type. */
-type Add = (make: (slot: number) => WindowFunction<Row>, type: SqlType) => Expr;
+type Add = (make: (slot: number) => WindowFunction, type: SqlType) => Expr;
 
 const WHOLE: Frame = { start: { unit: "partition" }, end: { unit: "partition" } };
 const SO_FAR: Frame = { start: { unit: "partition" }, end: { unit: "range" } };
@@ -37,7 +36,7 @@ export function lowerWindow<T>(context: Context<T>, plan: Node<"window">): Rows<
   const { input, partition, order, calls } = plan, { bindings } = context;
   const own = references(input, allColumns(input)), fields = new Fields(own);
   const frames = calls.map(({ frame }) => lowerFrame(frame, order, input.types, bindings));
-  const functions: WindowFunction<Row>[] = [];
+  const functions: WindowFunction[] = [];
   const values = () => {
     const { length } = fields.exprs;
     const add: Add = (make, type) =>
