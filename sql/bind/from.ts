@@ -15,7 +15,7 @@ import {
 import { UNIT } from "../plan/build.ts";
 import type { Catalogue, TableColumn, View } from "../plan/catalogue.ts";
 import { type Attribute, attribute } from "../plan/relation.ts";
-import { quoted, SqlError } from "../types/error.ts";
+import { located, quoted, SqlError } from "../types/error.ts";
 import { suggest } from "../types/suggest.ts";
 import { bindFunctions } from "./functions_in_from.ts";
 import { bindJoin, crossed, type Source } from "./joins.ts";
@@ -98,7 +98,7 @@ function bindName(node: RangeVar, scope: Scope): Source {
   const query = queries.find((named) => named.has(name))?.get(name);
   if (query) return source(query(location), name, alias, node);
 
-  const found = scope.catalogue.relation(name);
+  const found = reportedAt(location, () => scope.catalogue.relation(name));
   if (!found) {
     const hint = suggest(name, [
       ...queries.flatMap((named) => [...named.keys()]),
@@ -110,7 +110,9 @@ function bindName(node: RangeVar, scope: Scope): Source {
     });
   }
   scope.binder.relations.add(name);
-  if (found.kind === "view") return source(bindView(found, scope, location), name, alias, node);
+  if (found.kind === "view") {
+    return source(reportedAt(location, () => bindView(found, scope)), name, alias, node);
+  }
   const columns = found.columns.map((column) => tableColumn(name, column, scope.catalogue));
   const { rel, ranges: [range] } = source(
     {
@@ -129,7 +131,7 @@ function bindName(node: RangeVar, scope: Scope): Source {
 }
 
 /** Each use of a view is bound afresh, so that its own conditions can reach the tables. */
-function bindView(view: View, { binder, catalogue }: Scope, location?: number): Bound {
+function bindView(view: View, { binder, catalogue }: Scope): Bound {
   const scope = {
     binder,
     catalogue: view.catalogue ?? catalogue,
@@ -137,14 +139,18 @@ function bindView(view: View, { binder, catalogue }: Scope, location?: number): 
     clause: "a view",
     allows: [],
   };
-  try {
-    const bound = binder.query(view.query, scope);
-    return computed({ ...bound, columns: renamed(bound.columns, view.columns ?? [], view.name) });
-  } catch (error) {
-    // Its position is in the text that made the view.
-    if (error instanceof SqlError) {
-      error.position = location === undefined ? undefined : location + 1;
+  const bound = binder.query(view.query, scope);
+  return computed({ ...bound, columns: renamed(bound.columns, view.columns ?? [], view.name) });
+}
+
+/** Runs what may plan a view, whose errors would point into the text that made it. */
+function reportedAt<T>(location: number | undefined, action: () => T): T {
+  return located(location, () => {
+    try {
+      return action();
+    } catch (error) {
+      if (error instanceof SqlError) error.position = undefined;
+      throw error;
     }
-    throw error;
-  }
+  });
 }
