@@ -10,7 +10,9 @@ function inSql(count: number, text: string): (run: Run) => Promise<void> {
     using db = await Database.open();
     await drive(run, count, () => {
       db.exec(SCHEMA);
-      db.live(text, [], { arrays: true }).subscribe((changes) => run.output.addAll(changes));
+      db.live(text).subscribe((changes) => {
+        for (const [row, weight] of changes) run.output.add(Object.values(row), weight);
+      });
       const tables = NAMES.map((name) => db.table(name));
       return {
         transaction: (write) => db.transaction(write),
@@ -47,7 +49,8 @@ export default [
     "aggregates",
     "A filter and four aggregates, over line items of 15 fields.",
     1,
-    `SELECT flag, sum(quantity), sum(price), sum(price * (100 - discount)), count(*)
+    `SELECT flag, sum(quantity) AS quantity, sum(price) AS price,
+       sum(price * (100 - discount)) AS revenue, count(*)
      FROM items WHERE shipped <= '1998-09-02' GROUP BY flag`,
   ),
   workload(

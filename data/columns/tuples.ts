@@ -28,6 +28,14 @@ export class Tuples implements Column<unknown[]>, RowBatch {
   constructor(readonly length: number, readonly columns: readonly Column[]) {}
 }
 
+/** The columns at `fields`. */
+export function pickColumns(columns: readonly Column[], fields: readonly number[]): Column[] {
+  if (fields.length === 0) return [];
+  const picked = newColumn<Column>(fields.length);
+  for (let i = 0; i < fields.length; i++) picked[i] = columns[fields[i]];
+  return picked;
+}
+
 /** The cells of one row, as an array. */
 export function tupleAt(columns: readonly Column[], row: number): unknown[] {
   if (columns.length === 0) return [];

@@ -1,17 +1,20 @@
-function freshColumn(length: number): unknown[] {
-  const column = new Array(length);
-  // `undefined` alone would make it an array of doubles.
-  column[0] = null;
-  column[0] = undefined;
-  return column;
+const BLANK = /* @__PURE__ */ young<unknown[]>(...Array(4096));
+
+/**
+ * An array for any values, with room for one at least. All come from here, so that V8 sees one kind of
+ * array in the hot loops: one that has no holes, and never held only numbers.
+ */
+export function newColumn<X>(length: number): X[];
+export function newColumn(length: number): unknown[] {
+  // Compiled code makes these in line, and a single change needs many.
+  if (length <= 2) return length < 2 ? young(undefined) : young(undefined, undefined);
+  if (length === 4) return young(undefined, undefined, undefined, undefined);
+  return length > BLANK.length ? longColumn(length) : BLANK.slice(0, length);
 }
 
-const BLANK = /* @__PURE__ */ freshColumn(4096);
-
-/** An array for any values. All come from here, so that V8 sees one kind of array in the hot loops. */
-export function newColumn<X>(length: number): X[] {
-  // A copy, for the reason given at `young`.
-  return (length > BLANK.length ? freshColumn(length) : BLANK.slice(0, length || 1)) as X[];
+function longColumn(length: number): unknown[] {
+  const whole = Array<unknown[]>(Math.floor(length / BLANK.length)).fill(BLANK);
+  return BLANK.slice(0, length % BLANK.length).concat(...whole);
 }
 
 /**

@@ -45,11 +45,16 @@ export function partOf(code: number, bits: number): number {
   return (code & 255) >> 8 - bits;
 }
 
+// Hashing anything else is quicker than a branch that is hard to predict.
+function isLong(key: unknown): boolean {
+  return typeof key === "string" ? key.length > 8 : typeof key !== "number";
+}
+
 function hashAll(keys: Column, start: number, count: number): void {
   for (let i = 0, row = start; i < count; i++, row++) {
     const key = keys[row];
     // Sorted input and the output of a join have runs of one key.
-    if (typeof key !== "number" && i > 0 && key === keys[row - 1]) codes[i] = codes[i - 1];
+    if (isLong(key) && i > 0 && key === keys[row - 1]) codes[i] = codes[i - 1];
     else codes[i] = tableHash(key);
   }
 }
@@ -125,7 +130,9 @@ export class KeyTable<K, V> extends RowStore {
     hashAll(keys, start, count);
     const found = this.#guess(count);
     for (let i = 0; i < count; i++) {
-      if (found[i] < 0 || codes[i] < EXACT) found[i] = this.locate(keys[start + i] as K, codes[i]);
+      const entry = found[i];
+      if (entry >= 0 && (codes[i] >= EXACT || this.read(entry, KEY) === keys[start + i])) continue;
+      found[i] = this.locate(keys[start + i] as K, codes[i]);
     }
   }
 

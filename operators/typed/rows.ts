@@ -1,6 +1,6 @@
 import { integers } from "../../data/weights/algebra.ts";
 import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
-import { Order, type SortField } from "../aggregates/order.ts";
+import { type SortField, sortingBy } from "../aggregates/order.ts";
 import { ranked } from "../aggregates/top_k.ts";
 import { edges, Window, type WindowBounds } from "../aggregates/window.ts";
 import type { SharedArrangement } from "../arranged/shared.ts";
@@ -74,9 +74,19 @@ export class Rows<T = number> {
     return new Collection(this.node.derive("box", box, PART) as FlowNode<unknown[], T, number>);
   }
 
+  /** Its node, for running totals: these keep boxed rows apart from others, so none is boxed. */
+  inFields(): FlowNode<unknown[], T, number> {
+    const { node } = this, unbox = (flow: stages.RowFlow<T>) => stages.unboxed(flow, this.width);
+    return (this.scope.lattice.total ? node.derive("unbox", unbox, PART) : node) as FlowNode<
+      unknown[],
+      T,
+      number
+    >;
+  }
+
   /** Its contents as of the last complete time, and their changes. */
   view(): View<unknown[]> {
-    return new View(this.#inFields() as FlowNode<unknown[], unknown, number>);
+    return new View(this.inFields() as FlowNode<unknown[], unknown, number>);
   }
 
   /** Some of its fields, in any order. */
@@ -115,9 +125,8 @@ export class Rows<T = number> {
 
   /** Keeps a range of each key's rows, in order. */
   topK(options: RankOptions): Rows<T> {
-    const { key, order: fields } = options, order = new Order(fields), name = "topK";
-    const keyOf = order.sign === 0 ? (row: Row) => row : (row: Row) => row[fields[0].field];
-    const window = new Window({ order, keyOf }, ...edges(`add operator "${name}"`, options));
+    const { key, order } = options, name = "topK";
+    const window = new Window(sortingBy(order), ...edges(`add operator "${name}"`, options));
     const keyed = this.node.derive(name, (flow) => stages.boxedBy(flow, this.width, key), PART);
     const kept = ranked(keyed as FlowNode<[unknown, Row], T, number>, window, name);
     return new Rows(implicit(kept).derive(name, (flow) => valuesOf(flow, name)), this.width);
@@ -125,13 +134,13 @@ export class Rows<T = number> {
 
   /** Each row whose total is not zero, once. */
   distinct(): Rows<T> {
-    return new Rows(distinct(this.#inFields()), this.width);
+    return new Rows(distinct(this.inFields()), this.width);
   }
 
   /** Gives each row whose total is not zero the weight `logic(total)`. */
   threshold(logic: (total: number) => number): Rows<T> {
     const spec = { name: "threshold", weights: integers };
-    return new Rows(threshold(this.#inFields(), (_, total) => logic(total), spec), this.width);
+    return new Rows(threshold(this.inFields(), (_, total) => logic(total), spec), this.width);
   }
 
   /** Adds the weights of other rows to its own. */
@@ -185,11 +194,6 @@ export class Rows<T = number> {
 
   #fields(): number[] {
     return Array.from({ length: this.width }, (_, field) => field);
-  }
-
-  // Running totals keep boxed rows apart from others. Arrangements box them all anyway.
-  #inFields(): Node<T> {
-    return this.scope.lattice.total ? this.project(this.#fields()).node : this.node;
   }
 
   #side(): JoinSide<T> {

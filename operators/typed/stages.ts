@@ -9,7 +9,7 @@
  */
 
 import { CHUNK, type Column, ONES, select } from "../../data/columns/column.ts";
-import { type RowBatch, split, tupleAt, Tuples } from "../../data/columns/tuples.ts";
+import { pickColumns, type RowBatch, split, tupleAt, Tuples } from "../../data/columns/tuples.ts";
 import { selectRows, Updates, withColumns } from "../../trace/updates.ts";
 import { ErrorSite } from "../errors/site.ts";
 import type { Flow } from "../plan/flow.ts";
@@ -40,12 +40,20 @@ function columnsOf<T>({ length, keys, vals }: Message<T>, width: number): readon
 }
 
 function tuplesOf(length: number, columns: readonly Column[], fields: readonly number[]): Tuples {
-  return new Tuples(length, fields.map((field) => columns[field]));
+  return new Tuples(length, pickColumns(columns, fields));
 }
 
 function partOf(length: number, columns: readonly Column[], fields: readonly number[]): Column {
   if (fields.length > 1) return tuplesOf(length, columns, fields);
   return fields.length === 1 ? columns[fields[0]] : ONES;
+}
+
+/** Whole rows of `width`, as `Tuples`. */
+export function unboxed<T>(flow: RowFlow<T>, width: number): RowFlow<T> {
+  return reshape(flow, "unbox", (updates) => {
+    if (updates.keys instanceof Tuples) return updates;
+    return withColumns(updates, new Tuples(updates.length, columnsOf(updates, width)), null);
+  });
 }
 
 /** The `fields` of whole rows of `width`, as `Tuples`. */
@@ -70,7 +78,7 @@ export function keyBy<T>(
       partOf(length, columns, key),
       partOf(length, columns, value),
     );
-    if (!required.some((field) => hasNull(columns[field], length))) return keyed;
+    if (!hasNull(columns, required, length)) return keyed;
     const rows = [];
     for (let row = 0; row < length; row++) {
       if (required.every((field) => columns[field][row] !== null)) rows.push(row);
@@ -101,9 +109,12 @@ export function boxedBy<T>(flow: RowFlow<T>, width: number, key: readonly number
   });
 }
 
-function hasNull(column: Column, length: number): boolean {
-  if (!Array.isArray(column)) return false;
-  for (let row = 0; row < length; row++) if (column[row] === null) return true;
+function hasNull(columns: readonly Column[], fields: readonly number[], length: number): boolean {
+  for (let i = 0; i < fields.length; i++) {
+    const column = columns[fields[i]];
+    if (!Array.isArray(column)) continue;
+    for (let row = 0; row < length; row++) if (column[row] === null) return true;
+  }
   return false;
 }
 

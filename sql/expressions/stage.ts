@@ -67,7 +67,7 @@ function byRow(conditions: Expr[], outputs: Expr[], bindings: Bindings): Stage {
 }
 
 function blankColumns(width: number, length: number): unknown[][] {
-  const columns = new Array<unknown[]>(width);
+  const columns = width === 0 ? [] : newColumn<unknown[]>(width);
   for (let i = 0; i < width; i++) columns[i] = newColumn(length);
   return columns;
 }

@@ -5,7 +5,6 @@
  * @module
  */
 
-import { nodeOf } from "../../operators/collection.ts";
 import type { Rows } from "../../operators/typed/mod.ts";
 import { Contents } from "../../operators/views/contents.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
@@ -176,7 +175,7 @@ export class Dataflows {
     const parameters = parameterConverter(query)(values);
     if (parameters.length < values.length) throw wrongCount(parameters.length, values.length);
     const [pipeline, cells] = this.#build("query", query.plan, parameters, (rows) => {
-      return new Contents(nodeOf(rows.boxed()).flow) as Cells;
+      return new Contents(rows.inFields().flow) as Cells;
     });
     running.built = { query, pipeline, sources: sourcesOf(query.relations, this.#schema) };
     running.result.attach(cells, query);

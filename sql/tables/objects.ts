@@ -54,6 +54,7 @@ export class Importer {
   #missing: number[] = [];
   readonly #store = (column: number, start: number, count: number, field: Field, at: number) => {
     const block = this.#block, from = column * BLOCK + start;
+    if (count === 1) return field.set(at, this.#cellOf(column, block[from]));
     this.#convertAll(column, from, from + count);
     field.setAll(at, block, from, count);
   };
@@ -175,6 +176,12 @@ export class Importer {
     }
     for (let i = 0; i < missing.length; i++) block[missing[i] + at] = undefined;
     return count === names.length && count > 0;
+  }
+
+  #cellOf(column: number, value: unknown): unknown {
+    const kind = this.#kinds[column];
+    if (kind === INTEGER && typeof value === "number" && (value | 0) === value) return value | 0;
+    return kind === TEXT && typeof value === "string" ? value : this.cell(column, value);
   }
 
   #convertAll(column: number, from: number, to: number): void {
