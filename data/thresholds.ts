@@ -16,7 +16,7 @@ export const thresholds = {
   /** A block of stored rows has two to this odd power, which is too many for the collector to copy. */
   blockBits: 13,
   /** The first blocks are never packed, so that code which meets no large table sees one kind of array. */
-  plainBlocks: 32,
+  plainBlocks: 2,
   /** The entries from which a hash index is split into segments. */
   split: 40_000,
   /** The stored rows from which a search is likely to miss the cache. */

@@ -15,7 +15,7 @@ import type { Column } from "../columns/column.ts";
 import { equals, hash } from "../values/mod.ts";
 import { hashCells, hashTuples, sameCells, type Tuples } from "../columns/tuples.ts";
 import { newColumn, touch } from "./arrays.ts";
-import { RowStore } from "./rows.ts";
+import { fits, RowStore } from "./rows.ts";
 import { after, EXACT, home, put, refill, slotOf, slotsFor, unlink } from "./slots.ts";
 
 /** Where an entry's key is among its cells. A key of several cells ends here. */
@@ -93,10 +93,10 @@ export class KeyTable<K, V> extends RowStore {
 
   /**
    * Starts empty. A new entry's values are those of `blank`. Keys of more than one cell are given to
-   * `locateCells`, or as `Tuples`.
+   * `locateCells`, or as `Tuples`. See `RowStore` for `packs`, which the table minds for its keys.
    */
-  constructor(blank: readonly unknown[] = ONE_VALUE, readonly keyWidth = 1) {
-    super(keyWidth + 1 + blank.length, false, keyWidth - 1);
+  constructor(blank: readonly unknown[] = ONE_VALUE, readonly keyWidth = 1, packs = false) {
+    super(keyWidth + 1 + blank.length, packs, keyWidth - 1);
     this.key = KEY + 1 - keyWidth;
     // Every table's is then the same kind of array.
     this.#blank = [null, null, ...blank];
@@ -214,8 +214,9 @@ export class KeyTable<K, V> extends RowStore {
 
   /** Removes an entry. The last entry takes its number. */
   removeAt(entry: number): void {
-    const last = this.size - 1, cells = this.cellsOf(entry), place = this.placeOf(entry);
-    const from = this.cellsOf(last), source = this.placeOf(last), segments = this.#segments;
+    const last = this.size - 1, from = this.cellsOf(last), source = this.placeOf(last);
+    this.fit(entry, from, source + this.key, this.width);
+    const cells = this.cellsOf(entry), place = this.placeOf(entry), segments = this.#segments;
     const code = unmarked(cells[place + CODE]), moved = from[source + CODE] as number;
     const index = code & segments.length - 1;
     unlink(segments[index], slotOf(segments[index], code, entry + 1));
@@ -226,7 +227,7 @@ export class KeyTable<K, V> extends RowStore {
     }
     for (let i = this.key; i < this.#blank.length; i++) {
       cells[place + i] = from[source + i];
-      from[source + i] = undefined;
+      from[source + i] = 0;
     }
     this.truncate(last);
     if (--this.#loads[index] * 64 + 64 < segments[index].length) this.#resize(index);
@@ -284,14 +285,17 @@ export class KeyTable<K, V> extends RowStore {
         return entry;
       }
     }
-    const entry = this.#add(undefined, code, at);
+    const entry = this.#add(0, code, at);
+    this.fit(entry, key, from, keyWidth);
     const cells = this.cellsOf(entry), place = this.placeOf(entry) + this.key;
     for (let i = 0; i < keyWidth; i++) cells[place + i] = key[from + i];
     return entry;
   }
 
   #add(key: unknown, code: number, at: number): number {
-    const entry = this.append(), cells = this.cellsOf(entry), place = this.placeOf(entry);
+    const entry = this.append();
+    if (!fits(key)) this.unpack(entry);
+    const cells = this.cellsOf(entry), place = this.placeOf(entry);
     const blank = this.#blank, index = code & this.#segments.length - 1;
     cells[place + CODE] = code;
     cells[place + KEY] = key === 0 ? 0 : key;

@@ -54,6 +54,12 @@ export class RowStore {
     this.#blocks[row >> this.#shift] = resized(cells, length, length);
   }
 
+  /** Makes a row able to hold the `count` values that start at `from`. */
+  fit(row: number, values: readonly unknown[], from: number, count: number): void {
+    if (Array.isArray(this.cellsOf(row))) return;
+    for (let i = 0; i < count; i++) if (!fits(values[from + i])) return this.unpack(row);
+  }
+
   /** Adds a row, whose cells the caller must set, and returns its number. */
   append(): number {
     if (this.size === this.#capacity) {

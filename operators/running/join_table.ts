@@ -9,14 +9,16 @@
  */
 
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { fits } from "../../data/table/rows.ts";
+import { thresholds } from "../../data/thresholds.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
-import { ITEM, KeyLists, type List, NEXT, NO_ROWS, NONE, WEIGHT } from "./key_lists.ts";
+import { ITEM, KeyLists, LAST, type List, NEXT, NO_ROWS, NONE, SOLE, WEIGHT } from "./key_lists.ts";
 import type { CellWriter, JoinOutputs } from "./join_output.ts";
 import type { ErrorSite } from "../errors/site.ts";
 
 // An entry has the lists of both sides and then, if rows can be lone, the right side's total and
-// whether they are in the output.
+// whether they are in the output (1) or not (0).
 const LEFT = VALUE, RIGHT = LEFT + NO_ROWS.length, TOTAL = RIGHT + NO_ROWS.length, LONE = TOTAL + 1;
 
 // Stands for the right value of a lone row.
@@ -58,7 +60,11 @@ export class JoinTable<T> {
   ) {
     this.#errors = errors;
     const { pair, lone, present = false, widths } = outputs;
-    this.keys = new KeyTable([...NO_ROWS, ...NO_ROWS, ...lone ? [0, !present] : []], widths[0]);
+    this.keys = new KeyTable(
+      [...NO_ROWS, ...NO_ROWS, ...lone ? [0, Number(!present)] : []],
+      widths[0],
+      true,
+    );
     this.left = new KeyLists(LEFT, widths[1]);
     this.right = new KeyLists(RIGHT, widths[2]);
     this.right.keeps = pair !== undefined;
@@ -84,8 +90,15 @@ export class JoinTable<T> {
    * leaves the table busy.
    */
   add(own: KeyLists, entry: number, value: unknown[], from: number, weight: number): void {
-    const { keys, left } = this, cells = keys.cellsOf(entry), at = keys.placeOf(entry);
-    const pair = this.#pair, isLeft = own === left;
+    const { keys, left } = this, at = keys.placeOf(entry), pair = this.#pair, isLeft = own === left;
+    let cells = keys.cellsOf(entry);
+    // A long list is an object, and a large total does not fit a packed cell either.
+    const isLarge = !isLeft && this.#lone !== undefined &&
+      !fits(cells[at + TOTAL] as number + weight);
+    if (isLarge || own.lengthAt(cells, at) >= thresholds.chain) {
+      keys.unpack(entry);
+      cells = keys.cellsOf(entry);
+    }
     if (weight !== 0) {
       if (pair) this.#match(pair, isLeft ? this.right : left, cells, at, value, from, weight);
       if (own.keeps) own.add(cells, at, value, from, weight);
@@ -111,7 +124,7 @@ export class JoinTable<T> {
     const cells = keys.cellsOf(entry), at = keys.placeOf(entry);
     let work = 1;
     if (lone !== undefined && this.#hasFlipped(cells, at)) {
-      const shown = cells[at + LONE] = !cells[at + LONE];
+      const shown = cells[at + LONE] = 1 - (cells[at + LONE] as number);
       this.#match(lone, left, cells, at, NOTHING, 0, shown ? 1 : -1);
       work += Math.min(left.lengthAt(cells, at), AHEAD);
     }
@@ -156,7 +169,7 @@ export class JoinTable<T> {
         this.#errors.checkTotal(cells[at + KEY], this.#out.time, before, after);
       }
       if (this.#hasFlipped(cells, at)) keys.mark(entry);
-    } else if (cells[at + LONE] === true) {
+    } else if (cells[at + LONE] === 1) {
       lone.write(this.#out, cells, at + keys.key, value, from, NOTHING, 0, weight);
     }
   }
@@ -180,6 +193,11 @@ export class JoinTable<T> {
       const heavy = { writer, key: own, value: row, weight, isLeft, table: list, at: 0 };
       if (!this.#matchSome(heavy, AHEAD)) this.#heavy = heavy;
       return;
+    }
+    if (list === SOLE) {
+      const sole = at + lists.cell + LAST;
+      if (isLeft) return writer.write(out, cells, key, value, from, cells, sole, weight);
+      return writer.write(out, cells, key, cells, sole, value, from, weight);
     }
     const pool = lists.poolOf(list);
     for (let row = list >> 1; row !== NONE;) {
@@ -208,7 +226,7 @@ export class JoinTable<T> {
   #hasFlipped(cells: unknown[], at: number): boolean {
     const total = cells[at + TOTAL] as number,
       exists = total > 0 || (total < 0 && this.#errors.signed);
-    return (exists === this.#present) !== cells[at + LONE];
+    return Number(exists === this.#present) !== cells[at + LONE];
   }
 
   #isUnused(cells: unknown[], at: number): boolean {

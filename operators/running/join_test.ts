@@ -5,7 +5,7 @@ import { mix } from "../../data/values/mix.ts";
 import { Collection, explain, Input, Worker } from "../../mod.ts";
 import { Query } from "../../specs/query.ts";
 import { Group } from "../../timely/mod.ts";
-import { contents, net } from "../_histories.ts";
+import { contents, net, ones } from "../_histories.ts";
 import { resultsIn } from "../linear/linear.ts";
 
 const under = (rows, key) => rows.filter(([[k]]) => k === key);
@@ -106,6 +106,28 @@ Deno.test("packed rows take a weight or a value that does not fit 32 bits", () =
   }
 });
 
+Deno.test("packed entries take any key, a long list and a large total, and survive a move", () => {
+  using _ = lower({ blockBits: 1, plainBlocks: 1, chain: 2 });
+  const cases = [
+    [[["text", 0]], [[["text", 1], 1]]],
+    [[[30, 0], [30, 1], [30, 2], [30, 3]], [[[30, 1], 1]]],
+    [[[30, 0]], [[[30, 1], 2 ** 32]]],
+  ];
+  for (const [left, right] of cases) {
+    const [build, model] = JOINS.leftJoin,
+      others = Array.from({ length: 20 }, (_, key) => [key, key]);
+    using query = new Query(build);
+    query.insert(others);
+    for (const [row, weight] of right) query.right.update(row, weight);
+    query.insert(left);
+    query.remove(others.splice(10, 1));
+    const late = [left[0][0], 9], wanted = model(net(ones([...others, ...left, late])), right);
+    assert.deepEqual(query.insert([late]), net(wanted));
+    for (const [row, weight] of right) query.right.update(row, -weight);
+    assert.deepEqual(query.commit(), net(model(ones([...others, ...left, late]), [])));
+  }
+});
+
 Deno.test("a join shares its indexes as soon as any operator, before or after, wants one", () => {
   const others = {
     reduce: (a) => a.reduce((_, values) => [values[0]]),
@@ -129,7 +151,6 @@ Deno.test("a join shares its indexes as soon as any operator, before or after, w
           return result;
         });
         const [a, b] = [[[1, "a"], [2, "b"]], [[1, "x"], [1, "y"]]];
-        const ones = (rows) => rows.map((row) => [row, 1]);
         assert.deepEqual(query.insert(a, b), net(model(ones(a), ones(b))));
         const { nodes } = query.worker.dataflows[0];
         const indexes = nodes.filter(({ inputs }) => inputs.includes(source));

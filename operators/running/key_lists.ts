@@ -5,7 +5,8 @@
  * the list's length, plus one if it may have a negative weight. A short list is a chain, oldest row
  * first, in one of two pools, whose number is the low bit of the first cell. It may repeat a value,
  * so that adding a row compares nothing; but a value of negative weight is there only once. A long
- * list is a table from value to weight.
+ * list is a table from value to weight. A list of one cell of weight 1, as the side with a unique key
+ * often has, may be `SOLE`: that cell then takes the place of the last row, and costs no cache miss.
  *
  * A value is `width` adjacent cells, and is passed as an array and the place where they start.
  *
@@ -20,17 +21,22 @@ import { touch } from "../../data/table/arrays.ts";
 import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { fits, RowStore } from "../../data/table/rows.ts";
 import { sameCells } from "../../data/columns/tuples.ts";
+import { equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Column } from "../../data/columns/column.ts";
 
 /** A list with no rows, and the end of a chain. */
 export const NONE = -1;
+/** A list whose one row lies in the entry. */
+export const SOLE = -2;
 /** The cells of a row in a pool. Those of its value come last. */
 export const WEIGHT = 0, NEXT = 1, ITEM = 2;
 
 /** The cells of a side in the entry of a key that it has no rows for. */
 export const NO_ROWS: readonly number[] = [NONE, NONE, 0];
-const LAST = 1, STATE = 2;
+/** Where the last row of a chain is among them, or the value of a `SOLE` list. */
+export const LAST = 1;
+const STATE = 2;
 
 /** A key's rows on one side. */
 export type List = number | KeyTable<unknown, number>;
@@ -54,9 +60,8 @@ class Pool extends RowStore {
   // Adds a row after `last`, if that is one.
   link(value: unknown[], from: number, weight: number, last: number): number {
     const row = this.free === NONE ? this.append() : this.free, width = this.width - ITEM;
-    let small = fits(weight);
-    for (let i = 0; i < width && small; i++) small = fits(value[from + i]);
-    if (!small) this.unpack(row);
+    if (fits(weight)) this.fit(row, value, from, width);
+    else this.unpack(row);
     const cells = this.cellsOf(row), at = this.placeOf(row);
     if (row === this.free) this.free = cells[at + NEXT] as number;
     for (let i = 0; i < width; i++) cells[at + ITEM + i] = value[from + i];
@@ -106,11 +111,24 @@ export class KeyLists {
     return cells[at + this.cell + STATE] as number >> 1;
   }
 
-  /** Adds to the weight of a value, under such a key. */
+  /** Adds to the weight of a value, under such a key. A packed entry must have room in its chain. */
   add(cells: unknown[], at: number, value: unknown[], from: number, weight: number): void {
     at += this.cell;
     const list = cells[at] as List, state = cells[at + STATE] as number;
     if (typeof list !== "number") return this.#addLong(cells, at, list, value, from, weight);
+    if (
+      list === NONE && weight === 1 && this.width === 1 &&
+      (fits(value[from]) || Array.isArray(cells))
+    ) {
+      return this.#setSole(cells, at, SOLE, value[from], 1);
+    }
+    if (list === SOLE) {
+      if (weight === -1 && equals(cells[at + LAST], value[from])) {
+        return this.#setSole(cells, at, NONE, NONE, 0);
+      }
+      const row = cells[at + LAST] = this.#pools[this.#current].link(cells, at + LAST, 1, NONE);
+      cells[at] = row << 1 | this.#current;
+    }
     if (weight < 0 || (state & 1) !== 0) weight = this.#cancel(cells, at, value, from, weight);
     if (weight !== 0) this.#append(cells, at, value, from, weight);
   }
@@ -120,14 +138,15 @@ export class KeyLists {
     const pool = this.#pools[this.#current];
     for (let i = pool.size < 2 * thresholds.far ? count : 0; i < count; i++) {
       const row = this.#firstRow(keys, i);
-      if (row !== NONE) touch(pool.cellsOf(row)[pool.placeOf(row) + ITEM]);
+      if (row !== NONE) touchRow(pool, row);
     }
   }
 
   /**
    * For each key that was found and whose row is a removal, replaces its value in `values`, which
    * ends a stride of `1 + width` cells, with the equal one that is stored. Later comparisons know
-   * that at a glance. The searches go in step, so that their cache misses overlap.
+   * that at a glance. The searches go in step, so that their cache misses overlap. For an insertion it
+   * reads the row that it will follow.
    */
   recall(
     keys: KeyTable<unknown, unknown>,
@@ -139,9 +158,10 @@ export class KeyLists {
     const pool = this.#pools[this.#current];
     let left = 0;
     for (let i = pool.size < 2 * thresholds.far || count < MANY ? count : 0; i < count; i++) {
-      if (weights[start + i] > 0) continue;
-      seekers[left] = i * (1 + this.width) + 1;
-      if ((cursors[left] = this.#firstRow(keys, i)) !== NONE) left++;
+      if ((cursors[left] = this.#firstRow(keys, i)) === NONE) continue;
+      if (weights[start + i] > 0) {
+        touchRow(pool, keys.read(keys.found[i], this.cell + LAST) as number);
+      } else seekers[left++] = i * (1 + this.width) + 1;
     }
     while (left > 0) left = stepAll(pool, left, values);
   }
@@ -160,7 +180,7 @@ export class KeyLists {
     const length = this.lengthAt(cells, at),
       list = cells[at += this.cell] as List,
       { keeps } = this;
-    const isChain = typeof list === "number";
+    const isChain = typeof list === "number" && list >= 0;
     if (list === NONE || (keeps && (!isChain || (list & 1) === this.#current))) return 0;
     cells[at] = cells[at + LAST] = NONE;
     if (isChain) {
@@ -183,7 +203,14 @@ export class KeyLists {
   // The first row of the chain of the key at `index` of those found, if it is in the current pool.
   #firstRow(keys: KeyTable<unknown, unknown>, index: number): number {
     const list = keys.read(keys.found[index], this.cell) as List;
-    return typeof list === "number" && (list & 1) === this.#current ? list >> 1 : NONE;
+    return typeof list === "number" && list >= 0 && (list & 1) === this.#current ? list >> 1 : NONE;
+  }
+
+  #setSole(cells: unknown[], at: number, list: number, value: unknown, length: number): void {
+    this.size += length - (cells[at + STATE] as number >> 1);
+    cells[at] = list;
+    cells[at + LAST] = value;
+    cells[at + STATE] = 2 * length;
   }
 
   #link(cells: unknown[], at: number, value: unknown[], from: number, weight: number): void {
@@ -262,9 +289,15 @@ function drain(
   }
 }
 
+function touchRow(pool: Pool, row: number): void {
+  const cells = pool.cellsOf(row), at = pool.placeOf(row);
+  touch(cells[at]);
+  touch(cells[at + pool.width - 1]);
+}
+
 // Takes each search one row on, and returns how many have not ended.
 function stepAll(pool: Pool, count: number, values: unknown[]): number {
-  for (let i = 0; i < count; i++) touch(pool.cellsOf(cursors[i])[pool.placeOf(cursors[i]) + ITEM]);
+  for (let i = 0; i < count; i++) touchRow(pool, cursors[i]);
   const width = pool.width - ITEM;
   let left = 0;
   for (let i = 0; i < count; i++) {
