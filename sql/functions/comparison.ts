@@ -2,8 +2,8 @@
 
 import { type Comparison, type Expr, invoke, withoutRelabels } from "../expressions/expr.ts";
 import { OUTCOMES } from "../expressions/floats.ts";
-import { decimalOf, round, type Rounding } from "../types/decimal.ts";
-import { whole } from "../types/integers.ts";
+import { decimalCell, decimalOf, placesOf, readUnits, type Rounding } from "../types/decimal.ts";
+import { addWholes, SAFE, type Whole } from "../types/integers.ts";
 import { comparator, hasNumberCells, keyMaker, requireOrder } from "../types/order.ts";
 import { BOOLEAN, type Cell, type SqlType, TEXT } from "../types/type.ts";
 import { coerce, collated, prevailing, unify } from "./coerce.ts";
@@ -33,11 +33,18 @@ export function atOneScale(args: readonly Expr[]): Expr[] {
  * a value between two integers becomes one that equals none.
  */
 function threshold(expr: Expr, scale: number, rounding: Rounding | undefined): Expr {
-  return invoke(rounding ?? "exactly", [expr], { kind: "numeric", scale }, (cell) => {
-    const value = decimalOf(cell, undefined);
-    if (typeof value === "number") return value;
-    const { units } = round(value, scale, rounding ?? "floor");
-    return rounding || units === round(value, scale, "ceiling").units ? whole(units) : 0.5;
+  const type: SqlType = { kind: "numeric", scale };
+  return invoke(rounding ?? "exactly", [expr], type, (cell) => {
+    const text = cell as string, extra = Math.max(placesOf(text) - scale, 0);
+    const head = extra === 0 ? text : text.slice(0, -extra - Number(scale === 0));
+    const small = readUnits(head, scale),
+      units = Math.abs(small) <= SAFE
+        ? small + 0
+        : decimalCell(decimalOf(head, undefined), type) as Whole;
+    if (extra === 0 || !/[1-9]/.test(text.slice(-extra))) return units;
+    if (rounding === undefined) return 0.5;
+    const negative = text[0] === "-";
+    return negative === (rounding === "floor") ? addWholes(units, negative ? -1 : 1) : units;
   });
 }
 

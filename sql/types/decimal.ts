@@ -23,6 +23,7 @@ export type Numeric = Decimal | number;
 
 const MAX_SCALE = 16383;
 const MAX_DIGITS = 131072;
+const STEPS = [1, 10, 100, 1000];
 const POWERS = /* @__PURE__ */ Array.from({ length: 64 }, (_, n) => 10n ** BigInt(n));
 
 /** Ten to the power of `n`. */
@@ -177,14 +178,20 @@ export function multiply(a: Decimal, b: Decimal): Decimal {
 /** The place and value of the first digit in base 10,000, by which PostgreSQL estimates sizes. */
 export function leadingDigit({ units, scale }: Decimal): { weight: number; digit: number } {
   if (units === 0n) return { weight: 0, digit: 0 };
-  const digits = String(whole(magnitude(units))), exponent = digits.length - 1 - scale;
+  const places = (scale + 3) & ~3;
+  let small = Math.abs(Number(units)) * STEPS[places - scale], last = -places / 4;
+  if (small <= SAFE) {
+    for (; small >= 1e4; small = Math.floor(small / 1e4)) last++;
+    return { weight: last + 0, digit: small };
+  }
+  const digits = String(magnitude(units)), exponent = digits.length - 1 - scale;
   const weight = Math.floor(exponent / 4), width = exponent - 4 * weight + 1;
   return { weight, digit: Number(digits.slice(0, width).padEnd(width, "0")) };
 }
 
-/** The scale that gives a result of about `10^size` sixteen digits, and no fewer places than `args`. */
-export function resultScale(size: number, ...args: Decimal[]): number {
-  return Math.min(1000, Math.max(16 - size, 0, ...args.map((arg) => arg.scale)));
+/** The scale that gives a result of about `10^size` sixteen digits, and no fewer places than its arguments. */
+export function resultScale(size: number, a: Decimal, b: Decimal = a): number {
+  return Math.min(1000, Math.max(16 - size, a.scale, b.scale));
 }
 
 /** The quotient, to at least sixteen digits. */
@@ -192,7 +199,10 @@ export function divide(a: Decimal, b: Decimal): Decimal {
   if (b.units === 0n) throw divisionByZero();
   const x = leadingDigit(a), y = leadingDigit(b);
   const scale = resultScale(4 * (x.weight - y.weight - Number(x.digit <= y.digit)), a, b);
-  const units = roundedQuotient(a.units * tenTo(b.scale + scale), b.units * tenTo(a.scale));
+  const shift = b.scale + scale - a.scale;
+  const units = shift >= 0
+    ? roundedQuotient(a.units * tenTo(shift), b.units)
+    : roundedQuotient(a.units, b.units * tenTo(-shift));
   return checkSize({ units, scale });
 }
 

@@ -64,8 +64,8 @@ export function magnitude(a: bigint): bigint {
 
 /** The quotient, rounded half away from zero. */
 export function roundedQuotient(a: bigint, b: bigint): bigint {
-  const size = (2n * magnitude(a) + magnitude(b)) / (2n * magnitude(b));
-  return (a < 0n) === (b < 0n) ? size : -size;
+  const half = b / 2n;
+  return ((a < 0n) === (b < 0n) ? a + half : a - half) / b;
 }
 
 const INTEGER = /^\s*([-+]?)(\d+(?:_\d+)*|0x(?:_?[\da-f])+|0o(?:_?[0-7])+|0b(?:_?[01])+)\s*$/i;
