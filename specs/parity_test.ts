@@ -14,11 +14,12 @@ Deno.test("the parity table has each row once, and leaves out only two", () => {
   assert.deepEqual(rest.map((row) => row.slice(0, 2)), [["E21", "left out"], ["E24", "left out"]]);
 });
 
-Deno.test("each row names test files that exist, and each adaptation is written down", () => {
-  for (const [id, status, files, note] of rows) {
+Deno.test("each row names test files that exist, and says what it is and how it is adapted", () => {
+  for (const [id, status, files, note, behaviour] of rows) {
     const paths = [...files.matchAll(/`([^`]+)`/g)].map(([, path]) => path);
     assert.ok(paths.length > 0 || status === "left out", `${id} names no test`);
     assert.ok(note !== "" || status === "done", `${id} has no note`);
+    assert.match(behaviour, /\w.*\.$/, `${id} does not say what its behaviour is`);
     for (const path of paths) {
       assert.match(path, /_(test|check)\.ts$/, id);
       assert.ok(existsSync(new URL(`../${path}`, import.meta.url)), `${id}: ${path} is missing`);

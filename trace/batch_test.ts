@@ -106,6 +106,20 @@ Deno.test("a merge advances times by every since, and drops what then cancels", 
   );
 });
 
+Deno.test("a merge takes 32 batches that share their rows, and refuses 33 or none", () => {
+  const batches = (count) => {
+    const rows = many(count, (time) => [["key", "all", time, 1], ["key", time, time, 1]]).flat();
+    return batchesOf(line, rows, many(count, (time) => [time + 1])).slice(0, count);
+  };
+  const merger = new Merger(line, batches(32), [32]);
+  while (!merger.result) merger.work(1);
+  const own = many(32, (value) => ["key", value, 32, 1]);
+  assert.deepEqual([...merger.result], [...own, ["key", "all", 32, 32]]);
+  for (const count of [0, 33]) {
+    assert.throws(() => new Merger(line, batches(count), [0]), /1 to 32/);
+  }
+});
+
 Deno.test("a large merge takes its fuel a little at a time", () => {
   const rows = many(40_000, (i) => [i % 25_000, 0, i < 25_000 ? 0 : 1, i < 35_000 ? 1 : -1]);
   const merger = new Merger(line, batchesOf(line, rows, [[1], [2]]), [1]);
