@@ -183,3 +183,26 @@ Deno.test("a later dataflow joins on a shared index without a copy of it", () =>
   );
   fc.assert(property, { seed: 1, numRuns: 15 });
 });
+
+function grouped(worker, width, key, aggregates) {
+  return worker.dataflow((scope) => {
+    const input = new RowInput(scope, width);
+    return [input, input.rows.groupBy(key, aggregates).view()];
+  });
+}
+
+Deno.test("a long message's sum is exact when its terms need more than two doubles", () => {
+  using _ = lower({ typed: 2 });
+  using worker = new Worker();
+  const [input, view] = grouped(worker, 1, [], [sumOf(0)]);
+  input.send(5, [[2 ** 200, 2 ** 100, 1, -(2 ** 200), -(2 ** 100)]], 1);
+  worker.commit();
+  assert.deepEqual(view.snapshot(), [[1]]);
+});
+
+Deno.test("the error of a group has all the fields of its key", () => {
+  using worker = new Worker();
+  const [input] = grouped(worker, 2, [0, 1], [{ result: () => assert.fail("no figure") }]);
+  input.send(1, [["a"], ["b"]], 1);
+  assert.throws(() => worker.commit(), { row: ["a", "b"] });
+});

@@ -62,6 +62,19 @@ for (const options of JOINS) {
   );
 }
 
+const CROSSED = {
+  kind: "inner",
+  leftKey: [0, 3],
+  rightKey: [0, 3],
+  output: [0, 3, 5],
+  nullsMatch: true,
+};
+typed(
+  "a join of indexes whose keys are in different orders",
+  (a, b) => a.arrange([3, 0]).join(b.arrange([0, 3]), CROSSED),
+  (a, b) => joined(a, b, CROSSED),
+);
+
 for (const key of [[], [0], [1, 0]]) {
   typed(
     `groupBy [${key}]`,
