@@ -9,7 +9,8 @@ import { type Column, leading, select } from "../../data/columns/column.ts";
 import { show } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { natural } from "../../lattice/natural.ts";
-import { sourceOf, type UpdatesSource } from "../../operators/inputs/source.ts";
+import { fieldOrdersOf, sourceOf, type UpdatesSource } from "../../operators/inputs/source.ts";
+import { alike } from "../../operators/linear/alike.ts";
 import { withholdErrors } from "../../operators/errors/log.ts";
 import { Input } from "../../operators/inputs/input.ts";
 import { KeyedInput } from "../../operators/inputs/keyed_input.ts";
@@ -153,7 +154,9 @@ class InputTable {
       source.expect(batches.reduce((n, { length }) => n + length, 0));
     }
     for (const { length, columns: [keys, vals = null], weights } of batches) {
-      const updates = new Updates(length, keys, vals, weights, [0], null);
+      let updates = new Updates(length, keys, vals, weights, [0], null);
+      // A later removal must get the order of fields that these rows have. A table removes its own.
+      if (!(source instanceof KeyedSource)) updates = alike(updates, fieldOrdersOf(source.scope));
       // The engine keeps pairs in two columns.
       this.source.load(!vals && isPair(keys[0]) ? updates.map((record) => record) : updates);
     }

@@ -322,3 +322,17 @@ Deno.test("a worker that is disposed of while it opens or writes releases the fi
     await assert.rejects(writing, /disposed of/);
     assert.deepEqual(await stored(path), [[[1, "a"]], []]);
   }));
+
+Deno.test("a restored row is taken back by an equal one with its fields in another order", () =>
+  inFolder(async (path) => {
+    for (const [row, weight] of [[{ b: 1, a: 2 }, 1], [{ a: 2, b: 1 }, -1]]) {
+      using worker = new Worker();
+      const [notes, view] = worker.dataflow((scope) => {
+        const notes = new Input(scope);
+        return [notes, notes.collection.map((note) => JSON.stringify(note)).view()];
+      });
+      await persist(worker, path, { notes });
+      worker.transaction(() => notes.update(row, weight));
+      assert.deepEqual(view.snapshot(), weight > 0 ? ['{"b":1,"a":2}'] : []);
+    }
+  }));

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { count, DataflowError, Input, KeyedInput, Worker } from "../../mod.ts";
-import { Group } from "../../timely/mod.ts";
+import { Group, LogRegistry, timelyLog } from "../../timely/mod.ts";
 import { contents } from "../_histories.ts";
 
 const ROWS = 10_000;
@@ -35,6 +35,25 @@ Deno.test("pure callbacks start on a large load, but observers and views wait fo
   worker.commit();
   assert.deepEqual(seen, [...Array(ROWS).keys()]);
   assert.deepEqual([mapped, contents(view)], [ROWS, halves(ROWS)]);
+});
+
+Deno.test("a load runs the same with a log as without, and the log sees its messages", () => {
+  const [plain, logged] = [false, true].map((hasLog) => {
+    using worker = new Worker();
+    const calls = [];
+    let rows = 0;
+    const logger = hasLog && LogRegistry.of(worker).insert(timelyLog, (events) => {
+      for (const [, event] of events) rows += event.kind === "queued" ? event.length : 0;
+    });
+    const key = ({ id }) => (id % 4096 === 0 && calls.push(id), id % 2);
+    const [input] = build(worker, (rows) => rows.groupBy(key, { n: count() }).view());
+    feed(input);
+    calls.push("commit");
+    worker.commit();
+    if (logger) logger.flush(), assert.equal(rows, ROWS + 2);
+    return calls;
+  });
+  assert.deepEqual([plain, logged], [[0, 4096, "commit", 8192], plain]);
 });
 
 Deno.test("a worker with a step budget does nothing between steps", () => {

@@ -5,6 +5,30 @@ import { threadTests } from "./_threads.ts";
 
 for (const [name, test] of Object.entries(threadTests)) Deno.test(name, test);
 
+Deno.test("a transaction that fails on one thread keeps the others in step", async () => {
+  const source = `
+    import { KeyedInput } from ${JSON.stringify(import.meta.resolve("../../mod.ts"))};
+    export default async function (worker) {
+      const [table, view] = worker.dataflow((scope) => {
+        const table = new KeyedInput(scope);
+        return [table, table.collection.view()];
+      });
+      const outcomes = [];
+      for (let round = 0; round < 3; round++) {
+        await worker.transactionAsync(() => {
+          table.set([round, worker.index], { round });
+          table.patch([round, worker.index], { patched: true });
+          if (round === worker.index) table.get(0);
+        }).catch((error) => outcomes.push(error.message));
+      }
+      return [outcomes, view.snapshot().filter(([, row]) => row.patched).map(([key]) => key)];
+    }`;
+  const module = `data:application/javascript,${encodeURIComponent(source)}`;
+  const [[outcomes, keys], [others]] = valuesOf(await execute<unknown[]>(module, { threads: 2 }));
+  const refusal = ["Cannot read input: its rows are spread over several workers"];
+  assert.deepEqual([outcomes, others, keys], [refusal, refusal, [[0, 1], [1, 0], [2, 0], [2, 1]]]);
+});
+
 Deno.test("the manual's program counts words", async () => {
   const manual = await Deno.readTextFile(new URL("../../docs/clusters.md", import.meta.url));
   const [source] = manual.match(/\/\/ count\.ts[^`]*/)!;
