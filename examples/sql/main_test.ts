@@ -39,6 +39,7 @@ Deno.test("an error has its line, column and code", async () => {
     /^a\.sql:4:3: .*\(42703\)$/,
   );
   assert.match(await printed("CREATE TABLE t (); \\watch TABLE u"), /^a\.sql:1:33: .*\(42P01\)$/);
+  assert.match(await printed("\n \\d t\nSELECT 1"), /^a\.sql:2:2: .*only \\watch/);
   assert.match(await printed("/* open"), /^a\.sql:1:1: .*unterminated/);
   assert.match(await printed("BEGIN; SELECT 1"), /^Cannot finish/);
 });

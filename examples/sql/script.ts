@@ -36,6 +36,10 @@ export class Splitter {
   *add(line: string): Generator<Statement> {
     this.#lines++;
     if (!this.isPartway) [this.#text, this.#first] = ["", this.#lines];
+    // The commands of other shells end with their line.
+    if (!this.isPartway && /^\s*\\(?!watch\b)/i.test(line)) {
+      return yield { text: line, start: line.indexOf("\\"), line: this.#lines };
+    }
     let taken = 0;
     for (let at = 0, match; (match = this.#next(line, at)); at = match.index + match[0].length) {
       const token = match[0].replace(/^e'$/, "E'"), open = this.#open.at(-1);

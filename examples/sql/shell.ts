@@ -51,6 +51,11 @@ export class Shell {
         const query = text.slice(0, start) + words.replace(command, " ".repeat(command.length));
         return this.#watch(this.#db.live(query, [], { arrays: true }));
       }
+      if (words.startsWith("\\")) {
+        throw new SqlError("42601", "Cannot run the command: there is only \\watch", {
+          hint: "Ctrl-D quits",
+        });
+      }
       const { count, rows, columns } = this.#db.exec<unknown[]>(text, [], { arrays: true });
       const verb = /^(insert|update|delete)\b/i.exec(words)?.[0];
       if (columns) this.#print(table(columns, rows));

@@ -115,6 +115,9 @@ export class Database implements Disposable {
 
   /** Reads and writes the rows of a table as objects. */
   table<R extends object = Row>(name: string): TableHandle<R> {
+    if (typeof name !== "string") {
+      throw new TypeError(`Cannot find table ${show(name)}: it is no name`);
+    }
     let handle = this.#handles.get(name);
     if (handle === undefined) {
       this.#handles.set(name, handle = new TableHandle(this.#session, name));

@@ -9,7 +9,7 @@ import { equals } from "../../data/values/mod.ts";
 import { type Change, Store, type WeightedBatch } from "../../io/store/store.ts";
 import { parse } from "../parse/parse.ts";
 import type { CreateTableAsStmt, Node, ViewStmt } from "../parse/tree.ts";
-import { createView } from "../statements/create.ts";
+import { createView } from "../statements/views.ts";
 import { define } from "../statements/script.ts";
 import type { Selection } from "../tables/heap.ts";
 import type { Origin, Sequence, Table } from "../tables/table.ts";
@@ -73,7 +73,7 @@ function load(session: Session, store: Store, stored: StoredSchema): void {
   for (const { sql, widths } of stored.views) {
     const [statement] = Object.values(parse(sql)[0] as Node) as (ViewStmt | CreateTableAsStmt)[];
     schema.mentioned.clear();
-    createView(statement, session, sql, widths);
+    createView(statement, session, sql, new Map(widths));
   }
   const positions = store.notes.get("sequences") as Map<string, number> | undefined;
   for (const [name, sequence] of sequencesOf(schema)) {

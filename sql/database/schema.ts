@@ -11,7 +11,7 @@ import type { SqlType } from "../types/type.ts";
 export interface View extends Expandable {
   readonly sql: string;
   readonly outputs: readonly Named[];
-  /** The tables and views that it reads, with how many columns each had when it was made. */
+  /** The tables and views that it names, with how many columns each had when it was made. */
   readonly widths: ReadonlyMap<string, number>;
   /** The enums that it mentions. */
   readonly types: readonly string[];
@@ -78,6 +78,17 @@ export class Schema implements Catalogue {
   /** Whether a table, view or index has that name. */
   has(name: string): boolean {
     return this.relations.has(name) || this.indexed(name) !== undefined;
+  }
+
+  /** The tables and views behind some names, through views too. */
+  sourcesOf(names: Iterable<string>, found: Set<Relation> = new Set()): Set<Relation> {
+    for (const name of names) {
+      const relation = this.relations.get(name);
+      if (relation === undefined || found.has(relation)) continue;
+      found.add(relation);
+      if (relation.kind === "view") this.sourcesOf(relation.widths.keys(), found);
+    }
+    return found;
   }
 
   /** The same schema, but with each relation as `replace` gives it. */

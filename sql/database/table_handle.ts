@@ -42,6 +42,10 @@ function insert({ table, importer }: Access, rows: unknown, replace: unknown): v
   table.admit(importer.append(Array.isArray(rows) ? rows : [rows]), replace === true);
 }
 
+function several(table: string): TypeError {
+  return new TypeError(`Cannot write to table "${table}": several rows must be in one array`);
+}
+
 function insertColumns({ table, importer }: Access, columns: unknown): void {
   table.admit(importer.appendColumns(columns));
 }
@@ -88,11 +92,13 @@ export class TableHandle<R extends object = Row> {
 
   /** Adds a row, or an array of rows. A column that is left out gets its default. */
   insert(rows: Partial<R> | readonly Partial<R>[]): void {
+    if (arguments.length > 1) throw several(this.#name);
     this.#write(insert, rows, false);
   }
 
   /** The same as `insert`, but each row replaces the whole of any that has its primary key. */
   upsert(rows: Partial<R> | readonly Partial<R>[]): void {
+    if (arguments.length > 1) throw several(this.#name);
     this.#resolve().keyColumns();
     this.#write(insert, rows, true);
   }

@@ -51,6 +51,7 @@ Deno.test("a bad row names its table, column and value, and nothing of its call 
   }
   fails(() => items.insert([{ id: 2 }, { id: 2 }]), "23505", /\(id\) = \(2\)/);
   fails(() => items.update(1, { price: -1 }), "23514");
+  assert.throws(() => items.insert({ id: 2 }, { id: 3 }), /in one array/);
   for (const row of [null, 3, "id", new Map([["id", 2]]), [[2]]]) {
     assert.throws(() => items.insert(row), /is not an object/);
   }

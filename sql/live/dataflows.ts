@@ -22,9 +22,9 @@ import type { Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
 import { LiveQuery } from "./live_query.ts";
-import { Pipeline, release, type Shared } from "./pipeline.ts";
+import { Failures, Pipeline, release, type Shared } from "./pipeline.ts";
 import { type Cells, Result } from "./result.ts";
-import { indexesFor, planLive, planView, sourcesOf } from "./sharing.ts";
+import { indexesFor, planLive, planView, Premises } from "./sharing.ts";
 
 /** A live query, and what it runs on at present. */
 interface Running {
@@ -32,7 +32,7 @@ interface Running {
   readonly values: readonly unknown[];
   readonly result: Result;
   /** Absent while the query does not fit the schema. */
-  built?: { readonly query: Query; readonly sources: Set<Relation>; readonly pipeline: Pipeline };
+  built?: { readonly query: Query; readonly premises: Premises; readonly pipeline: Pipeline };
 }
 
 interface Planned {
@@ -47,10 +47,13 @@ export class Dataflows {
   readonly #session: Session;
   readonly #schema: Schema;
   readonly #running = new Set<Running>();
-  readonly #shared = new Map<string, Shared & { readonly sources: Set<Relation> }>();
-  readonly #plans = new WeakMap<SelectStmt, Planned>();
+  readonly #shared = new Map<string, Shared & { readonly premises: Premises }>();
+  readonly #failures = new Failures();
+  #plans = new WeakMap<SelectStmt, Planned>();
   // Whether the worker has anything to do.
   #due = false;
+  // Whether a query that can be read has started anew, and so has no rows to show meanwhile.
+  #isUrgent = false;
 
   constructor(session: Session) {
     this.#session = session;
@@ -60,7 +63,7 @@ export class Dataflows {
   /** Starts a live query on what has been committed. It is ready after the next `run`. */
   open<R>(select: SelectStmt, values: readonly unknown[], arrays: boolean): LiveQuery<R> {
     const query = this.#plan(select), { redefined } = this.#session;
-    const unsettled = [...sourcesOf(query.relations, this.#schema)]
+    const unsettled = [...this.#schema.sourcesOf(query.relations)]
       .find(({ name }) => redefined.includes(name));
     if (unsettled) {
       const cause = `the definition of "${unsettled.name}" has yet to be committed`;
@@ -99,7 +102,7 @@ export class Dataflows {
   /** Brings every query up to date, and calls its listeners. */
   run(): void {
     if (!this.#due) return;
-    this.#due = false;
+    this.#due = this.#isUrgent = false;
     try {
       this.#worker.commit();
     } catch (error) {
@@ -109,7 +112,9 @@ export class Dataflows {
 
   /** The same, but it yields to the event loop every few milliseconds. */
   async runAsync(): Promise<void> {
-    if (!this.#due) return;
+    if (!this.#due || this.#isUrgent) return this.run();
+    // So that a read in the meantime does not take the work over.
+    this.#due = false;
     try {
       await this.#worker.commitAsync();
     } catch (error) {
@@ -120,16 +125,14 @@ export class Dataflows {
 
   /** Starts anew the queries that a change to these definitions has left behind. */
   replan(names: ReadonlySet<string>): void {
-    const isGone = (relation: Relation) => this.#schema.relation(relation.name) !== relation;
-    for (const shared of this.#shared.values()) {
-      if ([...shared.sources].some(isGone)) shared.forget();
-    }
+    this.#plans = new WeakMap();
+    for (const shared of this.#shared.values()) if (!shared.premises.hold) shared.forget();
     for (const running of this.#running) {
-      const { built, result } = running, sources = [...built?.sources ?? []];
-      if (built && !sources.some(({ name }) => names.has(name))) continue;
+      const { built, result } = running;
+      if (built && !built.premises.relations.some(({ name }) => names.has(name))) continue;
       try {
         const query = this.#plan(running.select);
-        if (built?.query.columns.length === query.columns.length && !sources.some(isGone)) continue;
+        if (built?.query.columns.length === query.columns.length && built.premises.hold) continue;
         result.detach();
         this.#start(running, query, running.values);
       } catch (error) {
@@ -137,7 +140,7 @@ export class Dataflows {
         running.built = undefined;
       }
       built?.pipeline.dispose();
-      this.#due = true;
+      this.#due = this.#isUrgent = true;
     }
   }
 
@@ -156,11 +159,8 @@ export class Dataflows {
 
   // A dataflow that has failed has told its own queries.
   #absorb(error: unknown): void {
-    const failures = [...this.#running].map(({ built }) => built?.pipeline)
-      .concat([...this.#shared.values()].map(({ pipeline }) => pipeline))
-      .map((pipeline): unknown => pipeline?.dataflow.failure);
     const errors = error instanceof AggregateError ? error.errors : [error];
-    if (!errors.every((each) => failures.includes(each))) throw error;
+    if (!errors.every((each) => this.#failures.has(each))) throw error;
   }
 
   #plan(select: SelectStmt): Query {
@@ -177,7 +177,7 @@ export class Dataflows {
     const [pipeline, cells] = this.#build("query", query.plan, parameters, (rows) => {
       return new Contents(rows.inFields().flow) as Cells;
     });
-    running.built = { query, pipeline, sources: sourcesOf(query.relations, this.#schema) };
+    running.built = { query, pipeline, premises: new Premises(query.relations, this.#schema) };
     running.result.attach(cells, query);
   }
 
@@ -231,9 +231,12 @@ export class Dataflows {
     let pipeline: Pipeline | undefined;
     this.#due = true;
     try {
-      const made = this.#worker.dataflow((scope) => build(pipeline = new Pipeline(scope)), {
-        name,
-      });
+      const made = this.#worker.dataflow(
+        (scope) => build(pipeline = new Pipeline(scope, this.#failures)),
+        {
+          name,
+        },
+      );
       return [pipeline!, made];
     } catch (error) {
       pipeline?.dispose();
@@ -258,8 +261,8 @@ export class Dataflows {
       ? this.#dataflow(name, (to) => finish(to.read(relation, columns, relation.heap.committed())))
       : this.#build(name, (view as Query).plan, [], finish);
     const forget = () => void (all.get(name) === shared && all.delete(name));
-    const sources = sourcesOf([relation.name], this.#schema);
-    const shared = { rows, key, width, pipeline, users: 1, forget, sources };
+    const premises = new Premises([relation.name], this.#schema);
+    const shared = { rows, key, width, pipeline, users: 1, forget, premises };
     all.set(name, shared);
     return shared;
   }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../../data/values/mod.ts";
+import { Contents } from "../../operators/views/contents.ts";
 import { fails, heard, opened } from "../database/_testing.ts";
 
 const T = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 10), (2, 20)";
@@ -155,4 +156,42 @@ Deno.test("queries that come and go over shared views and indexes equal their re
     seed: 1,
     numRuns: 12,
   });
+});
+
+Deno.test("a query that relied on a unique index is planned again when that is dropped", async () => {
+  using db = await opened(`CREATE TABLE t (n int NOT NULL); CREATE UNIQUE INDEX once ON t (n);
+    CREATE MATERIALIZED VIEW v AS SELECT DISTINCT n FROM t; INSERT INTO t VALUES (1)`);
+  const queries = ["SELECT DISTINCT n FROM t", "TABLE v"].map((sql) => db.live(sql));
+  db.exec("DROP INDEX once; INSERT INTO t VALUES (1)");
+  for (const query of queries) assert.deepEqual(query.snapshot(), [{ n: 1 }]);
+});
+
+Deno.test("a shared view may be constant, lie within another, and be replaced there", async () => {
+  using db = await opened(`CREATE MATERIALIZED VIEW fixed AS SELECT 1 AS one;
+    CREATE VIEW base AS SELECT 1.5::numeric(2,1) AS x;
+    CREATE VIEW plain AS SELECT * FROM base, fixed; CREATE MATERIALIZED VIEW top AS TABLE plain`);
+  assert.match(db.explain("TABLE plain"), /fixed.*shared view/);
+  const first = db.live("TABLE top");
+  assert.deepEqual(db.live("TABLE plain").snapshot(), [{ x: "1.5", one: 1 }]);
+  await db.transactionAsync(() => {
+    db.exec("CREATE OR REPLACE VIEW base AS SELECT 2.25::numeric(3,2) AS x, 0 AS y");
+    queueMicrotask(() => assert.equal(first.snapshot().length, 1));
+  });
+  assert.deepEqual(first.snapshot(), [{ x: "2.25", one: 1 }]);
+});
+
+Deno.test("a dataflow that fails for good is no writer's error, even if a listener disposes of it", async () => {
+  using db = await opened(`${T}; CREATE MATERIALIZED VIEW v AS SELECT id FROM t`);
+  const queries = ["SELECT n FROM t", "TABLE v"].map((sql) => db.live(sql)), told = [];
+  for (const query of queries) {
+    query.subscribeStatus((status) => (told.push(status), query.dispose()));
+  }
+  const { changed } = Contents.prototype;
+  Contents.prototype.changed = () => assert.fail("A broken operator");
+  try {
+    db.exec("INSERT INTO t VALUES (3, 3)");
+  } finally {
+    Contents.prototype.changed = changed;
+  }
+  assert.deepEqual([told, db.live("TABLE v").snapshot().length], [["error", "error"], 3]);
 });

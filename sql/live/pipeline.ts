@@ -19,13 +19,24 @@ export interface Shared {
   forget(): void;
 }
 
+/** The errors with which pipelines have failed, also those that have been disposed of since. */
+export class Failures {
+  readonly running: Set<Pipeline> = new Set();
+  readonly past: WeakSet<Error> = new WeakSet();
+
+  has(error: Error): boolean {
+    return this.past.has(error) || [...this.running].some((one) => one.dataflow.failure === error);
+  }
+}
+
 export class Pipeline {
   readonly dataflow: Dataflow;
   readonly #readers: [Table, Reader][] = [];
   readonly #imports: Shared[] = [];
 
   /** Is made while its dataflow is being built. */
-  constructor(readonly scope: Scope<number>) {
+  constructor(readonly scope: Scope<number>, readonly failures: Failures) {
+    failures.running.add(this);
     this.dataflow = scope.dataflow;
     ErrorLog.of(this.dataflow).throws = false;
   }
@@ -51,6 +62,8 @@ export class Pipeline {
   }
 
   dispose(): void {
+    this.failures.running.delete(this);
+    if (this.dataflow.failure) this.failures.past.add(this.dataflow.failure);
     for (const [table, reader] of this.#readers.splice(0)) table.readers.delete(reader);
     this.dataflow.dispose();
     for (const shared of this.#imports.splice(0)) release(shared);

@@ -71,7 +71,7 @@ export class Result implements Feed<Cell[], number> {
     this.#source?.cells.eachPassed((cells, weight) => this.#note(cells, -weight));
     this.#source = this.#snapshots = undefined;
     this.#cancels = true;
-    this.#failure = failure;
+    if (failure?.message !== this.#failure?.message) this.#failure = failure;
     if (failure) this.#tellStatus();
   }
 

@@ -9,24 +9,39 @@ import type { SelectStmt } from "../parse/tree.ts";
 import type { Catalogue, Table as Scannable, View as Expandable } from "../plan/catalogue.ts";
 import type { Plan, Query } from "../plan/plan.ts";
 import { nodesOf } from "../statements/lookup.ts";
-import type { Table } from "../tables/table.ts";
+import type { Index, Table } from "../tables/table.ts";
 import type { Cell } from "../types/type.ts";
 
 /** Plans a query in which each shared view is a table. */
 export function planLive(select: SelectStmt, schema: Schema, base: Catalogue = schema): Query {
-  const catalogue: Catalogue = {
-    relation(name): Scannable | Expandable | undefined {
-      const found = base.relation(name), view = schema.relation(name);
-      if (view?.kind !== "view" || !view.shared) return found;
-      const { plan } = planView(view, schema), { outputs: columns } = view;
-      const keys = plan.keys.filter((key) => key.every((column) => column < columns.length));
-      return { kind: "table", name, columns, keys, rows: largest(plan, schema) };
+  return planQuery(select, sharing(base, schema, new Map()), { live: true });
+}
+
+function sharing(
+  base: Catalogue,
+  schema: Schema,
+  seen: Map<Expandable, Scannable | Expandable>,
+): Catalogue {
+  const standIn = (found: Expandable): Scannable | Expandable => {
+    const view = schema.relation(found.name) as View;
+    if (view !== found || !view.shared) {
+      return { ...found, catalogue: sharing(found.catalogue!, schema, seen) };
+    }
+    const { plan } = planView(view, schema), { name, outputs } = view;
+    const columns = outputs.map(({ name }, i) => ({ name, type: plan.types[i] }));
+    const keys = plan.keys.filter((key) => key.every((column) => column < columns.length));
+    return { kind: "table", name, columns, keys, rows: largest(plan, schema) };
+  };
+  return {
+    relation(name) {
+      const found = base.relation(name);
+      if (found?.kind !== "view") return found;
+      return seen.get(found) ?? seen.set(found, standIn(found)).get(found);
     },
     names: () => base.names(),
     type: (name) => base.type?.(name),
     collation: base.collation,
   };
-  return planQuery(select, catalogue, { live: true });
 }
 
 const planned = new WeakMap<View, { readonly version: number; readonly query: Query }>();
@@ -49,19 +64,25 @@ function largest(plan: Plan, schema: Schema): number {
   return Math.max(0, ...sizes);
 }
 
-/** The tables and views behind some names, through views too. */
-export function sourcesOf(
-  names: Iterable<string>,
-  schema: Schema,
-  found: Set<Relation> = new Set(),
-): Set<Relation> {
-  for (const name of names) {
-    const relation = schema.relation(name);
-    if (relation === undefined || found.has(relation)) continue;
-    found.add(relation);
-    if (relation.kind === "view") sourcesOf(relation.widths.keys(), schema, found);
+/** What a plan takes for granted: the tables and views that it reads, and their unique indexes. */
+export class Premises {
+  readonly relations: readonly Relation[];
+  readonly #indexes: [Table, Index][];
+
+  constructor(names: Iterable<string>, readonly schema: Schema) {
+    this.relations = [...schema.sourcesOf(names)];
+    this.#indexes = this.relations.filter((relation) => relation.kind === "table").flatMap((
+      table,
+    ) =>
+      table.definition.indexes.filter(({ entries }) => entries.unique)
+        .map((index): [Table, Index] => [table, index])
+    );
   }
-  return found;
+
+  get hold(): boolean {
+    return this.relations.every((relation) => this.schema.relation(relation.name) === relation) &&
+      this.#indexes.every(([table, index]) => table.definition.indexes.includes(index));
+  }
 }
 
 /** An index of `CREATE INDEX` that a join can use in place of state of its own. */

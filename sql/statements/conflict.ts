@@ -2,7 +2,7 @@
 
 import { bindRow } from "../bind/row.ts";
 import { type Bindings, compileRow } from "../expressions/evaluate.ts";
-import { type Cell } from "../types/type.ts";
+import type { Cell } from "../types/type.ts";
 import { locate, type OnConflictClause, type RangeVar } from "../parse/tree.ts";
 import type { Index } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";

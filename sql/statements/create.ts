@@ -1,26 +1,27 @@
-/** The statements that make tables, views and types, or add to a table. */
+/** The statements that make tables and types, or add to a table. */
 
-import { nameOf, type Schema, unqualified, type View } from "../database/schema.ts";
+import { nameOf, type Schema, unqualified } from "../database/schema.ts";
 import type { Session } from "../database/session.ts";
 import type { Bindings } from "../expressions/evaluate.ts";
-import { planQuery } from "../optimise/optimise.ts";
+import { parse } from "../parse/parse.ts";
 import { bodiesOf, bodyOf, locate, names, only, tagOf, unsupported } from "../parse/tree.ts";
 import type * as Tree from "../parse/tree.ts";
-import type { Catalogue } from "../plan/catalogue.ts";
 import type { Named } from "../tables/objects.ts";
 import { Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
-import { enumOf, sameKind, type SqlType, typeName, unconstrained } from "../types/type.ts";
+import { enumOf, type SqlType, typeName, unconstrained } from "../types/type.ts";
 import { Assigner } from "./assignments.ts";
 import { addColumn, addConstraint } from "./columns.ts";
 import { noteOrigin, requireMayExist } from "./indexes.ts";
-import { nodesOf } from "./lookup.ts";
 import { Select } from "./select.ts";
 import type { Prepared } from "./statement.ts";
-import { parse } from "../parse/parse.ts";
 
-// The name for a new table or view, unless it is taken and the statement has `IF NOT EXISTS`.
-function newName(range: Tree.RangeVar, schema: Schema, mayExist?: boolean): string | undefined {
+/** The name for a new table or view, unless it is taken and the statement has `IF NOT EXISTS`. */
+export function newName(
+  range: Tree.RangeVar,
+  schema: Schema,
+  mayExist?: boolean,
+): string | undefined {
   if (range.relpersistence !== "p") unsupported("TEMPORARY or UNLOGGED", range.location);
   const name = nameOf(range);
   return schema.has(name) ? void requireMayExist(name, mayExist, range.location) : name;
@@ -98,11 +99,11 @@ function quote(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
-function queryOf(node: Tree.Node): Tree.SelectStmt {
+export function queryOf(node: Tree.Node): Tree.SelectStmt {
   return bodyOf(node, "SelectStmt") ?? unsupported(tagOf(node), locate(node));
 }
 
-function renamed(
+export function renamed(
   columns: readonly Named[],
   aliases: readonly Tree.Node[] | undefined,
   { relname, location }: Tree.RangeVar,
@@ -115,85 +116,6 @@ function renamed(
   const twice = named.find(({ name }, i) => named.findIndex((other) => other.name === name) < i);
   if (twice === undefined) return named;
   throw new SqlError("42701", `${action}: it has two columns "${twice.name}"`, { location });
-}
-
-// The plans whose result is worth keeping once for all. A join is not: a filter may shrink it a lot.
-const SUMMARIES = ["aggregate", "distinct", "top", "window", "fixpoint", "intersect", "except"];
-
-/** `CREATE VIEW` or `CREATE MATERIALIZED VIEW`. `widths` are those that it had before it was stored. */
-export function createView(
-  statement: Tree.ViewStmt | Tree.CreateTableAsStmt,
-  session: Session,
-  sql: string,
-  widths?: ReadonlyMap<string, number>,
-): void {
-  const { view, aliases, replace, withCheckOption, into, if_not_exists, query: tree } = statement as
-    & Tree.ViewStmt
-    & Tree.CreateTableAsStmt;
-  const range = view ?? into!.rel!, { location } = range, { schema } = session;
-  if (view && withCheckOption !== "NO_CHECK_OPTION") unsupported("WITH CHECK OPTION", location);
-  if (into?.skipData) unsupported("WITH NO DATA", location);
-  const old = replace ? schema.relation(nameOf(range)) : undefined;
-  const name = old?.name ?? newName(range, schema, if_not_exists);
-  if (name === undefined) return;
-  const select = queryOf(tree!), query = planQuery(select, frozen(schema, widths));
-  if (query.parameters.length > 0) {
-    throw new SqlError("42P02", `Cannot create view "${name}": it has a parameter`, { location });
-  }
-  const outputs = renamed(query.columns, aliases ?? into?.colNames, range);
-  if (old) requireReplaceable(old, outputs, query.relations, location);
-  const widthOf = (relation: Table | View) =>
-    (relation.kind === "table" ? relation.definition.columns : relation.outputs).length;
-  widths ??= new Map(query.relations.map((name) => [name, widthOf(schema.relation(name)!)]));
-  session.declare(schema.relations, name, {
-    kind: "view",
-    name,
-    query: select,
-    columns: outputs.map(({ name }) => name),
-    catalogue: frozen(schema, widths),
-    sql,
-    outputs,
-    widths,
-    types: [...schema.mentioned],
-    materialized: into !== undefined,
-    shared: into !== undefined || [...nodesOf(query.plan)].some((n) => SUMMARIES.includes(n.kind)),
-  });
-}
-
-// The schema without the columns that tables have gained since they had those widths.
-function frozen(schema: Schema, widths: ReadonlyMap<string, number> | undefined): Catalogue {
-  return schema.seenAs((relation) => {
-    const width = widths?.get(relation.name);
-    if (relation.kind === "view" || width === undefined) return relation;
-    const { kind, name, rows, primaryKey } = relation;
-    const isOld = (key?: readonly number[]) => key?.every((column) => column < width);
-    const columns = relation.columns.slice(0, width), keys = relation.keys.filter(isOld);
-    return {
-      kind,
-      name,
-      rows,
-      columns,
-      keys,
-      primaryKey: isOld(primaryKey) ? primaryKey : undefined,
-    };
-  });
-}
-
-function requireReplaceable(
-  old: Table | View,
-  outputs: readonly Named[],
-  reads: readonly string[],
-  location?: number,
-): void {
-  const refuse = (code: string, cause: string): never => {
-    throw new SqlError(code, `Cannot replace "${old.name}": ${cause}`, { location });
-  };
-  if (old.kind === "table" || old.materialized) return refuse("42809", "it is not a plain view");
-  if (reads.includes(old.name)) refuse("42P17", "it would read itself");
-  const lost = old.outputs.find(({ name, type }, i) =>
-    name !== outputs[i]?.name || !sameKind(type, outputs[i].type)
-  );
-  if (lost) refuse("42P16", `column "${lost.name}" must keep its place, name and type`);
 }
 
 export function createEnum({ typeName, vals }: Tree.CreateEnumStmt, session: Session): void {

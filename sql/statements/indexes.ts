@@ -12,7 +12,7 @@ import { type Canonical, HashIndex } from "../tables/hash_index.ts";
 import type { Index, Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import { keyMaker } from "../types/order.ts";
-import { type Cell } from "../types/type.ts";
+import type { Cell } from "../types/type.ts";
 import { NO_BINDINGS } from "./assignments.ts";
 
 /** What an index is on, and the conditions of the rows that it holds. */

@@ -8,7 +8,7 @@ import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
 import { Assigner, mentions, selectOf } from "./assignments.ts";
 import { onConflict } from "./conflict.ts";
-import { returning } from "./returning.ts";
+import { returning, targetRow } from "./returning.ts";
 import { Select } from "./select.ts";
 import type { Prepared } from "./statement.ts";
 
@@ -34,7 +34,7 @@ export function prepareInsert(statement: InsertStmt, session: Session): Prepared
   const context = { assigner, columns, listed: cols !== undefined, overriding, withClause };
   const source = sourceOf(bodyOf(selectStmt, "SelectStmt"), context);
   const resolve = onConflictClause && onConflict(onConflictClause, assigner, relation!);
-  const finish = returning(statement.returningClause, assigner, relation!);
+  const finish = returning(statement.returningClause, assigner, [targetRow(assigner, relation!)]);
   const places = all.map((column) => columns.indexOf(column));
   const complete = (values: (Cell | undefined)[]) =>
     places.map((place, column) => {

@@ -2,11 +2,11 @@
 
 import type { Session } from "../database/session.ts";
 import { parseStatements, type Statement } from "../parse/parse.ts";
-import { bodyOf, locate, type Node, only, tagOf, unsupported } from "../parse/tree.ts";
+import { bodyOf, locate, type Node, only, unsupported } from "../parse/tree.ts";
 import type { SelectStmt } from "../parse/tree.ts";
-import { SqlError } from "../types/error.ts";
+import { quoted, SqlError } from "../types/error.ts";
 import { type Cell, TEXT } from "../types/type.ts";
-import { alterTable, createEnum, createTable, createView, prepareTableAs } from "./create.ts";
+import { alterTable, createEnum, createTable, prepareTableAs } from "./create.ts";
 import { drop } from "./drop.ts";
 import { createIndex } from "./indexes.ts";
 import { prepareInsert } from "./insert.ts";
@@ -19,6 +19,7 @@ import {
   wrongCount,
 } from "./statement.ts";
 import { prepareDelete, prepareUpdate, truncate } from "./update.ts";
+import { createView } from "./views.ts";
 
 interface Step {
   readonly prepared: Prepared;
@@ -36,7 +37,8 @@ export class Script {
   constructor(text: string) {
     const statements = parseStatements(text);
     const kindAt = (at: number) => bodyOf(statements.at(at)?.node, "TransactionStmt")?.kind ?? "";
-    const isWrapped = /BEGIN|START/.test(kindAt(0)) && kindAt(-1) === "TRANS_STMT_COMMIT";
+    const isWrapped = /BEGIN|START/.test(kindAt(0)) && kindAt(-1) === "TRANS_STMT_COMMIT" &&
+      !bodyOf(statements[0].node, "TransactionStmt")!.options;
     this.#text = text;
     this.#statements = isWrapped ? statements.slice(1, -1) : statements;
   }
@@ -134,7 +136,9 @@ function explained(node: Node, session: Session): string[] {
 export function define(node: Node, session: Session, sql: string): void {
   session.schema.mentioned.clear();
   if ("CreateStmt" in node) return createTable(node.CreateStmt, session, sql);
-  if ("AlterTableStmt" in node) return alterTable(node.AlterTableStmt, session, sql);
+  if ("AlterTableStmt" in node && node.AlterTableStmt.objtype === "OBJECT_TABLE") {
+    return alterTable(node.AlterTableStmt, session, sql);
+  }
   if ("IndexStmt" in node) return createIndex(node.IndexStmt, session, sql);
   if ("ViewStmt" in node) return createView(node.ViewStmt, session, sql);
   if ("CreateTableAsStmt" in node) return createView(node.CreateTableAsStmt, session, sql);
@@ -145,6 +149,5 @@ export function define(node: Node, session: Session, sql: string): void {
     const message = "Cannot begin or end a transaction here: each call is one already";
     throw new SqlError("0A000", message, { hint: "Use db.transaction(fn) to join several" });
   }
-  const words = tagOf(node).replace(/Stmt$/, "").replace(/(?<=[a-z])(?=[A-Z])/g, " ");
-  unsupported(`the statement ${words.toUpperCase()}`, locate(node));
+  unsupported(`the statement ${quoted(sql)}`, locate(node));
 }

@@ -7,7 +7,6 @@ import { rowOrder } from "../lower/order.ts";
 import { planQuery } from "../optimise/optimise.ts";
 import type { SelectStmt } from "../parse/tree.ts";
 import type { Plan, Query } from "../plan/plan.ts";
-import type { Table } from "../tables/table.ts";
 import type { Cell, SqlType } from "../types/type.ts";
 import { candidates, type Lookup, lookupsOf, nodesOf } from "./lookup.ts";
 import { runOnce, type Sources } from "./once.ts";
@@ -57,9 +56,13 @@ export function prepareSelect(statement: SelectStmt, schema: Schema): Prepared {
 /** Tells whether the tables that a plan joins are still within a factor of 4 of their present sizes. */
 export function sizeCheck(plan: Plan, schema: Schema): () => boolean {
   const nodes = [...nodesOf(plan)];
-  const sizes = nodes.filter((node) => node.kind === "scan")
-    .map(({ table }) => schema.relation(table)).filter((table) => table?.kind === "table")
-    .map((table): [Table, number] => [table, table.rows + 16]);
   if (!nodes.some(({ kind }) => kind === "join")) return () => true;
-  return () => sizes.every(([{ rows }, then]) => rows + 16 < 4 * then && then < 4 * (rows + 16));
+  const sizeOf = (name: string) => {
+    const relation = schema.relation(name);
+    return 16 + (relation?.kind === "table" ? relation.rows : 0);
+  };
+  const sizes = nodes.filter((node) => node.kind === "scan")
+    .map(({ table }) => ({ table, then: sizeOf(table) }));
+  return () =>
+    sizes.every(({ table, then }) => sizeOf(table) < 4 * then && then < 4 * sizeOf(table));
 }

@@ -14,7 +14,7 @@ import { ROW_NUMBER } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
 import { Assigner, selectOf } from "./assignments.ts";
-import { returning } from "./returning.ts";
+import { borrow, borrowedName, returning, targetRow } from "./returning.ts";
 import { Select } from "./select.ts";
 import { outcomeMaker, type Prepared } from "./statement.ts";
 
@@ -50,22 +50,22 @@ export function prepareUpdate(statement: UpdateStmt, session: Session): Prepared
   const given = assignments.filter(({ node }) => node),
     defaults = assignments.filter(({ node }) => !node);
   const targets = [undefined, ...given.map(({ column, node }) => assigner.target(column, node))];
-  const tree = search(statement, fromClause, given.map(({ node }) => node!));
+  const target = targetRow(assigner, relation!), others: Node[] = [];
+  const clause = fromClause ? borrow(returningClause, target, others) : returningClause;
+  const tree = search(statement, fromClause, [...given.map(({ node }) => node!), ...others]);
   const select = new Select(tree, schema, { targets, parameters });
   const casts = given.map(({ column, node }, i) =>
     assigner.cast(column, select.query.columns[i + 1].type, locate(node))
   );
-  for (const { val, location } of bodiesOf(fromClause && returningClause?.exprs, "ResTarget")) {
-    const first = bodyOf(val, "ColumnRef")?.fields![0];
-    if (bodyOf(first, "A_Star")) unsupported("RETURNING * in an UPDATE with FROM", location);
-  }
-  const finish = returning(returningClause, assigner, relation!);
+  const lent = select.query.columns.slice(1 + given.length)
+    .map((column, i) => ({ name: borrowedName(i), columns: [{ ...column, hidden: true }] }));
+  const finish = returning(clause, assigner, [target, ...lent]);
   return {
     parameters: parameters.types,
     fits: select.fits,
     blame: assigner.blame,
     run(bindings, arrays) {
-      const found = select.rows(bindings), written: number[] = [];
+      const found = select.rows(bindings), written: number[] = [], borrowed: Cell[][] = [];
       session.touch(table);
       for (const values of found) {
         const row = values[0] as number;
@@ -74,11 +74,12 @@ export function prepareUpdate(statement: UpdateStmt, session: Session): Prepared
         const cells = table.read(row);
         for (let i = 0; i < given.length; i++) cells[given[i].column] = casts[i](values[i + 1]);
         for (const { column } of defaults) cells[column] = assigner.fill(column);
+        if (lent.length > 0) borrowed.push(values.slice(1 + given.length));
         table.remove(row);
         written.push(table.append(cells, found.length - written.length));
       }
       table.admit(written.length);
-      return finish(written, bindings, arrays);
+      return finish(written, bindings, arrays, borrowed);
     },
   };
 }
