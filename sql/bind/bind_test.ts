@@ -11,6 +11,8 @@ Deno.test("a near miss gets a suggestion", () => {
       ["SELECT vots FROM posts", "votes"],
       ["SELECT p.auther FROM posts p", "author"],
       ["SELECT post.id FROM posts", "posts"],
+      ["SELECT posts.id FROM posts p", "p"],
+      ["SELECT age AS years FROM users ORDER BY yeras", "years"],
       ["SELECT * FROM user_s", "users"],
       ["WITH recent AS (SELECT 1) TABLE resent", "recent"],
       ["SELECT * FROM users JOIN posts USING (teem)", "team"],

@@ -76,7 +76,7 @@ function source(
   const shown = alias?.colnames
     ? renamed(columns, names(alias.colnames), name, locate(node))
     : columns;
-  return { rel, ranges: [{ name, columns: shown }], order };
+  return { rel, ranges: [{ name, original: own, columns: shown }], order };
 }
 
 /** A column of a table, whose text has the database's collation if none of its own. */

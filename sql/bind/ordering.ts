@@ -40,7 +40,7 @@ export function bindItem(node: Node, outputs: readonly Named[], scope: Scope): E
   const alike = outputs.filter((output) => output.name === name);
   const different = new Map(alike.map((output) => [exprKey(output.expr), output]));
   return named([...different.values()], name!, alike.length > 1 ? locate(node) : undefined)?.expr ??
-    bind(node, scope);
+    bind(node, name === undefined ? scope : { ...scope, outputs });
 }
 
 /** An `ORDER BY` list. */

@@ -29,6 +29,8 @@ export interface Bound {
 /** An item of a `FROM` list. */
 export interface Range {
   readonly name?: string;
+  /** The name that an alias hides. */
+  readonly original?: string;
   readonly columns: readonly Named[];
   /** Its columns can be named only with its own name, as a join has taken them over. */
   readonly qualified?: boolean;
@@ -79,6 +81,8 @@ export interface Scope {
   /** The queries of a `WITH`. Each call gives new columns. */
   readonly queries?: ReadonlyMap<string, (location?: number) => Bound>;
   readonly block?: Block;
+  /** The columns of the select list, where they can be named. */
+  readonly outputs?: readonly Named[];
   /** What to call this place in a message. */
   readonly clause: string;
   readonly allows: readonly Feature[];
@@ -157,10 +161,11 @@ export function resolveRange(scope: Scope, parts: readonly string[], location?: 
   checkSchema({ schemaname: parts.at(-2), relname: name, location });
   const range = findRange(scope, name);
   if (range) return range;
-  const hint = suggest(
-    name,
-    levels(scope).flatMap(({ ranges }) => ranges.flatMap((r) => r.name ?? [])),
-  );
+  const ranges = levels(scope).flatMap((level) => level.ranges);
+  const alias = ranges.find(({ original }) => original === name)?.name;
+  const hint = alias
+    ? `Did you mean ${quoted(alias)}?`
+    : suggest(name, ranges.flatMap((range) => range.name ?? []));
   const message = `Cannot find the table ${
     quoted(name)
   }: no FROM entry of that name is visible here`;
@@ -179,10 +184,8 @@ export function resolveColumn(scope: Scope, parts: readonly string[], location?:
   }
   const range = parts.length === 1 ? findRange(scope, name) : undefined;
   if (range) return range.value ?? wholeRow(range, location);
-  const hint = suggest(
-    name,
-    candidates.flat().flatMap((column) => column.hidden ? [] : column.name),
-  );
+  const known = [...candidates.flat(), ...scope.outputs ?? []].filter((column) => !column.hidden);
+  const hint = suggest(name, known.map((column) => column.name));
   const message = `Cannot find the column ${quoted(parts.join("."))}: it does not exist`;
   throw new SqlError("42703", message, { location, hint });
 }

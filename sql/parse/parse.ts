@@ -68,8 +68,10 @@ function parseText(text: string) {
   } catch (error) {
     if (!hasSqlDetails(error)) throw error;
     if (/^(stack depth|memory exhausted)/.test(error.message)) throw tooDeep();
-    // The parser gives no SQLSTATE, but the grammar has only these two.
-    const code = /not (yet )?(implemented|supported)/.test(error.message) ? "0A000" : "42601";
+    // The parser gives no SQLSTATE, but nearly all of the grammar's are one of these.
+    const code = /(?<!syntax is )not (yet )?(implemented|supported)/.test(error.message)
+      ? "0A000"
+      : "42601";
     throw new SqlError(code, `Cannot parse the SQL: ${error.message}`, {
       location: error.sqlDetails!.cursorPosition,
     });
