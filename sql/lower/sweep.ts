@@ -72,8 +72,9 @@ export function asSweep(
   const reads = (exprs: readonly Expr[], side: number) =>
     columnsIn(exprs).some((i) => halves[side].columns.includes(i));
   for (const test of isTest ? conditions : type === "inner" ? filters : []) {
-    // Each side's value is worked out for all its rows, whether or not they have a match.
-    if (test.kind !== "call" || !(test.name in MIRRORED) || canFail(test)) continue;
+    if (test.kind !== "call" || !Object.hasOwn(MIRRORED, test.name)) continue;
+    // A filter before it may be what keeps it from failing.
+    if (!isTest && test !== filters[0] && canFail(test)) continue;
     const rest = filters.filter((filter) => filter !== test);
     for (const own of isTest ? [0] : [0, 1]) {
       const other = 1 - own, { plan, key } = halves[other];
@@ -83,6 +84,7 @@ export function asSweep(
       const isBound = isUnique && (on.length === 0 || isTotals(plan));
       if (!isTest && (!isBound || reads([...rest, ...outputs], other))) continue;
       const [a, b] = unify([test.args[at], test.args[1 - at]], test.name);
+      if (type === "anti" && canFail(a)) continue;
       return {
         rows: { ...halves[own], value: narrowed(a, halves[own].columns) },
         bounds: { ...halves[other], value: narrowed(b, halves[other].columns) },
@@ -103,8 +105,14 @@ export function lowerSweep<T>(context: Context<T>, sweep: Sweep, columns: number
   const key = references(bounds.plan, bounds.key);
   const marks = [bounds.value, TRUE, ...key, ...kept.map(({ type }) => constant(null, type))];
   const needed = [bounds.value, ...key.filter((_, i) => !nullSafe[i])];
-  const all = compute(context.rows(rows.plan), [], fields, bindings).concat(
-    compute(context.rows(bounds.plan), needed.map((expr) => isNull(expr, true)), marks, bindings),
+  // A value that can fail is worked out only for rows that a join would have compared.
+  const compared = (own: Side, other: Side) => {
+    const all = context.rows(own.plan), output = range(all.width);
+    const on = { leftKey: own.key, rightKey: other.key, nullsMatch: nullSafe, output };
+    return canFail(own.value) ? all.join(context.rows(other.plan), { kind: "semi", ...on }) : all;
+  };
+  const all = compute(compared(rows, bounds), [], fields, bindings).concat(
+    compute(compared(bounds, rows), needed.map((expr) => isNull(expr, true)), marks, bindings),
   );
   const order = sortingOf([
     { column: 0, descending: comparison.startsWith("<"), nullsFirst: true },
