@@ -99,6 +99,7 @@ const errors: Trial = {
     "SELECT json_object_agg(a, b ORDER BY a)::text FROM t",
     `WITH RECURSIVE c(n) AS (SELECT b FROM t UNION SELECT 4 / n FROM c) SELECT * FROM c`,
     "SELECT sum(a) FILTER (WHERE count(*) > 1) OVER () FROM t GROUP BY a",
+    "SELECT (SELECT max(b) FROM u WHERE u.a = x.a) FROM (t FULL JOIN u USING (a)) x GROUP BY a",
     "SELECT * FROM t LIMIT -1",
     "SELECT * FROM t OFFSET -1",
   ]),

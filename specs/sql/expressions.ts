@@ -92,6 +92,13 @@ export abstract class Expressions {
             this.aggregate(type, { own, outer: [] }, false, 0)
           } FROM ${from}${link})`;
         }),
+        nests && (() => {
+          const [from, own] = this.from([], 0, 0),
+            other = this.link(own, names.own, ["<>", "<>", "<", ">="]);
+          return `${not}EXISTS (SELECT FROM ${from} WHERE ${
+            this.link(own, names.own)
+          } AND ${other})`;
+        }),
         nests && (() => `${not}EXISTS (${query()})`),
         nests && (() => `${value()} ${not}IN (${query()})`),
         nests && (() => `${value()} ${comparison} ${random.pick(["ANY", "ALL"])} (${query()})`),

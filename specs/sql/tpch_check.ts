@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { DuckDBTypeId } from "@duckdb/node-api";
-import { Stream } from "../../timely/graph/stream.ts";
-import { Budget } from "../../timely/scheduler/budget.ts";
+import { workOf } from "./_work.ts";
 import { normal } from "./postgres.ts";
 import { Tpch } from "./tpch.ts";
 import { QUERIES } from "./tpch_queries.ts";
@@ -41,27 +40,6 @@ Deno.test("the 22 TPC-H queries stay equal to DuckDB's under inserts and deletes
     assert.ok(new Set(answers.map(String)).size > 1, `Q${i + 1} always gave the same`);
   });
 });
-
-// The rows that pass between operators during `action`, and the work that they charge for.
-function workOf(action) {
-  const { emit } = Stream.prototype, { spend } = Budget.prototype;
-  let work = 0;
-  Stream.prototype.emit = function (time, message) {
-    work += message.length;
-    return emit.call(this, time, message);
-  };
-  Budget.prototype.spend = function (amount) {
-    work += amount;
-    return spend.call(this, amount);
-  };
-  try {
-    action();
-  } finally {
-    Stream.prototype.emit = emit;
-    Budget.prototype.spend = spend;
-  }
-  return work;
-}
 
 // Nations and regions are left out: each has a fixed share of all rows.
 const GROWING = ["lineitem", "orders", "customer", "part", "partsupp", "supplier"];

@@ -6,7 +6,7 @@ import { type JoinExpr, locate, names, only } from "../parse/tree.ts";
 import { compute, define, join, map } from "../plan/build.ts";
 import { conjuncts, hasSubquery, overlaps } from "../plan/conditions.ts";
 import { attributesOf, dependsOn, idsOf } from "../plan/properties.ts";
-import type { Ordering, Relation } from "../plan/relation.ts";
+import type { Definition, Ordering, Relation } from "../plan/relation.ts";
 import { quoted, SqlError } from "../types/error.ts";
 import { suggest } from "../types/suggest.ts";
 import { attach, where } from "./attach.ts";
@@ -84,19 +84,21 @@ export function bindJoin(node: JoinExpr, first: Source, second: Source, scope: S
     throw new SqlError("42P10", message, { location: locate(node.rarg) });
   }
   const both = together(left.ranges, right.ranges, node.rarg);
-  const { condition, ranges } = node.isNatural || node.usingClause
+  const { condition, ranges, definitions } = node.isNatural || node.usingClause
     ? merge(node, left.ranges, right.ranges)
     : {
       condition: node.quals
         ? bindCondition(node.quals, within({ ...scope, ranges: both }, "JOIN/ON"))
         : TRUE,
       ranges: both,
+      definitions: [],
     };
-  const rel = type === "JOIN_INNER"
+  const joined = type === "JOIN_INNER"
     ? where(product(left.rel, right.rel), condition)
     : type === "JOIN_RIGHT"
     ? outerJoin("left", right.rel, left.rel, condition)
     : outerJoin(type === "JOIN_FULL" ? "full" : "left", left.rel, right.rel, condition);
+  const rel = map(joined, definitions);
   if (!node.alias) return { rel, ranges };
   const { aliasname: name, colnames } = node.alias;
   return {
@@ -157,7 +159,7 @@ function merge(node: JoinExpr, left: readonly Range[], right: readonly Range[]) 
   const shared = node.isNatural
     ? leftNames.filter((name) => rightNames.includes(name))
     : names(node.usingClause);
-  const tests: Expr[] = [];
+  const tests: Expr[] = [], definitions: Definition[] = [];
   const merged = shared.map((name, i): Named => {
     const action = `Cannot join using the column ${quoted(name)}`;
     const pair = sides.map((side, which) => {
@@ -174,12 +176,12 @@ function merge(node: JoinExpr, left: readonly Range[], right: readonly Range[]) 
     }
     const [a, b] = unify(pair, "JOIN/USING", location);
     tests.push(operator("=", pair, location));
-    const expr = node.jointype === "JOIN_FULL"
-      ? coalesce([a, b])
-      : node.jointype === "JOIN_RIGHT"
-      ? b
-      : a;
-    return { name, expr };
+    if (node.jointype !== "JOIN_FULL") {
+      return { name, expr: node.jointype === "JOIN_RIGHT" ? b : a };
+    }
+    // It is a column of its own, so that a subquery may read it once it is grouped by.
+    definitions.push(define(coalesce([a, b]), name));
+    return { name, expr: definitions[i].column };
   });
   const rest = sides.flat().filter(({ name }) => !shared.includes(name));
   const alias = node.join_using_alias
@@ -192,5 +194,6 @@ function merge(node: JoinExpr, left: readonly Range[], right: readonly Range[]) 
   return {
     condition: tests.length > 0 ? and(tests) : TRUE,
     ranges: [{ columns: [...merged, ...rest] }, ...hidden],
+    definitions,
   };
 }

@@ -26,7 +26,6 @@ import {
   BIGINT,
   type Cell,
   DOUBLE,
-  INTEGER,
   isFloat,
   isInteger,
   NUMERIC,
@@ -35,6 +34,7 @@ import {
 import {
   bitwise,
   counting,
+  decidedBy,
   decimalSum,
   distinct,
   extreme,
@@ -101,11 +101,8 @@ export function aggregate(call: Call, folder: Folder): Expr {
     case "any_value":
       return fold(extreme(-1), arg, type);
     case "bool_and":
-    case "bool_or": {
-      const decides = name === "bool_or", pick = (cell: Cell) => Number(cell === decides);
-      const found = fold(picking(WHOLE_SUM, pick), arg, INTEGER);
-      return invoke(name, [found], type, (n) => (n !== 0) === decides);
-    }
+    case "bool_or":
+      return fold(decidedBy(name === "bool_or"), arg, type);
     case "bit_and":
       return run(bitwise((ones, count) => ones === count, (a, b) => a & b), type);
     case "bit_or":

@@ -174,6 +174,16 @@ export function list(order: Sorting<never>): Fold {
   };
 }
 
+/** `truth` if any cell is that, and else its opposite. A group counts those that are. */
+export function decidedBy(truth: boolean): Fold {
+  return {
+    add: (found: number = 0, cell, weight) =>
+      (cell === truth ? found + weight : found) || undefined,
+    result: (found, count) => count === 0 ? null : (found !== undefined) === truth,
+    combine: (a: boolean, b: boolean) => a === truth ? a : b,
+  };
+}
+
 /** A bitwise fold of integers. A group keeps a count for each bit. */
 export function bitwise(
   isSet: (ones: number, count: number) => boolean,

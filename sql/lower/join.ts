@@ -10,16 +10,21 @@
 
 import { canRun } from "../../operators/plan/keyed.ts";
 import type { JoinOptions, Rows } from "../../operators/typed/mod.ts";
+import type { Bindings } from "../expressions/evaluate.ts";
 import { column, constant, type Expr } from "../expressions/expr.ts";
+import { and, booleanTest } from "../functions/mod.ts";
+import { isMissing } from "../plan/conditions.ts";
 import type { JoinKey, Plan } from "../plan/plan.ts";
 import {
   columnsIn,
   compute,
   type Context,
   type Indexed,
+  isUniqueOn,
   narrowed,
   type Node,
   range,
+  references,
 } from "./stages.ts";
 import { asSweep, lowerSweep } from "./sweep.ts";
 
@@ -80,6 +85,11 @@ function joinColumns<T>(context: Context<T>, plan: Node<"join">, columns: number
   const right = sideOf(plan.right, on.map((key) => key.right));
   if (conditions.length === 0 && type !== "full") return match(type, left, right, on, columns);
 
+  if (type === "semi" || type === "anti") {
+    const rows = filterByOne(plan, left, right, columns, bindings);
+    if (rows) return rows;
+  }
+
   const width = left.fields.length, types = [...plan.left.types, ...plan.right.types];
   const own = columns.filter((i) => i < width), others = columns.filter((i) => i >= width);
   const padded = (rows: Rows<T>, has: number[]) => {
@@ -115,4 +125,26 @@ function joinColumns<T>(context: Context<T>, plan: Node<"join">, columns: number
   if (type === "left") return rows;
   const rest = among("anti", right, inRight(testedRight), only(testedRight), inRight(others));
   return rows.concat(padded(rest, others));
+}
+
+// Where a row has at most one candidate, the condition of a semijoin or antijoin is just a filter.
+function filterByOne<T>(
+  plan: Node<"join">,
+  left: Indexed<T>,
+  right: Indexed<T>,
+  columns: number[],
+  bindings: Bindings,
+): Rows<T> | undefined {
+  const { on } = plan, isAnti = plan.type === "anti", required = on.find((key) => !key.nullSafe);
+  if (!isUniqueOn(plan.right, on.map((key) => key.right))) return undefined;
+  let { conditions } = plan;
+  if (isAnti) {
+    if (required === undefined) return undefined;
+    const key = column(left.fields.length + required.right, plan.right.types[required.right]);
+    conditions = [booleanTest(and([isMissing(key, true), ...conditions]), true, true)];
+  }
+  const read = [...new Set([...columns, ...columnsIn(conditions)])];
+  const narrow = (exprs: readonly Expr[]) => exprs.map((expr) => narrowed(expr, read));
+  const pairs = match(isAnti ? "left" : "inner", left, right, on, read);
+  return compute(pairs, narrow(conditions), narrow(references(plan, columns)), bindings);
 }

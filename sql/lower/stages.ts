@@ -49,6 +49,11 @@ export function allColumns({ types }: Plan): number[] {
   return range(types.length);
 }
 
+/** Whether no two rows of a node agree in those columns. */
+export function isUniqueOn({ keys }: Plan, columns: readonly number[]): boolean {
+  return keys.some((key) => key.every((i) => columns.includes(i)));
+}
+
 /** An expression for each of those columns of a node. */
 export function references({ types }: Plan, columns: readonly number[]): Expr[] {
   return columns.map((index) => column(index, types[index]));

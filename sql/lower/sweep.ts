@@ -12,7 +12,8 @@ import { overFrame } from "../../operators/aggregates/window_functions.ts";
 import type { Rows } from "../../operators/typed/mod.ts";
 import { withFigures } from "../../operators/typed/window.ts";
 import { canFail, column, constant, type Expr, FALSE, TRUE } from "../expressions/expr.ts";
-import { isNull, not, unify } from "../functions/mod.ts";
+import { not, unify } from "../functions/mod.ts";
+import { isMissing } from "../plan/conditions.ts";
 import type { Plan } from "../plan/plan.ts";
 import { BOOLEAN } from "../types/type.ts";
 import { sortingOf } from "./order.ts";
@@ -20,6 +21,7 @@ import {
   columnsIn,
   compute,
   type Context,
+  isUniqueOn,
   narrowed,
   type Node,
   range,
@@ -80,8 +82,7 @@ export function asSweep(
       const other = 1 - own, { plan, key } = halves[other];
       const at = test.args.findIndex((arg) => !reads([arg], other));
       if (at < 0 || reads([test.args[1 - at]], own)) continue;
-      const isUnique = plan.keys.some((unique) => unique.every((i) => key.includes(i)));
-      const isBound = isUnique && (on.length === 0 || isTotals(plan));
+      const isBound = isUniqueOn(plan, key) && (on.length === 0 || isTotals(plan));
       if (!isTest && (!isBound || reads([...rest, ...outputs], other))) continue;
       const [a, b] = unify([test.args[at], test.args[1 - at]], test.name);
       if (type === "anti" && canFail(a)) continue;
@@ -112,7 +113,7 @@ export function lowerSweep<T>(context: Context<T>, sweep: Sweep, columns: number
     return canFail(own.value) ? all.join(context.rows(other.plan), { kind: "semi", ...on }) : all;
   };
   const all = compute(compared(rows, bounds), [], fields, bindings).concat(
-    compute(compared(bounds, rows), needed.map((expr) => isNull(expr, true)), marks, bindings),
+    compute(compared(bounds, rows), needed.map((expr) => isMissing(expr, true)), marks, bindings),
   );
   const order = sortingOf([
     { column: 0, descending: comparison.startsWith("<"), nullsFirst: true },
@@ -121,7 +122,7 @@ export function lowerSweep<T>(context: Context<T>, sweep: Sweep, columns: number
   const isBound = { of: (row: readonly unknown[]) => row[1] || undefined, combine: () => true };
   const before = { start: { unit: "partition" }, end: { unit: "rows", offset: 0 } } as const;
   const swept = withFigures(all, range(key.length, 2), order, [overFrame(isBound, before, 0)]);
-  const isRow = not(column(1, BOOLEAN)), passes = isNull(column(fields.length, BOOLEAN), holds);
+  const isRow = not(column(1, BOOLEAN)), passes = isMissing(column(fields.length, BOOLEAN), holds);
   const outputs = kept.map(({ type }, i) => column(2 + key.length + i, type));
   return compute(swept, [isRow, passes], outputs, bindings);
 }

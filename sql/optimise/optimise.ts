@@ -10,6 +10,7 @@ import { decorrelate } from "./decorrelate.ts";
 import { factorDisjunctions } from "./factor_disjunctions.ts";
 import { foldConstants } from "./fold_constants.ts";
 import { inlineShared } from "./inline_shared.ts";
+import { narrowUnequal } from "./narrow_unequal.ts";
 import { numberVolatile } from "./number_volatile.ts";
 import { orderJoins } from "./order_joins.ts";
 import { placeColumns } from "./place_columns.ts";
@@ -38,5 +39,5 @@ function optimise(bound: Output): Plan {
   root = inlineShared(transform(root, (rel) => removeRedundant(decorrelate(rel))));
   root = orderJoins(transform(root, pushFilters));
   root = transform(transform(root, pushSemijoins), splitDisjunctions);
-  return placeColumns(transform(root, numberVolatile));
+  return placeColumns(transform(transform(root, narrowUnequal), numberVolatile));
 }

@@ -2,10 +2,11 @@
 
 import { constant, type Expr, withoutRelabels } from "../expressions/expr.ts";
 import { fold } from "../expressions/fold.ts";
-import { coerce, extreme, operator } from "../functions/mod.ts";
-import { filter } from "../plan/build.ts";
-import { isFragile, reads } from "../plan/conditions.ts";
-import type { Relation } from "../plan/relation.ts";
+import { coerce, extreme, keyOf, operator } from "../functions/mod.ts";
+import { compute, distinct, filter, join, use } from "../plan/build.ts";
+import { isFragile, reads, same } from "../plan/conditions.ts";
+import { attributesOf } from "../plan/properties.ts";
+import { type Relation, renumbered } from "../plan/relation.ts";
 import { BIGINT, isInteger } from "../types/type.ts";
 
 /** The functions that do not look past the current row's peers. */
@@ -17,18 +18,35 @@ export function ranksToTop(rel: Relation): Relation {
   const window = rel.input;
   if (!window.calls.every(({ name }) => RANKS.includes(name))) return rel;
   for (const { name, column } of window.calls) {
-    for (const condition of name === "dense_rank" ? [] : rel.conditions) {
+    for (const condition of rel.conditions) {
       const bound = upperBound(condition, column.index);
       if (!bound) continue;
       const { input, partition, order } = window;
       const { limit, exact } = bound;
-      const top: Relation = { kind: "top", input, partition, order, limit, ties: name === "rank" };
+      const first = { kind: "top", input, partition, order, limit, ties: name === "rank" } as const;
+      const top = name === "dense_rank" ? amongFirstValues(first) : first;
       // Once no condition reads the rank, the window stays only if the query shows it.
       const rest = rel.conditions.filter((other) => !exact || other !== condition);
       return filter({ ...window, input: top }, rest);
     }
   }
   return rel;
+}
+
+/** The rows whose sort keys are among those that `top` keeps of the distinct ones. */
+function amongFirstValues(top: Relation<"top">): Relation {
+  const { input, partition, order } = top, own = attributesOf(input);
+  const shared = compute(input, [...own, ...partition, ...order.map(({ expr }) => expr)]);
+  const keys = renumbered(shared.columns.slice(own.length)), other = use(shared);
+  const { rel, columns } = distinct({ rel: other, columns: other.columns.slice(own.length) });
+  const first = {
+    ...top,
+    input: rel,
+    partition: columns.slice(0, partition.length),
+    order: order.map((term, i) => ({ ...term, expr: columns[partition.length + i] })),
+  };
+  const level = keys.map((key, i) => same(keyOf(key), keyOf(columns[i])));
+  return join("semi", { kind: "use", shared, columns: [...own, ...keys] }, first, level);
 }
 
 /** The highest rank that passes `condition`, and whether all lower ones do. */
