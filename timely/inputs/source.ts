@@ -112,7 +112,11 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
         ),
       );
     }
-    this.#seal(commit);
+    // A commit that ends before anything more can be written, and cannot fail, needs no boundary.
+    const { waiting, writeAhead } = this.scheduler;
+    if (waiting > 0 || writeAhead || this.durable) return this.#seal(commit);
+    this.#isDirty = this.#isTimed = false;
+    this.unprime();
   }
 
   move(frontier: Minimal<T>): void {

@@ -76,8 +76,7 @@ export class Commits {
     scheduler.requireIdle("commit");
     signal?.throwIfAborted();
     if (scheduler.writeAhead || this.#turn) return await this.#commitInTurn(signal);
-    const spare = !scheduler.touched;
-    await this.#reach(this.#seal(), spare, signal);
+    await this.#reach(undefined, !scheduler.touched, signal);
   }
 
   #seal(): number {
@@ -128,10 +127,12 @@ export class Commits {
     await this.#reach(outcome.time = time, spare, signal);
   }
 
-  async #reach(time: number, spare: boolean, signal?: AbortSignal): Promise<void> {
+  // Works until `time` is complete. Without one, it first seals what has been written.
+  async #reach(time: number | undefined, spare: boolean, signal?: AbortSignal): Promise<void> {
     const scheduler = this.#scheduler, { router, pacer, lastFailure } = scheduler;
     scheduler.waiting++;
     try {
+      time ??= this.#seal();
       while (true) {
         const { left } = pacer;
         if (left <= 0) await pacer.yield();
