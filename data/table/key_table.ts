@@ -17,6 +17,7 @@ import { hashCells, hashTuples, sameCells, type Tuples } from "../columns/tuples
 import { newColumn, touch } from "./arrays.ts";
 import { fits, RowStore } from "./rows.ts";
 import { after, EXACT, home, put, refill, slotOf, slotsFor, unlink } from "./slots.ts";
+import { held } from "../size.ts";
 
 /** Where an entry's key is among its cells. A key of several cells ends here. */
 export const KEY = 0;
@@ -168,6 +169,11 @@ export class KeyTable<K, V> extends RowStore {
         this.write(entry, VALUE, values[start + i]);
       }
     }
+  }
+
+  /** What it holds. */
+  override get [held](): unknown[] {
+    return [...super[held], this.#segments];
   }
 
   /** A cell of an entry. */

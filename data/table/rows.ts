@@ -1,5 +1,6 @@
 import { thresholds } from "../thresholds.ts";
 import { newColumn, resized } from "./arrays.ts";
+import { held } from "../size.ts";
 
 /** Whether a packed block can hold a value. */
 export function fits(value: unknown): boolean {
@@ -34,6 +35,11 @@ export class RowStore {
     this.#packs = packs;
     this.width = width;
     this.#blocks = [newColumn(2 * width)];
+  }
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return [this.#blocks];
   }
 
   /** The array that holds a row, until the next `append` or `truncate`. */

@@ -177,6 +177,9 @@ Deno.test("the server is on loopback, and refuses other host names and origins",
     assert.equal(await status("/", { host }), 200);
   }
   assert.equal(await status("/page.js", { origin }), 200);
+  for (const host of ["tunnel.test", `127.0.0.1:${port}`]) {
+    assert.equal(await status("/frames", { host, origin: "https://tunnel.test" }), 426);
+  }
   for (const host of ["other.test", `127.0.0.1.other.test:${port}`]) {
     assert.equal(await status("/", { host }), 403);
     assert.equal(await status("/frames", { ...upgrade, host, origin: `http://${host}` }), 403);

@@ -10,6 +10,7 @@ export {
   type MonitorOptions,
   type MonitorRow,
   type OperatorStatistics,
+  type Watchable,
 } from "./monitor.ts";
 export {
   type DiagnosticsFrame,

@@ -14,13 +14,15 @@ import { LogRegistry } from "../../timely/logging/registry.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import { Worker } from "../../timely/worker.ts";
 import { writersOf } from "./arrangements.ts";
-import { operatorsOf, stepsOf } from "../../operators/plan/steps.ts";
+import { operatorsOf, type Step, stepsOf } from "../../operators/plan/steps.ts";
+import { show } from "../../data/values/mod.ts";
+import { runsOn } from "../../timely/logging/watched.ts";
 
 /** An operator's description, and what logs and its traces add to it. */
 export interface OperatorStatistics extends Omit<OperatorDescription, "heldBy"> {
   /** What keeps its frontier behind. */
   readonly heldBy: readonly HolderDescription[];
-  /** How many messages it has read since the monitor was made. */
+  /** How many messages the steps that it reads have sent since the monitor was made. */
   readonly messages: number;
   /** How many records those had. */
   readonly records: number;
@@ -38,6 +40,8 @@ export type MonitorRow =
   | Omit<NodeDescription, "operator"> & {
     readonly kind: "node";
     readonly dataflow: number;
+    /** How many updates the steps that it reads have sent since the monitor was made. */
+    readonly recordsIn: number;
     readonly operator: OperatorStatistics | null;
   };
 
@@ -47,8 +51,16 @@ export interface MonitorOptions {
   readonly interval?: number;
 }
 
-// How many failed dataflows stay in view.
-const FAILURES = 16;
+/** A worker, or something that runs on one, as a `Database` does. */
+export type Watchable = Worker | { readonly [runsOn]: Worker };
+
+interface Traffic {
+  messages: number;
+  records: number;
+}
+
+// How many dataflows that have finished or failed stay in view.
+const ENDED = 16;
 let monitors = 0;
 
 /**
@@ -72,37 +84,38 @@ let monitors = 0;
  * ```
  */
 export class Monitor implements Disposable {
-  readonly #watched: Worker;
-  readonly #interval: number;
+  /** The worker that it watches. */
+  readonly watched: Worker;
+  /** Milliseconds between samples. */
+  readonly interval: number;
   readonly #worker = new Worker();
   readonly #logger: Disposable;
-  readonly #traffic = new WeakMap<Operator<unknown>, { messages: number; records: number }>();
-  #failed: MonitorRow[][] = [];
+  // Each dataflow's steps, and what those that have a stream have sent.
+  readonly #watching = new Map<Dataflow, { steps: Step[]; stops: (() => void)[] }>();
+  readonly #sent = new WeakMap<Step, Traffic>();
+  #ended: MonitorRow[][] = [];
   #queries: { input: Input<MonitorRow>; dataflow: Dataflow; rows: MonitorRow[] }[] = [];
   #cancel: (() => void) | undefined;
 
-  /** Starts to watch `worker`. */
-  constructor(worker: Worker, { interval = 1000 }: MonitorOptions = {}) {
+  /** Starts to watch a worker or a database. */
+  constructor(subject: Watchable, { interval = 1000 }: MonitorOptions = {}) {
+    const worker = subject instanceof Worker ? subject : subject?.[runsOn];
+    if (!worker) {
+      throw new TypeError(`Cannot monitor ${show(subject)}: it is neither a Worker nor a Database`);
+    }
     if (!(interval >= 1 && interval < 2 ** 31)) {
       throw new RangeError(
         `Cannot monitor a worker every ${interval} ms: the interval is from 1 to 2^31`,
       );
     }
-    this.#watched = worker;
-    this.#interval = interval;
+    this.watched = worker;
+    this.interval = interval;
     this.#logger = LogRegistry.of(worker).insert<never>(
       {
         name: `diagnostics/${monitors++}`,
         translate: (event) => {
-          if (event.kind === "read") {
-            const { operator } = event.port;
-            let traffic = this.#traffic.get(operator);
-            if (!traffic) this.#traffic.set(operator, traffic = { messages: 0, records: 0 });
-            traffic.messages++;
-            traffic.records += lengthOf(event.data);
-          } else if (event.kind === "remove" && event.dataflow.failure) {
-            this.#failed = [...this.#failed.slice(1 - FAILURES), this.#rowsOf(event.dataflow)];
-          }
+          if (event.kind === "install") this.#count(event.dataflow);
+          else if (event.kind === "remove") this.#end(event.dataflow);
         },
       },
       () => {},
@@ -126,11 +139,11 @@ export class Monitor implements Disposable {
     this.#cancel?.();
     this.#queries = this.#queries.filter(({ dataflow }) => dataflow.state === "running");
     if (this.#queries.length === 0) return;
-    this.#cancel = schedulerOf(this.#watched).timers.clock.after(
-      this.#interval,
+    this.#cancel = schedulerOf(this.watched).timers.clock.after(
+      this.interval,
       () => this.sample(),
     );
-    const rows = [...this.#failed, ...this.#watched.dataflows.map((d) => this.#rowsOf(d))].flat();
+    const rows = [...this.#ended, ...this.watched.dataflows.map((d) => this.#rowsOf(d))].flat();
     for (const query of this.#queries) {
       for (const row of query.rows) query.input.remove(row);
       for (const row of query.rows = rows) query.input.insert(row);
@@ -142,6 +155,8 @@ export class Monitor implements Disposable {
   dispose(): void {
     this.#cancel?.();
     this.#logger[Symbol.dispose]();
+    for (const { stops } of this.#watching.values()) for (const stop of stops) stop();
+    this.#watching.clear();
     this.#worker.dispose();
   }
 
@@ -150,32 +165,57 @@ export class Monitor implements Disposable {
     this.dispose();
   }
 
+  #count(dataflow: Dataflow): void {
+    const steps = stepsOf(dataflow), stops: (() => void)[] = [];
+    this.#watching.set(dataflow, { steps, stops });
+    for (const step of steps.filter(({ streams }) => streams)) {
+      const sent = { messages: 0, records: 0 };
+      const count = (_time: unknown, data: unknown) => {
+        sent.messages++;
+        sent.records += lengthOf(data);
+      };
+      this.#sent.set(step, sent);
+      for (const stream of step.streams!) stops.push(stream.observe(count));
+    }
+  }
+
+  #end(dataflow: Dataflow): void {
+    if (dataflow.state !== "disposed") {
+      this.#ended = [...this.#ended.slice(1 - ENDED), this.#rowsOf(dataflow)];
+    }
+    this.#watching.delete(dataflow);
+  }
+
+  #received({ inputs }: Step): Traffic {
+    const all = inputs.map((input) => this.#sent.get(input) ?? this.#received(input));
+    const total = (of: keyof Traffic) => all.reduce((sum, sent) => sum + sent[of], 0);
+    return { messages: total("messages"), records: total("records") };
+  }
+
   #rowsOf(dataflow: Dataflow): MonitorRow[] {
-    const { nodes, holders, ...summary } = describeDataflow(dataflow);
-    const steps = stepsOf(dataflow);
-    const statistics = (description: OperatorDescription, id: number): OperatorStatistics => {
-      const operators = operatorsOf(steps[id]), writers = operators.flatMap(writersOf);
-      const traffic = operators.flatMap((operator) => this.#traffic.get(operator) ?? []);
+    const { nodes, holders, ...summary } = describeDataflow(dataflow),
+      { steps } = this.#watching.get(dataflow)!;
+    const rows = nodes.map(({ operator, ...node }): MonitorRow => {
+      const traffic = this.#received(steps[node.id]),
+        writers = operatorsOf(steps[node.id]).flatMap(writersOf);
       const total = (of: (writer: typeof writers[0]) => number) =>
         writers.reduce((n, w) => n + of(w), 0);
-      return {
-        ...description,
-        messages: traffic.reduce((n, { messages }) => n + messages, 0),
-        records: traffic.reduce((n, { records }) => n + records, 0),
-        heldBy: description.heldBy.map((at) => holders[at]),
+      const statistics = operator && {
+        ...operator,
+        ...traffic,
+        heldBy: operator.heldBy.map((at) => holders[at]),
         batches: total(({ trace }) => trace.storage.batches.length),
         unbatched: total(({ batcher }) => batcher.length),
         readers: total(({ trace }) => trace.readers.length),
       };
-    };
-    return [
-      { kind: "dataflow", ...summary },
-      ...nodes.map((node): MonitorRow => ({
+      return {
         ...node,
         kind: "node",
         dataflow: dataflow.id,
-        operator: node.operator && statistics(node.operator, node.id),
-      })),
-    ];
+        recordsIn: traffic.records,
+        operator: statistics,
+      };
+    });
+    return [{ kind: "dataflow", ...summary }, ...rows];
   }
 }

@@ -1,9 +1,11 @@
 /**
  * The files of the diagnostics page. They are strings, so that they travel with the package on any
- * registry. The script puts names into the page as text nodes only.
+ * registry.
  *
  * @module
  */
+
+import { SCRIPT } from "./script.ts";
 
 const HTML = `<!doctype html>
 <html lang="en">
@@ -29,147 +31,45 @@ const STYLE = `
   --held: light-dark(#a44a00, #ffb366);
   --loop: light-dark(#7a3fb0, #c49af0);
 }
-body { margin: 0; padding: 0 24px 24px; font: 14px system-ui, sans-serif; color: var(--ink); background: var(--paper) }
-header { display: flex; gap: 16px; align-items: baseline }
-h1 { font-size: 20px; margin: 16px 0 0 }
-h2 { font-size: 16px; margin: 16px 0 4px; overflow-wrap: anywhere }
-h2 small, header p, th, .stage, .scope { color: var(--faint); font-weight: normal }
-header p { margin: 0 }
-.flow { display: flex; align-items: start; overflow-x: auto }
-svg { flex: none }
+body { margin: 0; padding: 0 min(24px, 2vw) 24px; font: 14px system-ui, sans-serif; color: var(--ink); background: var(--paper) }
+header { position: sticky; top: 0; z-index: 4; height: 48px; display: flex; gap: 16px; align-items: center; background: var(--paper) }
+h1 { font-size: 20px; margin: 0 }
+header p { margin: 0; line-height: 16px }
+summary { padding: 10px 0; cursor: pointer; overflow-wrap: anywhere }
+h2 { display: inline; font-size: 16px }
+.state { margin-left: 8px }
+.state, header p, thead th, .stage, .id, .detail { color: var(--faint); font-weight: normal }
+.stale header p, .stale .state, .holders, .failure, .errors { color: var(--held) }
+.stale table { opacity: .6 }
+.failure, .errors { margin: 0 0 8px; overflow-wrap: anywhere }
+.failure:empty, .errors:empty { display: none }
+.flow { overflow: auto; max-height: calc(100dvh - 64px); scroll-margin-top: 48px }
+table { border-spacing: 0; min-width: 100%; font-variant-numeric: tabular-nums }
+th, td {
+  height: 28px; padding: 0 10px; box-sizing: border-box; text-align: left; font-weight: normal;
+  white-space: nowrap; box-shadow: inset 0 -1px var(--rule);
+}
+thead th { position: sticky; top: 0; z-index: 2; background: var(--paper) }
+.name {
+  position: sticky; left: 0; z-index: 1; background: var(--paper);
+  max-width: min(320px, 42vw); overflow: hidden; text-overflow: ellipsis;
+}
+thead .name { z-index: 3 }
+.id { display: inline-block; min-width: 2.2em }
+button { all: unset; cursor: pointer; line-height: 28px }
+button:focus-visible { outline: 2px solid var(--flow); outline-offset: -2px }
+[aria-sort=descending] button::after { content: " ▾" }
+[aria-expanded=true]::before { content: "▾ " }
+[aria-expanded=false]::before { content: "▸ " }
+td.graph:has(svg) { position: relative }
+svg { position: absolute; top: 0; left: 0 }
 path { fill: none; stroke: var(--flow); stroke-width: 1.5 }
 path.back { stroke: var(--loop); stroke-dasharray: 4 3 }
 circle { fill: var(--flow); stroke: var(--flow); stroke-width: 1.5 }
 circle.stage { fill: var(--paper) }
 circle.held { fill: var(--held); stroke: var(--held) }
-table { border-spacing: 0; flex: 1; font-variant-numeric: tabular-nums }
-th, td {
-  height: 24px; padding: 0 10px; box-sizing: border-box; line-height: 20px; text-align: left;
-  white-space: nowrap; overflow: hidden; text-overflow: ellipsis; max-width: 440px;
-  box-shadow: inset 0 -1px var(--rule);
-}
 .number { text-align: right }
 .time { background: linear-gradient(to left, var(--rule) var(--share), transparent 0) }
-.holders, .failure { color: var(--held) }
-`;
-
-const SCRIPT = String.raw`
-const ROW = 24, LANE = 20;
-const main = document.querySelector("main"), status = document.querySelector("[role=status]");
-const dataflows = new Map();
-
-function make(tag, attributes, ...children) {
-  const element = ["svg", "path", "circle"].includes(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
-  for (const name in attributes) element.setAttribute(name, attributes[name]);
-  for (const child of children.flat()) element.append(child);
-  return element;
-}
-
-// One node a row. Its stream keeps a lane down to its last reader; feedback climbs lanes of its own.
-function drawGraph(nodes, edges) {
-  const lastReader = nodes.map(({ id }) => id), sources = nodes.map(() => []);
-  for (const [from, to] of edges) {
-    lastReader[from] = Math.max(lastReader[from], to);
-    if (from < to) sources[to].push(from);
-  }
-  const busyUntil = [], lanes = [];
-  for (const { id } of nodes) {
-    const free = [...sources[id].map((from) => lanes[from]).sort((a, b) => a - b), ...busyUntil.keys()];
-    lanes[id] = free.find((lane) => busyUntil[lane] <= id) ?? busyUntil.length;
-    busyUntil[lanes[id]] = lastReader[id];
-  }
-  let width = busyUntil.length;
-  const x = (lane) => (lane + 0.5) * LANE, y = (id) => (id + 1.5) * ROW;
-  const paths = edges.map(([from, to]) => {
-    const start = x(lanes[from]), end = x(lanes[to]), bend = y(to) - ROW / 2;
-    const route = from < to
-      ? ["V", y(to - 1), "C", start, bend, end, bend, end, y(to)]
-      : ["H", x(width++), "V", y(to), "H", end];
-    return make("path", { class: from < to ? "" : "back", d: ["M", start, y(from), ...route].join(" ") });
-  });
-  const dots = nodes.map(({ id, operator }) => make("circle", {
-    cx: x(lanes[id]), cy: y(id), r: operator ? 4.5 : 3,
-    class: !operator ? "stage" : operator.heldBy.length > 0 ? "held" : "",
-  }));
-  const size = { width: (width + 0.5) * LANE, height: (nodes.length + 1) * ROW };
-  return make("svg", { ...size, role: "img", "aria-label": "The graph, flowing downwards" }, paths, dots);
-}
-
-const COUNTS = [["Rows", "rows"], ["Batches", "batches"], ["Readers", "readers"], ["Records in", "records"], ["Runs", "runs"]];
-const cell = (kind, text) => make("td", { class: kind, title: text }, text);
-const times = (list) => "{" + list.join(", ") + "}";
-
-function drawTable(nodes, scopes) {
-  const pathOf = (id) => scopes[id].parent === null ? [] : [...pathOf(scopes[id].parent), scopes[id].name];
-  const longest = nodes.reduce((most, { operator }) => Math.max(most, operator?.milliseconds ?? 0), 1e-9);
-  const holder = ({ node, kind, times: held }) =>
-    (kind === "messages" ? "messages for " : "") + nodes[node].name + " #" + node + " at " + times(held);
-  const rows = nodes.map(({ id, name, scope, operator }) => {
-    const names = [cell("number scope", String(id)), cell("name", name), cell("scope", pathOf(scope).join(" › "))];
-    if (!operator) return make("tr", { class: "stage" }, names, make("td", { colspan: COUNTS.length + 3 }));
-    const time = cell("number time", operator.milliseconds.toFixed(1));
-    time.style.setProperty("--share", 100 * operator.milliseconds / longest + "%");
-    return make("tr", {}, names,
-      COUNTS.map(([, key]) => cell("number " + key, operator[key] ? operator[key].toLocaleString("en") : "")),
-      time,
-      cell("frontier", operator.frontier.length > 0 ? times(operator.frontier) : "closed"),
-      cell("holders", operator.heldBy.map(holder).join("; ")));
-  });
-  const titles = (kind, list) => list.map((title) => make("th", { class: kind, scope: "col" }, title));
-  const head = make("tr", {}, titles("number", ["#"]), titles("", ["Operator", "Scope"]),
-    titles("number", [...COUNTS.map(([title]) => title), "Time, ms"]), titles("", ["Frontier", "Held back by"]));
-  return make("table", {}, make("thead", {}, head), make("tbody", {}, rows));
-}
-
-function draw({ section, summary, nodes }) {
-  const { name, state, asleep, failure, scopes, edges } = summary;
-  const scrolled = section.querySelector(".flow")?.scrollLeft ?? 0;
-  const flow = make("div", { class: "flow" }, drawGraph(nodes, edges), drawTable(nodes, scopes));
-  section.replaceChildren(
-    make("h2", {}, "Dataflow " + name + " ", make("small", {}, asleep ? "asleep until its input changes" : state)),
-    failure === null ? "" : make("p", { class: "failure" }, failure),
-    flow,
-  );
-  flow.scrollLeft = scrolled;
-}
-
-function apply({ worker, changes }) {
-  const touched = new Set();
-  for (const [row, weight] of changes.sort((a, b) => a[1] - b[1])) {
-    const id = row.kind === "node" ? row.dataflow : row.id;
-    if (!dataflows.has(id)) dataflows.set(id, { section: make("section", {}), nodes: [] });
-    touched.add(id);
-    if (row.kind === "node") dataflows.get(id).nodes[row.id] = row;
-    else dataflows.get(id).summary = weight > 0 ? row : undefined;
-  }
-  for (const id of [...touched].sort((a, b) => a - b)) {
-    const dataflow = dataflows.get(id);
-    if (dataflow.summary) {
-      draw(dataflow);
-      if (!dataflow.section.isConnected) main.append(dataflow.section);
-    } else {
-      dataflow.section.remove();
-      dataflows.delete(id);
-    }
-  }
-  status.textContent = "Live: worker " + worker + ", " + dataflows.size + (dataflows.size === 1 ? " dataflow" : " dataflows");
-}
-
-function connect() {
-  const socket = new WebSocket("ws://" + location.host + "/frames");
-  socket.onopen = () => {
-    dataflows.clear();
-    main.replaceChildren();
-  };
-  socket.onmessage = ({ data }) => apply(JSON.parse(data));
-  socket.onclose = () => {
-    status.textContent = "Disconnected: this is the last state seen";
-    setTimeout(connect, 2000);
-  };
-}
-connect();
 `;
 
 /** The page's files, by path. */

@@ -1,5 +1,4 @@
-import type { Worker } from "../../timely/worker.ts";
-import { Monitor, type MonitorOptions, type MonitorRow } from "./monitor.ts";
+import { Monitor, type MonitorOptions, type MonitorRow, type Watchable } from "./monitor.ts";
 import { ASSETS } from "./page.ts";
 
 /** Settings of {@linkcode serveDiagnostics}. */
@@ -16,7 +15,7 @@ export interface DiagnosticsOptions extends MonitorOptions {
 export interface DiagnosticsServer extends AsyncDisposable {
   /** Where the page is. */
   readonly url: string;
-  /** Closes its connections and stops watching the worker. */
+  /** Sends the final state, closes its connections and stops watching the worker. */
   dispose(): Promise<void>;
 }
 
@@ -26,6 +25,10 @@ export interface DiagnosticsFrame {
   readonly version: 1;
   /** The index of the watched worker. */
   readonly worker: number;
+  /** Milliseconds between samples. */
+  readonly interval: number;
+  /** Set, for a client that asked for beats, when the server is disposed of. */
+  readonly last?: true;
   /** Rows that came, with weight 1, and rows that went, with weight -1. */
   readonly changes: readonly (readonly [row: MonitorRow, weight: number])[];
 }
@@ -33,6 +36,8 @@ export interface DiagnosticsFrame {
 const MAX_CLIENTS = 32;
 // A client this many bytes behind is dropped; it can connect again for the current state.
 const MAX_BACKLOG = 16 << 20;
+
+const FAREWELL_MS = 500;
 
 const HEADERS = {
   "content-security-policy":
@@ -46,7 +51,7 @@ function refuse(status: number, cause: string): Response {
 }
 
 /**
- * Serves a live page about a worker's dataflows, in Deno. The page updates whenever the program
+ * Serves a live page about the dataflows of a worker or a database, in Deno. The page updates whenever the program
  * lets the event loop turn, as `commitAsync` does.
  *
  * @example
@@ -61,27 +66,31 @@ function refuse(status: number, cause: string): Response {
  * ```
  */
 export function serveDiagnostics(
-  worker: Worker,
+  subject: Watchable,
   options: DiagnosticsOptions = {},
 ): DiagnosticsServer {
   if (!("Deno" in globalThis)) throw new Error("Cannot serve diagnostics: the server needs Deno");
   const { port = 0, hostname = "127.0.0.1", hosts = [] } = options;
   const own = hostname.includes(":") ? `[${hostname}]` : hostname;
-  const known = ["127.0.0.1", "localhost", "[::1]", own, ...hosts].map((name) =>
-    name.toLowerCase()
-  );
-  const monitor = new Monitor(worker, options), sockets = new Set<WebSocket>();
+  const tunnels = hosts.map((name) => name.toLowerCase());
+  const known = ["127.0.0.1", "localhost", "[::1]", own.toLowerCase(), ...tunnels];
+  const monitor = new Monitor(subject, options), sockets = new Set<WebSocket>();
+  const farewells = new WeakMap<WebSocket, () => void>();
+  const { interval, watched: { index: worker } } = monitor;
 
-  function feed(socket: WebSocket): void {
-    const send = (changes: Iterable<unknown>) => {
+  // With `beats`, a frame goes out even if nothing has changed, so that silence means a blocked program.
+  function feed(socket: WebSocket, beats: boolean): void {
+    const send = (changes: Iterable<unknown>, last?: true) => {
       if (socket.bufferedAmount > MAX_BACKLOG) socket.close(4000, "Too far behind");
       if (socket.readyState !== WebSocket.OPEN) return;
-      socket.send(JSON.stringify({ version: 1, worker: worker.index, changes: [...changes] }));
+      socket.send(JSON.stringify({ version: 1, worker, interval, last, changes: [...changes] }));
     };
     const { view, scope } = monitor.query((rows) => ({ view: rows.view(), scope: rows.scope }));
     send(view.entries());
-    view.subscribe(send);
-    socket.addEventListener("close", () => scope.dataflow.dispose());
+    view.subscribe((changes) => send(changes));
+    if (beats) farewells.set(socket, () => send([], true));
+    const timer = beats ? setInterval(() => send([]), interval) : undefined;
+    socket.addEventListener("close", () => (clearInterval(timer), scope.dataflow.dispose()));
   }
 
   function answer(request: Request): Response {
@@ -91,11 +100,14 @@ export function serveDiagnostics(
     if (!host || !known.includes(host.hostname)) {
       return refuse(403, "the host name is not this server's");
     }
-    if (origin !== null && origin !== host.origin) {
+    // A tunnel may add TLS, and may give this server's own name as the host.
+    const from = URL.parse(origin ?? ""),
+      isOwn = from?.host === host.host || tunnels.includes(from?.hostname ?? "");
+    if (origin !== null && !isOwn) {
       return refuse(403, "the request is from another origin");
     }
     if (request.method !== "GET") return refuse(405, "only GET is served");
-    const path = URL.parse(request.url)?.pathname, asset = ASSETS.get(path ?? "");
+    const url = URL.parse(request.url), path = url?.pathname, asset = ASSETS.get(path ?? "");
     if (asset) {
       const headers = { ...HEADERS, "content-type": `${asset.type}; charset=utf-8` };
       return new Response(asset.text, { headers });
@@ -112,7 +124,7 @@ export function serveDiagnostics(
     }
     const { socket, response } = Deno.upgradeWebSocket(request);
     sockets.add(socket);
-    socket.onopen = () => stopped ? socket.close() : feed(socket);
+    socket.onopen = () => stopped ? socket.close() : feed(socket, url!.searchParams.has("beat"));
     socket.onclose = () => sockets.delete(socket);
     return response;
   }
@@ -126,10 +138,25 @@ export function serveDiagnostics(
       cause,
     });
   }
-  const dispose = () => {
+  async function stop(): Promise<void> {
+    monitor.sample();
     monitor.dispose();
-    for (const socket of sockets) if (socket.readyState === WebSocket.OPEN) socket.close(1000);
-    return stopped ??= server.shutdown();
-  };
+    const closings = [...sockets].filter(({ readyState }) => readyState === WebSocket.OPEN).map(
+      (socket) => {
+        farewells.get(socket)?.();
+        socket.close(1000);
+        return new Promise((closed) => socket.addEventListener("close", closed));
+      },
+    );
+    // The program may exit next, so the last frames get a moment to leave.
+    let timer;
+    await Promise.race([
+      Promise.all(closings),
+      new Promise((late) => timer = setTimeout(late, FAREWELL_MS)),
+    ]);
+    clearTimeout(timer);
+    await server.shutdown();
+  }
+  const dispose = () => stopped ??= stop();
   return { url: `http://${own}:${server.addr.port}/`, dispose, [Symbol.asyncDispose]: dispose };
 }

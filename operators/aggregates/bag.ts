@@ -13,6 +13,7 @@ import { thresholds } from "../../data/thresholds.ts";
 import { compare, equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Ordering } from "./order.ts";
+import { held } from "../../data/size.ts";
 
 // Never written to. Like every array of cells it can hold any value, so V8 sees one kind of array.
 const NONE: unknown[] = /* @__PURE__ */ [null].slice(1);
@@ -51,6 +52,11 @@ export class Bag<V> {
   #leaf = true;
   // The summaries of all that is below, each in a box, that have been made since it last changed.
   #summaries: [unknown][] | undefined = undefined;
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return [this.#cells];
+  }
 
   /** Whether it has no entry, not even a negative one. */
   get isEmpty(): boolean {

@@ -22,6 +22,8 @@ import { InOrder } from "../running/in_order.ts";
 import { addTerm, type Sum } from "./exact_sum.ts";
 import { cellOf, type GroupLayout, WEIGHT } from "./group_layout.ts";
 import * as subtotals from "./subtotals.ts";
+import { addCandidate } from "./extremes.ts";
+import { addValue } from "./values.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 
@@ -100,8 +102,21 @@ export class RunningGroups<T> extends InOrder<unknown, T, number> {
     this.#groups = new KeyTable();
   }
 
+  override get state(): unknown {
+    return this.#groups;
+  }
+
   override get rows(): number {
-    return this.#groups.size;
+    const groups = this.#groups, { adds } = this.#layout;
+    let rows = groups.size;
+
+    adds.forEach((add, index) => {
+      if (add !== addCandidate && add !== addValue) return;
+      for (let entry = 0; entry < groups.size; entry++) {
+        rows += groups.read(entry, cellOf(index)) as number;
+      }
+    });
+    return rows;
   }
 
   // Takes a message's weights and sums a group at a time, and returns the accumulators that are left.

@@ -212,6 +212,10 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
     this.#rows = 0;
   }
 
+  override get state(): unknown {
+    return this.#partitions;
+  }
+
   override get rows(): number {
     return this.#rows;
   }

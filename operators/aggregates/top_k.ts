@@ -112,6 +112,10 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
     this.#rows = 0;
   }
 
+  override get state(): unknown {
+    return this.#groups;
+  }
+
   override get rows(): number {
     return this.#rows;
   }

@@ -43,6 +43,10 @@ class Arrange<K, V, T, W> extends Operator<T> {
     this.writer.release();
   }
 
+  override get state(): unknown {
+    return this.writer.state;
+  }
+
   override get rows(): number {
     return this.writer.rows;
   }

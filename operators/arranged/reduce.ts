@@ -102,6 +102,10 @@ class Reduce<K, V, O, T, W, X> extends Operator<T> {
     this.writer?.release();
   }
 
+  override get state(): unknown {
+    return this.writer.state;
+  }
+
   override get rows(): number {
     return this.writer.rows + this.#deferred.length;
   }

@@ -89,6 +89,11 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
     return !batcher.paused;
   }
 
+  /** The pages of its trace. */
+  get state(): unknown {
+    return this.trace.storage.batches.map(({ pages }) => pages);
+  }
+
   /** How many updates it holds. */
   get rows(): number {
     return this.trace.length + this.batcher.length;
@@ -124,7 +129,9 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
     const { trace } = this, { dataflow, node } = this.#operator;
     if (trace.failure) return 0;
     try {
-      return trace.exert(fuel, idle);
+      const start = dataflow.stopwatch.start(fuel), work = trace.exert(fuel, idle);
+      dataflow.stopwatch.stop(start, node);
+      return work;
     } catch (cause) {
       const error = blame(node, cause);
       dataflow.fail(error);

@@ -83,9 +83,14 @@ export class ErrorSet {
 
   /** One of the errors that stand, from as far upstream as any of the first few. */
   any(): ErrorRecord | undefined {
-    return earliest(Array.from({ length: Math.min(this.size, 64) }, (_, entry) => {
-      return (this.#standing.read(entry, VALUE) as { record: ErrorRecord }).record;
-    }));
+    return earliest(this.first(64));
+  }
+
+  /** The records of up to `count` errors that stand. */
+  first(count: number): ErrorRecord[] {
+    const recordAt = (entry: number) =>
+      (this.#standing.read(entry, VALUE) as { record: ErrorRecord }).record;
+    return Array.from({ length: Math.min(this.size, count) }, (_, entry) => recordAt(entry));
   }
 
   /** Adds up the records that are due. Returns those whose errors stand now and did not before. */
@@ -144,7 +149,8 @@ export class ErrorLog {
   /** Its origins, by number. Every worker has the same. */
   readonly origins: Origin[] = [];
   readonly #dataflow: Dataflow;
-  readonly #all = new ErrorSet();
+  /** All its errors, as of the times that are complete where they arise. */
+  readonly standing: ErrorSet = new ErrorSet();
   readonly #followers = new Set<Follower>();
   readonly #upstream = new Map<GraphNode, Set<GraphNode>>();
 
@@ -172,7 +178,7 @@ export class ErrorLog {
 
   /** Adds a record on this worker alone. */
   add(record: ErrorRecord): void {
-    this.#all.pending.push(record);
+    this.standing.pending.push(record);
     if (this.#dataflow.state === "building") return;
     for (const { node, hear } of this.#followers) if (this.#reaches(record, node)) hear(record);
   }
@@ -207,7 +213,7 @@ export class ErrorLog {
 
   /** After a step: adds up what is complete, and reports a new error that would go unnoticed. */
   settle(): void {
-    const all = this.#all;
+    const all = this.standing;
     if (all.pending.length === 0) return;
     const fresh = all.advance((record) => this.#isComplete(record));
     const unheard = [...new Set(fresh.map(({ node }) => node))].filter((node) =>
@@ -218,7 +224,7 @@ export class ErrorLog {
   }
 
   #catchUp({ node, hear }: Follower): void {
-    for (const record of this.#all.records) if (this.#reaches(record, node)) hear(record);
+    for (const record of this.standing.records) if (this.#reaches(record, node)) hear(record);
   }
 
   // `node`, and all that lead to it.

@@ -100,6 +100,10 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
     this.#table = new KeyedTable();
   }
 
+  override get state(): unknown {
+    return this.#table.entries;
+  }
+
   override get rows(): number {
     return this.#table.entries.size;
   }

@@ -65,6 +65,10 @@ class Latest<K, V, T> extends InOrder<unknown, T, number> {
     this.#finishing = undefined;
   }
 
+  override get state(): unknown {
+    return this.#table.entries;
+  }
+
   override get rows(): number {
     return this.#table.entries.size;
   }

@@ -13,7 +13,7 @@ import { valueAt } from "../../data/columns/tuples.ts";
 import { lengthOf } from "../../timely/builders/ports.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
-import { sizeOf } from "../../trace/paging/size.ts";
+import { sizeOf } from "../../data/size.ts";
 import { Updates } from "../../trace/updates.ts";
 import { Import } from "../arranged/import.ts";
 

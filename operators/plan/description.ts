@@ -11,6 +11,10 @@ import { InputPort, type OutputPort, type Port } from "../../timely/progress/por
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import { operatorsOf, type Step, stepsOf } from "./steps.ts";
+import { sizeOfState } from "../../data/size.ts";
+import { Import } from "../arranged/import.ts";
+import { ErrorLog, errorOf } from "../errors/log.ts";
+import { holdersOf } from "./holders.ts";
 
 /** A scope of a dataflow. The outermost has id 0 and no parent. */
 export interface ScopeDescription {
@@ -24,9 +28,11 @@ export interface ScopeDescription {
 
 /** What an operator holds and has done. */
 export interface OperatorDescription {
-  /** How many rows, or groups, it holds on this worker. */
+  /** How many rows, or groups and the values that they keep, it holds on this worker. */
   readonly rows: number;
-  /** Time spent in it and in the stateless stages after it; short runs are sampled. */
+  /** About how many bytes those take in memory. */
+  readonly bytes: number;
+  /** The same as its node's. */
   readonly milliseconds: number;
   /** How often it has run. */
   readonly runs: number;
@@ -46,6 +52,10 @@ export interface NodeDescription {
   readonly name: string;
   /** The id of the scope that its output lies in. */
   readonly scope: number;
+  /** The part of a SQL query that it computes, if it is from one. */
+  readonly detail: string | null;
+  /** Time spent in it. Unless a log or monitor watches, only its first runs and large ones count. */
+  readonly milliseconds: number;
   /** Null for a stateless stage, which runs inside the operator before it. */
   readonly operator: OperatorDescription | null;
 }
@@ -58,6 +68,16 @@ export interface HolderDescription {
   readonly kind: "capability" | "messages";
   /** The least of the times. */
   readonly times: readonly string[];
+  /** For an import: what holds it back in the dataflow that it comes from. */
+  readonly causes: readonly string[];
+}
+
+/** A failure on a row that stands. */
+export interface ErrorDescription {
+  /** The id of the node where it arises, or is imported. */
+  readonly node: number;
+  /** Its message, which shows the row. */
+  readonly message: string;
 }
 
 /** A dataflow at one moment. */
@@ -70,6 +90,10 @@ export interface DataflowDescription {
   readonly state: DataflowState;
   /** Why it failed. */
   readonly failure: string | null;
+  /** How many errors stand. */
+  readonly errorCount: number;
+  /** Up to 20 of them. */
+  readonly errors: readonly ErrorDescription[];
   /** Whether commits skip it, since nothing has changed; its frontiers then stand still. */
   readonly asleep: boolean;
   /** Its scopes, outer before inner. */
@@ -81,6 +105,8 @@ export interface DataflowDescription {
   /** Everything that holds a time. */
   readonly holders: readonly HolderDescription[];
 }
+
+const SHOWN_ERRORS = 20;
 
 /** Describes a dataflow as it is now. */
 export function describeDataflow(dataflow: Dataflow): DataflowDescription {
@@ -94,77 +120,69 @@ export function describeDataflow(dataflow: Dataflow): DataflowDescription {
     return scopes.get(scope)!.id;
   };
   idOf(dataflow.root);
-  const held = state === "running" ? dataflow.ports.filter((port) => !port.counts.isEmpty) : [];
-  const steps = stepsOf(dataflow), blockers = findBlockers(dataflow, held, steps);
-  const ids = new Map(steps.map((step, id) => [step, id]));
-  const nodes = steps.map((node, id) => ({
-    id,
-    name: node.name,
-    scope: idOf(node.scope),
-    operator: describeOperator(operatorsOf(node), blockers.get(node) ?? []),
-  }));
+  const steps = stepsOf(dataflow), holders = holdersOf(dataflow, steps);
+  const ids = new Map(steps.map((step, id) => [step, id])), { standing } = ErrorLog.of(dataflow);
+  const nodes = steps.map((step, id) => {
+    const milliseconds = step.parts.reduce((sum, { elapsed }) => sum + elapsed, 0);
+    const heldBy = holders.flatMap(({ delays }, position) => delays.has(step) ? [position] : []);
+    const figures = figuresOf(operatorsOf(step)), { name, detail = null } = step;
+    const operator = figures && { ...figures, milliseconds, heldBy };
+    return { id, name, scope: idOf(step.scope), detail, milliseconds, operator };
+  });
   return {
     id,
     name,
     state,
     failure: failure?.message ?? null,
+    errorCount: standing.size,
+    errors: standing.first(SHOWN_ERRORS).map((record) => ({
+      node: steps.findIndex(({ parts }) => parts.includes(record.node)),
+      message: errorOf(record).message,
+    })),
     asleep,
     scopes: [...scopes.values()],
     nodes,
     edges: steps.flatMap((to, id) => to.inputs.map((from) => [ids.get(from)!, id] as const)),
-    holders: held.map((port) => ({
-      node: steps.findIndex(({ parts }) => parts.includes(port.operator.node)),
+    holders: holders.map(({ port, step, delays }) => ({
+      node: ids.get(step)!,
       kind: port instanceof InputPort ? "messages" : "capability",
       times: port.counts.frontier.map(show),
+      causes: delays.size > 0 ? causesOf(port.operator) : [],
     })),
   };
 }
 
-function describeOperator(
+function figuresOf(
   operators: Operator<unknown>[],
-  heldBy: number[],
-): OperatorDescription | null {
+): Omit<OperatorDescription, "milliseconds" | "heldBy"> | null {
   if (operators.length === 0) return null;
   const total = (of: (operator: Operator<unknown>) => number) =>
     operators.reduce((sum, operator) => sum + of(operator), 0);
   const { inputs, outputs } = operators.at(-1)!;
-  const ports: (InputPort<unknown, unknown> | OutputPort<unknown, unknown>)[] = outputs.length > 0
-    ? outputs
-    : inputs;
+  const ports: { frontier: readonly unknown[] }[] = outputs.length > 0 ? outputs : inputs;
   return {
     rows: total(({ rows }) => rows),
-    milliseconds: total(({ elapsed }) => elapsed),
+    bytes: total(({ state }) => sizeOfState(state)),
     runs: total(({ runs }) => runs),
     queued: total(({ inputs }) => inputs.reduce((sum, input) => sum + input.queued, 0)),
     frontier: [...new Set(ports.flatMap((port) => port.frontier.map(show)))],
-    heldBy,
   };
 }
 
-// For each node, the positions in `held` of the ports at or before it that are behind. A port is
-// behind if it holds a time before the last commit's, or before all that some other port holds.
-function findBlockers(
-  dataflow: Dataflow,
-  held: Port<unknown>[],
-  steps: Step[],
-): Map<Step, number[]> {
-  const blockers = new Map<Step, number[]>(), { lattice } = dataflow.root;
-  const readers = new Map(steps.map((step) => [step, [] as Step[]]));
-  for (const step of steps) for (const from of step.inputs) readers.get(from)!.push(step);
-  const times = held.map(({ counts, operator }) =>
-    counts.frontier.map((time) => operator.scope.rootTime(time))
-  );
-  let latest = times.flat().reduce((a, b) => lattice.join(a, b), lattice.minimum);
-  if (lattice as unknown === natural && !dataflow.asleep) {
-    latest = lattice.join(latest, dataflow.worker.time);
-  }
-  held.forEach((port, position) => {
-    if (times[position].every((time) => lattice.lessEqual(latest, time))) return;
-    const reached = new Set(steps.filter(({ parts }) => parts.includes(port.operator.node)));
-    for (const node of reached) {
-      blockers.set(node, [...blockers.get(node) ?? [], position]);
-      for (const reader of readers.get(node)!) reached.add(reader);
-    }
+// For an import: the sources before the imported trace that hold the earliest times.
+function causesOf(operator: Operator<unknown>): string[] {
+  const origin = operator instanceof Import ? operator.origin : undefined;
+  if (origin === undefined) return [];
+  const { dataflow } = origin.scope, { lattice } = dataflow.root, before = new Set([origin]);
+  for (const { inputs } of before) for (const input of inputs) before.add(input);
+  const { frontier } = operator.outputs[0];
+  return [...before].flatMap(({ operator: source, name }) => {
+    const held = source?.inputs.length === 0
+      ? source.outputs.flatMap((port) => port.counts.frontier)
+      : [];
+    if (!held.some((time) => frontier.some((own) => lattice.lessEqual(time, own)))) return [];
+    const further = causesOf(source!),
+      own = `${name} of dataflow "${dataflow.name}" at ${held.map(show).join(" and ")}`;
+    return further.length > 0 ? further : [own];
   });
-  return blockers;
 }

@@ -51,9 +51,10 @@ function lagsOf({ nodes, edges, holders }: DataflowDescription): Map<number, str
   for (const { id, operator } of nodes) {
     if (read.has(id) || !operator?.heldBy.length) continue;
     const causes = operator.heldBy.map((position) => {
-      const { node, kind, times } = holders[position];
+      const { node, kind, times, causes } = holders[position];
       const what = kind === "messages" ? "messages for " : "";
-      return `${what}#${node} ${nodes[node].name} at ${times.join(" and ")}`;
+      const own = `${what}#${node} ${nodes[node].name} at ${times.join(" and ")}`;
+      return causes.length === 0 ? own : `${causes.join("; ")}, through ${own}`;
     });
     lags.set(id, `at ${operator.frontier.join(" and ")}, held back by ${causes.join("; ")}`);
   }
@@ -78,6 +79,7 @@ function textOf(graph: DataflowDescription): string[] {
   return [
     `dataflow "${name}": ${state}${failure === null ? "" : `. ${failure}`}`,
     ...lines,
+    ...graph.errors.map(({ node, message }) => `  #${node} has an error. ${message}`),
     ...Array.from(lagsOf(graph), ([id, lag]) => `  #${id} ${nodes[id].name} is ${lag}`),
   ].map((line) => line.replace(/\p{Cc}/gu, (control) => `\\u{${hex(control)}}`));
 }

@@ -77,6 +77,8 @@ export class PlanNode<R, T> {
   readonly consumers: AnyNode[] = [];
   /** How many operators and stages its dataflow had when it was written. */
   readonly position: number;
+  /** Describes the part of a SQL query that it computes. */
+  detail: (() => string) | undefined = undefined;
   #signed: boolean | undefined;
   #lower: (() => R) | undefined;
   #result: R | undefined = undefined;

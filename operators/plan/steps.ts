@@ -2,6 +2,7 @@ import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { type AnyNode, Plan } from "./node.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
+import type { Stream } from "../../timely/graph/stream.ts";
 
 /** One thing that the user wrote: a node of the plan, or an operator or stage outside it. */
 export interface Step {
@@ -9,6 +10,10 @@ export interface Step {
   readonly name: string;
   /** Where its result lies. */
   readonly scope: Scope<unknown>;
+  /** The part of a SQL query that it computes. */
+  readonly detail: string | undefined;
+  /** What it sends, unless it passes on what it reads with no work of its own. */
+  readonly streams: readonly Stream<unknown, unknown>[] | undefined;
   /** The steps that it reads. */
   readonly inputs: Step[];
   /** The operators and stages that do its work. A shared index goes with the first to want it. */
@@ -34,7 +39,13 @@ export function stepsOf(dataflow: Dataflow): Step[] {
   const steps = new Map(
     written.map((
       one,
-    ): [unknown, Step] => [one, { name: one.name, scope: one.scope, inputs: [], parts: [] }]),
+    ): [unknown, Step] => [one, {
+      name: one.name,
+      scope: one.scope,
+      ...detailsOf(one),
+      inputs: [],
+      parts: [],
+    }]),
   );
 
   const ownerOf = (one: AnyNode | GraphNode | undefined): Step | undefined =>
@@ -55,6 +66,12 @@ export function stepsOf(dataflow: Dataflow): Step[] {
 /** The operators among a step's parts. */
 export function operatorsOf({ parts }: Step): Operator<unknown>[] {
   return parts.flatMap(({ operator }) => operator ?? []);
+}
+
+function detailsOf(one: AnyNode | GraphNode): Pick<Step, "detail" | "streams"> {
+  if (!("consumers" in one)) return { detail: undefined, streams: one.streams };
+  const { stream } = Object(one.isLowered && one.lowered);
+  return { detail: one.detail?.(), streams: stream && [stream] };
 }
 
 function positionOf(one: AnyNode | GraphNode): number {

@@ -158,6 +158,13 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     this.#sides = [];
   }
 
+  override get state(): unknown {
+    return [
+      this.#table?.keys,
+      ...this.#sides.flatMap(({ lists, backlog }) => [lists, backlog.messages]),
+    ];
+  }
+
   override get rows(): number {
     return this.#sides.reduce((sum, { rows }) => sum + rows, this.order.rows);
   }

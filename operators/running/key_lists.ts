@@ -24,6 +24,7 @@ import { sameCells } from "../../data/columns/tuples.ts";
 import { equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Column } from "../../data/columns/column.ts";
+import { held } from "../../data/size.ts";
 
 /** A list with no rows, and the end of a chain. */
 export const NONE = -1;
@@ -99,6 +100,11 @@ export class KeyLists {
   /** Starts empty. */
   constructor(readonly cell: number, readonly width: number) {
     this.#pools = [new Pool(width), new Pool(width)];
+  }
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return this.#pools;
   }
 
   /** The pool that a chain lies in. Its first row is half of `list`. */

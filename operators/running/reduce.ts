@@ -143,6 +143,10 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     this.#backlog?.clear();
   }
 
+  override get state(): unknown {
+    return [this.#keys, this.#backlog.messages];
+  }
+
   override get rows(): number {
     return this.#cells / 2 + this.#backlog.size;
   }

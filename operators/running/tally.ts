@@ -3,6 +3,7 @@ import type { Algebra } from "../../data/weights/algebra.ts";
 import { type Column, ONES } from "../../data/columns/column.ts";
 import type { Tuples } from "../../data/columns/tuples.ts";
 import type { Fuel } from "../../trace/layout.ts";
+import { held } from "../../data/size.ts";
 
 /** Hears how totals change. A total of zero is given as `undefined`. */
 export interface TallyListener<D, W> {
@@ -25,6 +26,11 @@ export class Tally<D, W> {
   /** Starts empty. */
   constructor(readonly weights: Algebra<W>, readonly width?: number) {
     this.#table = new KeyTable(BLANK, width || 1);
+  }
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return [this.#table];
   }
 
   /** How many records it holds. */

@@ -79,6 +79,11 @@ export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
     this.#tuples = this.#others = undefined;
   }
 
+  /** What it holds. */
+  override get state(): unknown {
+    return [this.#tuples, this.#others];
+  }
+
   /** How many records it holds. */
   override get rows(): number {
     return (this.#tuples?.size ?? 0) + (this.#others?.size ?? 0);

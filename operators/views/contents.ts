@@ -138,6 +138,11 @@ export class Contents<D, T, W> extends Totals<D, T, W> {
     this.#held?.forEach((record, change) => visit(record, this.weights.negate!(change)));
   }
 
+  /** What it holds. */
+  override get state(): unknown {
+    return [super.state, this.#table, this.#sorted, this.#byKey];
+  }
+
   /** How many records it holds. */
   override get rows(): number {
     return this.#table?.size ?? super.rows;

@@ -5,6 +5,7 @@ import { Bag, Place } from "../aggregates/bag.ts";
 import { ASCENDING } from "../aggregates/order.ts";
 import type { Feed } from "./feeds.ts";
 import { notPair, timesListed } from "./sorted_copy.ts";
+import { held } from "../../data/size.ts";
 
 const place = /* @__PURE__ */ new Place<unknown>(0);
 
@@ -13,6 +14,11 @@ export class KeyIndex implements Feed<unknown, number> {
   // A key's one value of weight 1, or else a bag of them.
   readonly #keys = new KeyTable<unknown, unknown>();
   readonly #unkeyed = new Bag<unknown>();
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return [this.#keys];
+  }
 
   /** Adds to a record's weight. */
   changed(record: unknown, weight: number): void {

@@ -163,6 +163,10 @@ class Ordered<D, T> extends InOrder<D, T, number> {
     this.tracker?.release();
   }
 
+  override get state(): unknown {
+    return [this.#all, this.#shown];
+  }
+
   override get rows(): number {
     return this.#entries;
   }

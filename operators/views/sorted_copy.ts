@@ -4,6 +4,7 @@ import { compare, copy, show } from "../../data/values/mod.ts";
 import { isPair } from "../../trace/updates.ts";
 import { Bag, Place } from "../aggregates/bag.ts";
 import { ASCENDING, type Sorting } from "../aggregates/order.ts";
+import { held } from "../../data/size.ts";
 
 /** A value for a reader: a copy, except for flat frozen objects, which no one can change. */
 export function handOut<D>(value: D): D {
@@ -104,6 +105,11 @@ export class SortedCopy<D> {
   constructor(copies: Pick<Copies<D>, "of">, sorting?: Sorting<D>) {
     this.#sorting = sorting ?? { order: ASCENDING, keyOf: sortKey };
     this.#copies = copies;
+  }
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return [this.#records];
   }
 
   /** Adds to a record's weight. */

@@ -3,6 +3,7 @@ import { AHEAD, KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts
 import type { Fuel } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { TallyListener } from "../running/tally.ts";
+import { held } from "../../data/size.ts";
 
 // Stands for a removed value until the entries found with it are no longer needed.
 const GONE = {};
@@ -19,6 +20,11 @@ export class Table<D> {
   // The first message, and the first row of it, that has not been applied.
   #message = 0;
   #row = 0;
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return [this.#values];
+  }
 
   /** How many rows it holds. */
   get size(): number {

@@ -9,6 +9,8 @@ import { checkCollation } from "../types/names.ts";
 import { Schema } from "./schema.ts";
 import { Session } from "./session.ts";
 import { TableHandle } from "./table_handle.ts";
+import { runsOn } from "../../timely/logging/watched.ts";
+import type { Worker } from "../../timely/worker.ts";
 
 /** Settings of a {@linkcode Database}. */
 export interface DatabaseOptions {
@@ -113,6 +115,11 @@ export class Database implements Disposable {
     return query;
   }
 
+  /** Lets `serveDiagnostics` and `Monitor` watch its live queries. */
+  get [runsOn](): Worker {
+    return this.#session.dataflows.worker;
+  }
+
   /** Reads and writes the rows of a table as objects. */
   table<R extends object = Row>(name: string): TableHandle<R> {
     if (typeof name !== "string") {
@@ -172,6 +179,7 @@ export class Database implements Disposable {
     session.requireOpen(action);
     requireList(parameters);
     return session.dataflows.open(
+      sql,
       this.#scripts.get(sql).query(action),
       parameters,
       wantsArrays(options),

@@ -29,6 +29,7 @@ import { indexesFor, planLive, planView, Premises } from "./sharing.ts";
 /** A live query, and what it runs on at present. */
 interface Running {
   readonly select: SelectStmt;
+  readonly text: string;
   readonly values: readonly unknown[];
   readonly result: Result;
   /** Absent while the query does not fit the schema. */
@@ -42,8 +43,8 @@ interface Planned {
 }
 
 export class Dataflows {
-  readonly #worker = new Worker();
-  readonly #host: Dataflow = this.#worker.dataflow((scope) => scope.dataflow, { name: "database" });
+  readonly worker: Worker = new Worker();
+  readonly #host: Dataflow = this.worker.dataflow((scope) => scope.dataflow, { name: "database" });
   readonly #session: Session;
   readonly #schema: Schema;
   readonly #running = new Set<Running>();
@@ -61,7 +62,12 @@ export class Dataflows {
   }
 
   /** Starts a live query on what has been committed. It is ready after the next `run`. */
-  open<R>(select: SelectStmt, values: readonly unknown[], arrays: boolean): LiveQuery<R> {
+  open<R>(
+    text: string,
+    select: SelectStmt,
+    values: readonly unknown[],
+    arrays: boolean,
+  ): LiveQuery<R> {
     const query = this.#plan(select), { redefined } = this.#session;
     const unsettled = [...this.#schema.sourcesOf(query.relations)]
       .find(({ name }) => redefined.includes(name));
@@ -70,7 +76,12 @@ export class Dataflows {
       throw new SqlError("55000", `Cannot start a live query: ${cause}`);
     }
     // The values are converted again after a change of schema, when the caller's may have changed.
-    const running = { select, values: values.map(kept), result: new Result(this.#host, arrays) };
+    const running = {
+      text,
+      select,
+      values: values.map(kept),
+      result: new Result(this.#host, arrays),
+    };
     this.#start(running, query, values);
     this.#running.add(running);
     return new LiveQuery(running.result, () => this.#close(running));
@@ -104,7 +115,7 @@ export class Dataflows {
     if (!this.#due) return;
     this.#due = this.#isUrgent = false;
     try {
-      this.#worker.commit();
+      this.worker.commit();
     } catch (error) {
       this.#absorb(error);
     }
@@ -116,7 +127,7 @@ export class Dataflows {
     // So that a read in the meantime does not take the work over.
     this.#due = false;
     try {
-      await this.#worker.commitAsync();
+      await this.worker.commitAsync();
     } catch (error) {
       this.#session.requireOpen("finish the work");
       this.#absorb(error);
@@ -146,7 +157,7 @@ export class Dataflows {
 
   dispose(): void {
     for (const running of this.#running) this.#close(running);
-    this.#worker.dispose();
+    this.worker.dispose();
     this.#due = false;
   }
 
@@ -174,7 +185,7 @@ export class Dataflows {
   #start(running: Running, query: Query, values: readonly unknown[]): void {
     const parameters = parameterConverter(query)(values);
     if (parameters.length < values.length) throw wrongCount(parameters.length, values.length);
-    const [pipeline, cells] = this.#build("query", query.plan, parameters, (rows) => {
+    const [pipeline, cells] = this.#build(running.text, query.plan, parameters, (rows) => {
       return new Contents(rows.inFields().flow) as Cells;
     });
     running.built = { query, pipeline, premises: new Premises(query.relations, this.#schema) };
@@ -231,7 +242,7 @@ export class Dataflows {
     let pipeline: Pipeline | undefined;
     this.#due = true;
     try {
-      const made = this.#worker.dataflow(
+      const made = this.worker.dataflow(
         (scope) => build(pipeline = new Pipeline(scope, this.#failures)),
         {
           name,

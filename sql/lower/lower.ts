@@ -19,6 +19,8 @@ import { lowerJoin } from "./join.ts";
 import { allColumns, compute, type Context, eachRow, type Indexed, type Node } from "./stages.ts";
 import { lowerTop } from "./top.ts";
 import { lowerWindow } from "./window.ts";
+import { Plan as EnginePlan } from "../../operators/plan/node.ts";
+import { describe } from "../plan/explain.ts";
 
 /** Where a plan's tables and parameters come from. */
 export interface Environment<T> extends Bindings {
@@ -84,7 +86,10 @@ class Lowering<T> implements Context<T> {
     if (!this.#lowered.has(plan)) {
       const iteration = this.#iteration;
       const isOutside = iteration && !this.#facts.get(plan)!.loops.has(iteration.id);
-      const rows = isOutside ? iteration.outer.rows(plan).enter(this.scope) : this.#lower(plan);
+      const rows = this.#described(
+        [plan],
+        () => isOutside ? iteration.outer.rows(plan).enter(this.scope) : this.#lower(plan),
+      );
       this.#lowered.set(plan, rows);
     }
     return this.#lowered.get(plan)!;
@@ -146,6 +151,14 @@ class Lowering<T> implements Context<T> {
     }
   }
 
+  // Tells diagnostics that the engine's nodes which `make` adds compute `plans`, unless they know.
+  #described(plans: readonly Plan[], make: () => Rows<T>): Rows<T> {
+    const { nodes } = EnginePlan.of(this.scope.dataflow), first = nodes.length, rows = make();
+    const detail = plans.length > 0 ? () => plans.map(describe).join("; ") : undefined;
+    for (let id = first; id < nodes.length; id++) nodes[id].detail ??= detail;
+    return rows;
+  }
+
   // Whether a node may be merged into its parent.
   #isOwn(plan: Plan): boolean {
     const { parents, loops } = this.#facts.get(plan)!;
@@ -155,14 +168,19 @@ class Lowering<T> implements Context<T> {
   // A projection, the filters beneath it and a join beneath those go together, so that the join
   // stores and gives only what is read.
   #select(plan: Plan, outputs: readonly Expr[] | undefined, isOwn: boolean): Rows<T> {
-    const conditions: Expr[] = [];
+    const conditions: Expr[] = [], merged: Plan[] = [];
     outputs ??= plan.types.map((type, index) => ({ kind: "column", index, type }));
     for (; isOwn && plan.kind === "filter"; isOwn = this.#isOwn(plan = plan.input)) {
       conditions.unshift(...plan.conditions);
+      merged.unshift(plan);
     }
-    return isOwn && plan.kind === "join"
-      ? lowerJoin(this, plan, conditions, outputs)
-      : compute(this.rows(plan), conditions, outputs, this.bindings);
+    const input = plan;
+    return isOwn && input.kind === "join"
+      ? this.#described([input, ...merged], () => lowerJoin(this, input, conditions, outputs))
+      : this.#described(
+        merged,
+        () => compute(this.rows(input), conditions, outputs, this.bindings),
+      );
   }
 
   // Its expressions run in a stage, so that a failure is an error record like any other.

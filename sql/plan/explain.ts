@@ -47,7 +47,8 @@ function sorting(order: readonly SortKey[], { labels }: Plan): string {
   }).join(", ");
 }
 
-function describe(plan: Plan): string {
+/** What one node does, in SQL's words. */
+export function describe(plan: Plan): string {
   const inputs = inputsOf(plan);
   const labels = inputs.flatMap((input) => input.labels);
   const text = (expr: Expr) => print(expr, (column) => labels[column]);

@@ -19,6 +19,7 @@ import type { GraphNode, Scope } from "./scope.ts";
 import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import type { Worker } from "../worker.ts";
+import { Stopwatch } from "../scheduler/stopwatch.ts";
 
 /** An input that `worker.commit` advances, or an import that keeps pace with such inputs. */
 export interface Clocked {
@@ -76,8 +77,8 @@ export class Dataflow implements Disposable {
   running: ScheduleEntry | undefined = undefined;
   /** Set while an input sends outside a step. Whatever must wait for the step goes in `calls`. */
   headStart: HeadStart | undefined = undefined;
-  /** How many runs the timing of that run stands for, or 0 if it is not timed. */
-  scale = 0;
+  /** Times its operators and stages. */
+  readonly stopwatch: Stopwatch = new Stopwatch();
   /** The work that the operators in its loops have reported. */
   loopWork = 0;
   /** Whether it waits in the worker's queue. */

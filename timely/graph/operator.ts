@@ -65,11 +65,6 @@ export abstract class Operator<T> {
     return this.schedule.runs;
   }
 
-  /** Milliseconds spent in it and in the stateless stages after it; short runs are sampled. */
-  get elapsed(): number {
-    return this.schedule.elapsed;
-  }
-
   /** Whether it has asked for a run since its last. */
   get activated(): boolean {
     return this.schedule.activated;
@@ -126,6 +121,11 @@ export abstract class Operator<T> {
   /** Whether it waits for a time that it holds on no output, as a sink may. */
   get waiting(): boolean {
     return false;
+  }
+
+  /** What it holds, so that diagnostics can estimate its size. */
+  get state(): unknown {
+    return undefined;
   }
 
   /** How many rows it holds. */

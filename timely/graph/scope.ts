@@ -19,6 +19,10 @@ export interface GraphNode {
   readonly scope: Scope<unknown>;
   /** The nodes that feed it. */
   readonly inputs: GraphNode[];
+  /** What it sends. */
+  readonly streams: Stream<unknown, unknown>[];
+  /** Milliseconds spent in it, in the runs that were timed. */
+  elapsed: number;
   /** The operator, unless it is a stateless stage. */
   readonly operator: Operator<unknown> | undefined;
 }
@@ -100,7 +104,15 @@ export class Scope<T = number> {
   addNode(name: string, inputs: GraphNode[], operator?: Operator<T>): GraphNode {
     const { dataflow } = this;
     dataflow.requireBuilding(`add operator "${name}"`);
-    const node = { id: dataflow.nodes.length, name, scope: this, inputs, operator } as GraphNode;
+    const node = {
+      id: dataflow.nodes.length,
+      name,
+      scope: this,
+      inputs,
+      streams: [],
+      elapsed: 0,
+      operator,
+    } as GraphNode;
     dataflow.nodes.push(node);
     dataflow.plan?.added(node);
     return node;

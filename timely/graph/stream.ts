@@ -25,7 +25,9 @@ export class Stream<C, T> {
     readonly node: GraphNode,
     readonly links: readonly Link[],
     readonly depth: number,
-  ) {}
+  ) {
+    node.streams.push(this);
+  }
 
   /** Whether anything reads this stream. */
   get isRead(): boolean {
@@ -47,6 +49,12 @@ export class Stream<C, T> {
         else dataflow.headStart.calls.push(() => listener(time, data));
       },
     );
+  }
+
+  /** Shows each message to `observer`, which may come at any time, until the result is called. */
+  observe(observer: Listener<C, T>): () => void {
+    this.#listeners = [...this.#listeners, observer];
+    return () => void (this.#listeners = this.#listeners.filter((other) => other !== observer));
   }
 
   /** Calls `operator` with this stream and `args`, so that functions chain like methods. */
@@ -78,9 +86,12 @@ export class Stream<C, T> {
     const links = path ? source.links.map((link) => link.extend(path as Path)) : source.links;
     const node = scope.addNode(name, [source.node]);
     const output = new Stream<D, U>(scope, node, links, source.depth + 1);
+    const { stopwatch } = scope.dataflow;
     source.listen((time, data) => {
       try {
+        const start = stopwatch.start((data as { length: number } | null)?.length ?? 0);
         logic(data, time, output);
+        stopwatch.stop(start, node);
       } catch (error) {
         throw blame(node, error);
       }

@@ -240,7 +240,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
       calls: queue,
       undoable: this.#undoLog.depth > 0 || !!scheduler.writeAhead,
     };
-    dataflow.scale = 0;
+
     scheduler.stepping = true;
     worker.budget.reset(Infinity);
     try {

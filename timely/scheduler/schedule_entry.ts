@@ -2,12 +2,11 @@ import type { Dataflow } from "../graph/dataflow.ts";
 import type { Loop } from "../progress/loop.ts";
 import type { Operator } from "../graph/operator.ts";
 import type { InputPort, OutputPort } from "../progress/port.ts";
+import { BULK } from "./stopwatch.ts";
+import type { GraphNode } from "../graph/scope.ts";
 
-// Short runs are timed once in this many.
-const SAMPLE = 31;
-
-// Work, in rows, beyond which it is always timed.
-const BULK = 256;
+// An operator's first runs are timed however short they are.
+const FIRST = 32;
 
 /**
  * The scheduler's record of an operator. Operators are of many classes, which makes their fields
@@ -34,10 +33,8 @@ export class ScheduleEntry {
   retired = false;
   /** How often it has run. */
   runs = 0;
-  /** Milliseconds spent in it and in the stateless stages after it; short runs are sampled. */
-  elapsed = 0;
-  // Whether a message has come since its last run.
-  #fed = false;
+
+  readonly #node: GraphNode;
   // Where the frontier of its one input is simply that of an output: that output, and its own if any.
   #source: OutputPort<unknown, unknown> | undefined = undefined;
   #output: OutputPort<unknown, unknown> | undefined = undefined;
@@ -45,6 +42,7 @@ export class ScheduleEntry {
   /** Adds `operator` to the schedule of `dataflow`. */
   constructor(readonly operator: Operator<unknown>, readonly dataflow: Dataflow) {
     this.body = operator;
+    this.#node = operator.node;
     this.index = dataflow.add(this);
   }
 
@@ -67,7 +65,6 @@ export class ScheduleEntry {
 
   /** Has it run, since a message has come. */
   feed(): void {
-    this.#fed = true;
     this.idle = false;
     this.dataflow.mark(this.index);
   }
@@ -82,32 +79,28 @@ export class ScheduleEntry {
   /** Starts such a call, on `rows` rows. Returns what `endCall` needs. */
   beginCall(rows: number): number {
     this.feed();
-    return rows > BULK || this.dataflow.scale > 0 ? performance.now() : 0;
+    return this.dataflow.stopwatch.start(rows);
   }
 
   /** Ends the call, and takes over its cost from the sender. */
   endCall(start: number, rows: number): void {
     const { dataflow } = this;
     dataflow.worker.budget.spend(rows);
-    if (start === 0) return;
-    const elapsed = performance.now() - start, { scale, running } = dataflow;
-    running!.elapsed -= elapsed * scale;
-    this.elapsed += elapsed * (rows > BULK ? 1 : scale);
+    dataflow.stopwatch.stop(start, this.#node);
   }
 
   /** Runs the operator. */
   run(): void {
     const { operator, activated, dataflow } = this, { worker } = dataflow, { log } = worker;
-    const due = activated || this.#fed || this.inputs.length === 0;
-    const exact = this.runs++ < SAMPLE || (due && worker.budget.spentInStep > BULK);
-    const scale = dataflow.scale = exact ? 1 : this.runs % SAMPLE === 0 ? SAMPLE : 0;
-    this.activated = this.#fed = false;
+    const { stopwatch } = dataflow;
+    stopwatch.isOn = this.runs++ < FIRST || log !== undefined || worker.budget.spentInStep > BULK;
+    this.activated = false;
     log?.({ kind: "start", operator });
-    const start = scale === 0 ? 0 : performance.now();
+    const start = stopwatch.start(0);
     const { spent } = worker.budget;
     this.body.run(activated);
     if (this.loop !== undefined) dataflow.loopWork += worker.budget.spent - spent;
-    if (scale !== 0) this.elapsed += (performance.now() - start) * scale;
+    stopwatch.stop(start, this.#node);
     log?.({ kind: "stop", operator });
     worker.budget.spend(4);
   }

@@ -13,6 +13,7 @@ import type { Batch } from "../batch.ts";
 import type { Page, PageRef } from "../page.ts";
 import { sizeOfPage } from "./size.ts";
 import type { PageStore, SpillStats, StoredPage } from "./store.ts";
+import { held } from "../../data/size.ts";
 
 /** What a pager needs to know about the worker that uses its pages. */
 export interface PagerHost {
@@ -51,6 +52,11 @@ export class Paged<K = unknown, V = unknown, W = unknown> implements PageRef<K, 
     this.lastPrefix = page.lastPrefix;
     this.lastKey = page.lastKey;
     this.page = page;
+  }
+
+  /** What it holds. */
+  get [held](): unknown[] {
+    return [this.page];
   }
 
   open(): Page<K, V, W> {
