@@ -14,6 +14,8 @@ const SHIFT = 10, SIZE = 1 << SHIFT;
 const COUNT = SIZE;
 // A run is this many keys, each at most a step above the last.
 const RUN = 64, STEP = 8;
+// A page with fewer keys goes.
+const SPARSE = 16;
 
 export class DenseKeys {
   readonly #pages = new Map<number, Int32Array>();
@@ -70,7 +72,7 @@ export class DenseKeys {
   }
 
   #closeIfSparse(page: Int32Array | undefined): void {
-    if (page === undefined || page[COUNT] >= RUN) return;
+    if (page === undefined || page[COUNT] >= SPARSE) return;
     const first = this.#number << SHIFT;
     this.#pages.delete(this.#number);
     this.#page = undefined;

@@ -17,8 +17,9 @@ const NO_CELLS = /* @__PURE__ */ newColumn<unknown>(0);
 
 // A longer string is rarely repeated, and costs more to look up.
 const SHORT = 64;
-// The chunks that go without a dictionary after one has not paid, before another is tried.
-const REST = 32;
+// The chunks that go without a dictionary after one has not paid, before another is tried. Each
+// failure in a row doubles them, up to the most.
+const REST = 32, MOST_REST = 512;
 
 /** The repeated strings of some chunks of a column. It goes when the last of those does. */
 class Dictionary {
@@ -57,13 +58,16 @@ class Dictionary {
 export class Sharing {
   #dictionary: Dictionary | undefined = undefined;
   #resting = 0;
+  #rest = REST;
 
   /** The dictionary for a chunk of `capacity` rows, if one is likely to pay. */
   next(capacity: number): Dictionary | undefined {
     const last = this.#dictionary;
     if (last !== undefined && !last.hasRoom) {
       this.#dictionary = undefined;
-      if (last.uses < 3 * last.words.length) this.#resting = REST;
+      const paid = last.uses >= 3 * last.words.length;
+      this.#resting = paid ? 0 : this.#rest;
+      this.#rest = paid ? REST : Math.min(2 * this.#rest, MOST_REST);
     }
     if (capacity < thresholds.typed || this.#resting-- > 0) return undefined;
     (this.#dictionary ??= new Dictionary()).uses += capacity;
@@ -104,6 +108,13 @@ export class Field {
     else this.#setOther(at, cell);
   }
 
+  /** Does what `setAll` would for the values up to the first that is no int32, and returns how many. */
+  setIntegers(at: number, values: Column, start: number, count: number): number {
+    return this.#form === INTEGERS
+      ? putIntegers(this.#integers, at, at + count, values, start - at) - at
+      : 0;
+  }
+
   /** Sets `count` rows to the cells of a column from `start` on. */
   setAll(at: number, cells: Column, start: number, count: number): void {
     for (const end = at + count, shift = start - at; at < end; at++) {
@@ -112,6 +123,19 @@ export class Field {
       else if (form === CODES) at = putWords(this.#codes, at, end, cells, shift, this.#dictionary!);
       if (at < end) this.set(at, cells[at + shift]);
     }
+  }
+
+  /**
+   * Reads the rows of `list` from position `from` on into the same positions of `cells`, for as long
+   * as they lie in its chunk. Returns where it stopped.
+   */
+  gather(list: readonly number[], from: number, cells: unknown[]): number {
+    const first = list[from] & -CHUNK,
+      integers = this.#nulls === undefined ? this.#integers : NO_INTEGERS;
+    for (let at; from < list.length && (at = list[from] ^ first) < CHUNK; from++) {
+      cells[from] = at < integers.length ? integers[at] : this.get(at);
+    }
+    return from;
   }
 
   /** Forgets the rows from `length` up to `end`. */

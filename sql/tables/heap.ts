@@ -71,7 +71,7 @@ export class Selection {
       return heap.chunkOf(this.first).fields[index].slice(start, start + length);
     }
     const cells = newColumn(length);
-    for (let i = 0; i < length; i++) cells[i] = heap.cell(list[i], index);
+    for (let i = 0; i < length;) i = heap.chunkOf(list[i]).fields[index].gather(list, i, cells);
     return pack(cells, length);
   }
 }

@@ -55,8 +55,9 @@ export class Importer {
   readonly #store = (column: number, start: number, count: number, field: Field, at: number) => {
     const block = this.#block, from = column * BLOCK + start;
     if (count === 1) return field.set(at, this.#cellOf(column, block[from]));
-    this.#convertAll(column, from, from + count);
-    field.setAll(at, block, from, count);
+    const done = this.#kinds[column] === INTEGER ? field.setIntegers(at, block, from, count) : 0;
+    this.#convertAll(column, from + done, from + count);
+    field.setAll(at + done, block, from + done, count - done);
   };
 
   constructor(table: Table) {
@@ -185,28 +186,11 @@ export class Importer {
   }
 
   #convertAll(column: number, from: number, to: number): void {
-    const block = this.#block, kind = this.#kinds[column];
+    const block = this.#block, isText = this.#kinds[column] === TEXT;
     for (let i = from; i < to; i++) {
-      if (kind === INTEGER) i = skipIntegers(block, i, to);
-      else if (kind === TEXT) i = skipStrings(block, i, to);
-      if (i < to) block[i] = this.cell(column, block[i]);
+      if (!isText || typeof block[i] !== "string") block[i] = this.#cellOf(column, block[i]);
     }
   }
-}
-
-function skipIntegers(values: unknown[], at: number, end: number): number {
-  for (; at < end; at++) {
-    const value = values[at];
-    if (typeof value !== "number" || (value | 0) !== value) break;
-    // It may have been -0.
-    values[at] = value | 0;
-  }
-  return at;
-}
-
-function skipStrings(values: unknown[], at: number, end: number): number {
-  while (at < end && typeof values[at] === "string") at++;
-  return at;
 }
 
 /** The error for a value given to a column that is `GENERATED ALWAYS`. */
