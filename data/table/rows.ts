@@ -2,6 +2,9 @@ import { thresholds } from "../thresholds.ts";
 import { newColumn, resized } from "./arrays.ts";
 import { held } from "../size.ts";
 
+// Through a constant of this module, V8 compiles the sizes in as if they were literals.
+const sizes = thresholds;
+
 /** Whether a packed block can hold a value. */
 export function fits(value: unknown): boolean {
   return typeof value === "number" && (value | 0) === value;
@@ -21,8 +24,6 @@ export class RowStore {
   readonly #blocks: unknown[][];
   readonly #packs: boolean;
   readonly #origin: number;
-  readonly #shift = thresholds.blockBits;
-  readonly #block = 1 << this.#shift;
   #capacity = 2;
 
   /**
@@ -44,20 +45,20 @@ export class RowStore {
 
   /** The array that holds a row, until the next `append` or `truncate`. */
   cellsOf(row: number): unknown[] {
-    return this.#blocks[row >> this.#shift];
+    return this.#blocks[row >> sizes.blockBits];
   }
 
   /** Where a row's cell 0 is in its array. */
   placeOf(row: number): number {
-    return (row & this.#block - 1) * this.width + this.#origin;
+    return (row & (1 << sizes.blockBits) - 1) * this.width + this.#origin;
   }
 
   /** Makes a row able to hold any value. */
   unpack(row: number): void {
     const cells = this.cellsOf(row);
     if (Array.isArray(cells)) return;
-    const length = this.#block * this.width;
-    this.#blocks[row >> this.#shift] = resized(cells, length, length);
+    const { length } = cells;
+    this.#blocks[row >> sizes.blockBits] = resized(cells, length, length);
   }
 
   /** Makes a row able to hold the `count` values that start at `from`. */
@@ -69,7 +70,7 @@ export class RowStore {
   /** Adds a row, whose cells the caller must set, and returns its number. */
   append(): number {
     if (this.size === this.#capacity) {
-      this.#reserve(this.size + Math.min(3 * this.size, this.#block));
+      this.#reserve(this.size + Math.min(3 * this.size, 1 << sizes.blockBits));
     }
     return this.size++;
   }
@@ -78,26 +79,30 @@ export class RowStore {
   truncate(size: number): void {
     this.size = size;
     // Some room stays, so that a size that hovers allocates nothing.
-    const wanted = Math.min(8 * size + 32, (size >> this.#shift) + 2 << this.#shift);
+    const bits = sizes.blockBits, block = 1 << bits;
+    const wanted = Math.min(8 * size + 32, (size >> bits) + 2 << bits);
     if (this.#capacity > wanted) {
-      this.#reserve(wanted > this.#block ? wanted & -this.#block : wanted >> 1);
+      this.#reserve(wanted > block ? wanted & -block : wanted >> 1);
     }
   }
 
   #reserve(rows: number): void {
-    const blocks = this.#blocks, { width } = this, first = Math.min(rows, this.#block);
-    const count = Math.max(rows >> this.#shift, 1);
+    const blocks = this.#blocks,
+      { width } = this,
+      full = 1 << sizes.blockBits,
+      first = Math.min(rows, full);
+    const count = Math.max(rows >> sizes.blockBits, 1);
     while (blocks.length > count) blocks.pop();
     if (blocks[0].length !== first * width) {
       blocks[0] = resized(blocks[0], this.size * width, first * width);
     }
     while (blocks.length < count) {
       const last = blocks[blocks.length - 1];
-      const packs = this.#packs && blocks.length >= thresholds.plainBlocks &&
+      const packs = this.#packs && blocks.length >= sizes.plainBlocks &&
         (!Array.isArray(last) || last.every(fits));
       const block: ArrayLike<unknown> = packs
-        ? new Int32Array(this.#block * width)
-        : newColumn(this.#block * width);
+        ? new Int32Array(full * width)
+        : newColumn(full * width);
       blocks.push(block as unknown[]);
     }
     this.#capacity = first * count;
