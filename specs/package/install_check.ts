@@ -35,7 +35,7 @@ async function install(folder: string, specifier: string): Promise<string> {
   await compile(project, COMPILER, "top.mts");
   assert.equal(await run(project, "node", "top.mjs"), printed);
   assert.equal(await run(project, "bun", "top.mts"), printed);
-  assert.equal(await run(project, "deno", "run", "--check", "top.mts"), printed);
+  assert.equal(await run(project, "deno", "run", "-R", "--check", "top.mts"), printed);
   return project;
 }
 

@@ -21,7 +21,9 @@ export async function loadParser(): Promise<void> {
     const url = href.replace(/(?<=\/node_modules\/)@[^/]+\/[^/]+\/(dist\/)?sql\/parse\//, "");
     await fetch(url).then(async (response) => loadModule({ wasm: await response.arrayBuffer() }))
       .catch(() => {
-        const remedy = "serve libpg-query/wasm/libpg-query.wasm beside the page";
+        const remedy = url.startsWith("file:")
+          ? "libpg-query.wasm cannot be read (Deno needs --allow-read)"
+          : "serve libpg-query/wasm/libpg-query.wasm beside the page";
         throw new Error(`Cannot load the SQL parser: ${remedy}`, { cause });
       });
   }
