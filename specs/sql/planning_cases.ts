@@ -5,6 +5,7 @@ export const SCHEMA = `
   CREATE TABLE u (id int PRIMARY KEY, k int, y int, n numeric);
   CREATE TABLE e (a int, b int);
   CREATE VIEW v (key, total) AS SELECT k, sum(x) FROM t GROUP BY k;
+  CREATE VIEW best AS SELECT id FROM t ORDER BY x DESC, id LIMIT 3;
   CREATE VIEW sorted AS SELECT s, id FROM t ORDER BY x DESC, id`;
 
 export const TRANSACTIONS = [
@@ -154,6 +155,8 @@ export const ORDERED = lines(`
   SELECT k FROM t GROUP BY k ORDER BY count(*) DESC, (SELECT max(y) FROM u WHERE u.k = t.k), k
   SELECT x FROM t UNION SELECT y FROM u ORDER BY x DESC LIMIT 3
   SELECT s FROM sorted WHERE id > 1
+  SELECT * FROM best
+  SELECT array_agg(id), json_agg(best) FROM best
   VALUES (3), (1), (2)
   SELECT unnest(ARRAY[3, 1, 2])
 `);

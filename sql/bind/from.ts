@@ -114,11 +114,11 @@ function bindName(node: RangeVar, scope: Scope): Source {
     return source(reportedAt(location, () => bindView(found, scope)), name, alias, node);
   }
   const columns = found.columns.map((column) => tableColumn(name, column, scope.catalogue));
-  const { rel, ranges: [range] } = source(
+  const { rel, order, ranges: [range] } = source(
     {
       rel: { kind: "scan", table: found, columns },
       columns: found.columns.map(({ name, hidden }, i) => ({ name, hidden, expr: columns[i] })),
-      order: [],
+      order: (found.order ?? []).map(({ column, ...term }) => ({ ...term, expr: columns[column] })),
     },
     name,
     alias,
@@ -126,6 +126,7 @@ function bindName(node: RangeVar, scope: Scope): Source {
   );
   return {
     rel,
+    order,
     ranges: [{ ...range, primaryKey: found.primaryKey?.map((position) => columns[position]) }],
   };
 }

@@ -89,7 +89,7 @@ export interface Scope {
 }
 
 /** The most tables, subqueries and branches of set operations in a statement, views included. */
-export const MAX_RELATIONS = 500;
+const MAX_RELATIONS = 500;
 
 /** Counts one more of those. */
 export function countRelation({ binder }: Scope, location?: number): void {

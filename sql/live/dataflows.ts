@@ -258,7 +258,9 @@ export class Dataflows {
   // The rows of a view, or of a table by `key`, with one more user.
   #share(relation: Relation, by: readonly number[] | undefined): Shared {
     const name = sharedName(relation, by), all = this.#shared, known = all.get(name);
-    const width = relation.kind === "view" ? relation.outputs.length : relation.heap.width;
+    const width = relation.kind === "view"
+      ? planView(relation, this.#schema).plan.types.length
+      : relation.heap.width;
     if (known?.width === width && !known.pipeline.dataflow.failure) {
       known.users++;
       return known;
@@ -266,7 +268,7 @@ export class Dataflows {
     const columns = range(width),
       view = relation.kind === "view" && planView(relation, this.#schema);
     const key = by ??
-      (view && view.plan.keys.find((key) => key.every((i) => i < width)) || columns);
+      (view && view.plan.keys[0] || columns);
     const finish = (rows: Rows<number>) => rows.project(columns).arrange(key).share();
     const [pipeline, rows] = relation.kind === "table"
       ? this.#dataflow(name, (to) => finish(to.read(relation, columns, relation.heap.committed())))

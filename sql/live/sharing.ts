@@ -27,10 +27,14 @@ function sharing(
     if (view !== found || !view.shared) {
       return { ...found, catalogue: sharing(found.catalogue!, schema, seen) };
     }
-    const { plan } = planView(view, schema), { name, outputs } = view;
-    const columns = outputs.map(({ name }, i) => ({ name, type: plan.types[i] }));
-    const keys = plan.keys.filter((key) => key.every((column) => column < columns.length));
-    return { kind: "table", name, columns, keys, rows: largest(plan, schema) };
+    const { plan, order } = planView(view, schema), { name, outputs } = view;
+    // After its own columns come any that only its order needs.
+    const columns = plan.types.map((type, i) => ({
+      name: outputs[i]?.name ?? "",
+      type,
+      hidden: i >= outputs.length,
+    }));
+    return { kind: "table", name, columns, keys: plan.keys, order, rows: largest(plan, schema) };
   };
   return {
     relation(name) {

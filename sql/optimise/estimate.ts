@@ -21,7 +21,7 @@ export interface Estimate {
 }
 
 /** How a join's size is bounded, best first. */
-export const FANOUT = { lookup: 0, equality: 1, condition: 2, product: 3 } as const;
+const FANOUT = { lookup: 0, equality: 1, condition: 2, product: 3 } as const;
 
 export function fanoutOf({ left, right, conditions }: Relation<"join">): number {
   if (conditions.length === 0) return FANOUT.product;

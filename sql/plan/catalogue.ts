@@ -2,6 +2,7 @@
 
 import type { SelectStmt } from "../parse/tree.ts";
 import type { SqlType } from "../types/type.ts";
+import type { SortKey } from "./plan.ts";
 
 export interface TableColumn {
   readonly name: string;
@@ -19,6 +20,8 @@ export interface Table {
   readonly primaryKey?: readonly number[];
   /** Sets of columns that are unique wherever none of them is NULL. */
   readonly keys?: readonly (readonly number[])[];
+  /** For the rows of a view, the order that its query gives them. */
+  readonly order?: readonly SortKey[];
   /** How many rows it has now. */
   readonly rows?: number;
 }
