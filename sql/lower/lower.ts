@@ -9,7 +9,7 @@
 
 import { Rows, RowVariable } from "../../operators/typed/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
-import { type Bindings, evaluate } from "../expressions/evaluate.ts";
+import { type Bindings, compileRow } from "../expressions/evaluate.ts";
 import type { Expr } from "../expressions/expr.ts";
 import { expander } from "../functions/mod.ts";
 import { inputsOf, type Loop, type Plan } from "../plan/plan.ts";
@@ -186,8 +186,9 @@ class Lowering<T> implements Context<T> {
   // Its expressions run in a stage, so that a failure is an error record like any other.
   #values({ rows, types }: Node<"values">): Rows<T> {
     const numbers = Rows.constant(this.scope, 1, rows.map((_, i) => [i]));
+    const cells = rows.map((row) => row.map((expr) => compileRow(expr, this.bindings)));
     return eachRow(numbers, "values", types.length, ([i]) => [
-      rows[i as number].map((expr) => evaluate(expr, this.bindings)),
+      cells[i as number].map((cell) => cell([])),
     ]);
   }
 

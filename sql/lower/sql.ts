@@ -1,16 +1,20 @@
 import { requireOptions } from "../../data/options.ts";
 import { type Data, show } from "../../data/values/mod.ts";
+import { integers } from "../../data/weights/algebra.ts";
 import { Collection } from "../../operators/collection.ts";
+import { requireSameWeights } from "../../operators/linear/linear.ts";
 import { Rows } from "../../operators/typed/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { bindType } from "../bind/type_names.ts";
 import { planQuery } from "../optimise/optimise.ts";
 import { parse } from "../parse/parse.ts";
-import { bodyOf, shapeOf } from "../parse/tree.ts";
+import { bodyOf, names } from "../parse/tree.ts";
 import type { Catalogue, Table } from "../plan/catalogue.ts";
+import { parameterConverter, wrongCount } from "../statements/statement.ts";
 import { type Row, rowMaker } from "../tables/objects.ts";
 import { SqlError } from "../types/error.ts";
-import { importer, parameterImporter } from "../types/javascript.ts";
+import { importer } from "../types/javascript.ts";
+import { withCollation } from "../types/names.ts";
 import type { Cell, SqlType } from "../types/type.ts";
 import { lower } from "./lower.ts";
 
@@ -62,6 +66,9 @@ export function sql<R = Row, T = number>(
 ): Collection<R, T> {
   requireOptions("add a query", options, ["params", "arrays"]);
   const { params = [], arrays } = options ?? {};
+  if (typeof text !== "string" || !Array.isArray(params)) {
+    throw new TypeError("Cannot add a query: the call is sql(scope, text, tables, { params: [] })");
+  }
   const given = new Map<string, SqlTable<T>>(Object.entries(tables ?? {}));
   const described = new Map<string, Table>();
   const catalogue: Catalogue = {
@@ -75,12 +82,9 @@ export function sql<R = Row, T = number>(
     throw new SqlError("42601", "Cannot add a query: the text is not one SELECT");
   }
   const { plan, columns, parameters } = planQuery(select, catalogue, { live: true });
-  if (params.length !== parameters.length) {
-    const cause = `it has ${parameters.length} parameters, and got ${params.length}`;
-    throw new SqlError("08P01", `Cannot add a query: ${cause}`);
-  }
+  if (params.length > parameters.length) throw wrongCount(parameters.length, params.length);
   const rows = lower(scope, plan, {
-    parameters: parameters.map((type, i) => parameterImporter(type)(params[i])),
+    parameters: parameterConverter({ parameters })(params),
     table: (name, wanted) =>
       scan(given.get(name)!.rows as Collection<unknown, T>, described.get(name)!, wanted),
   });
@@ -96,10 +100,11 @@ function describe<T>(
   catalogue: Catalogue,
 ): Table {
   const action = `read table "${name}"`;
-  if (!(table?.rows instanceof Collection) || typeof table.columns !== "object") {
+  if (!(table?.rows instanceof Collection) || !isObject(table.columns)) {
     throw new TypeError(`Cannot ${action}: it is not { rows: a collection, columns: their types }`);
   }
   scope.require(table.rows.scope, "sql");
+  requireSameWeights("sql", integers, table.rows.weights);
   const typeOf = (column: string, text: string): SqlType => {
     try {
       return parseType(text, catalogue);
@@ -114,15 +119,19 @@ function describe<T>(
   return { kind: "table", name, columns };
 }
 
+function isObject(value: unknown): value is Row {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 function parseType(text: string, catalogue: Catalogue): SqlType {
-  const statements = parse(`SELECT NULL::${text}`);
-  const [target] = bodyOf(statements[0], "SelectStmt")?.targetList ?? [];
-  const cast = bodyOf(bodyOf(target, "ResTarget")?.val, "TypeCast"), typeName = cast?.typeName;
-  if (cast) cast.typeName = undefined;
-  // Nothing but the type may differ from a plain cast.
-  const plain = shapeOf(parse("SELECT NULL::text")).replace(/,"typeName":.*?"typemod":-1\}/, "");
-  if (shapeOf(statements) === plain) return bindType(typeName!, catalogue);
-  throw new SqlError("42601", "It is not just the name of a type");
+  const [statement, ...others] = parse(`CREATE TABLE t (c ${text})`);
+  const [column, ...more] = bodyOf(statement, "CreateStmt")?.tableElts ?? [];
+  const { typeName, collClause, constraints } = bodyOf(column, "ColumnDef") ?? {};
+  if (typeName === undefined || constraints || others.length + more.length > 0) {
+    throw new SqlError("42601", "It may have a type and a collation, and nothing else");
+  }
+  const type = bindType(typeName, catalogue);
+  return collClause ? withCollation(type, names(collClause.collname).at(-1)!) : type;
 }
 
 function explained(error: unknown, context: string): unknown {
@@ -144,10 +153,10 @@ function scan<T>(rows: Collection<unknown, T>, table: Table, wanted: readonly nu
     };
   });
   const cells = rows.map((row) => {
-    if (typeof row !== "object" || row === null || Array.isArray(row)) {
+    if (!isObject(row)) {
       throw new TypeError(`Cannot read table "${table.name}": ${show(row)} is not an object`);
     }
-    return readers.map((read) => read(row as Record<string, unknown>));
+    return readers.map((read) => read(row));
   });
   return Rows.of(cells, wanted.length);
 }

@@ -10,7 +10,9 @@ export const MAX_LENGTH = 4_000_000;
 /** How deep nodes may nest. Every later stage recurses, and this keeps it within the stack. */
 export const MAX_DEPTH = 400;
 
-/** Loads the parser. `parse` works once this has resolved. */
+let isLoaded = false;
+
+/** Loads PostgreSQL's parser, which `sql` needs. `Database.open` does so too. */
 export async function loadParser(): Promise<void> {
   try {
     await loadModule();
@@ -27,6 +29,7 @@ export async function loadParser(): Promise<void> {
         throw new Error(`Cannot load the SQL parser: ${remedy}`, { cause });
       });
   }
+  isLoaded = true;
 }
 
 /** A statement, and where its text begins and ends. */
@@ -44,6 +47,7 @@ export function parse(text: string): Node[] {
 
 /** The statements of `text`. Each position in them counts characters from 0. */
 export function parseStatements(text: string): Statement[] {
+  if (!isLoaded) throw new Error("Cannot parse the SQL: `await loadParser()` must come first");
   if (text.length > MAX_LENGTH) {
     const cause = `it has ${text.length} characters, and the limit is ${MAX_LENGTH}`;
     throw new SqlError("54000", `Cannot parse the SQL: ${cause}`);
