@@ -50,6 +50,26 @@ async function costs(size) {
   });
 }
 
+Deno.test("outer joins and EXISTS build no state of their own from an index", async () => {
+  using db = await Database.open();
+  db.exec(`CREATE TABLE u (id int, team int); CREATE TABLE p (owner int, v int);
+    CREATE INDEX ON p (owner); INSERT INTO u VALUES (1, 1), (2, 1), (-1, 1);
+    INSERT INTO p SELECT i, i FROM generate_series(1, 3000) i`);
+  const inner = "SELECT v FROM u JOIN p ON owner = id";
+  const start = (query) => workOf(() => db.live(query).dispose());
+  using _first = db.live(inner);
+  for (
+    const query of [
+      "SELECT id, v FROM u LEFT JOIN p ON owner = id",
+      "SELECT id FROM u WHERE EXISTS (SELECT FROM p WHERE owner = id)",
+      "SELECT id FROM u WHERE NOT EXISTS (SELECT FROM p WHERE owner = id AND v > team)",
+    ]
+  ) {
+    assert.match(db.explain(query), /Shares index/);
+    assert.ok(start(query) < start(inner) + 1000, query);
+  }
+});
+
 Deno.test("the work of a change does not grow with the table", async () => {
   const small = await costs(300), large = await costs(3000);
   assert.ok(small.every((work) => work > 0));

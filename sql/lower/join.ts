@@ -14,7 +14,7 @@ import type { Bindings } from "../expressions/evaluate.ts";
 import { column, constant, type Expr } from "../expressions/expr.ts";
 import { and, booleanTest } from "../functions/mod.ts";
 import { isMissing } from "../plan/conditions.ts";
-import type { JoinKey, Plan } from "../plan/plan.ts";
+import type { JoinKey } from "../plan/plan.ts";
 import {
   columnsIn,
   compute,
@@ -30,6 +30,12 @@ import { asSweep, lowerSweep } from "./sweep.ts";
 
 function plain<T>(rows: Rows<T>): Indexed<T> {
   return { rows, fields: range(rows.width) };
+}
+
+// Each combination of cells in those columns, once. The other columns may not be read.
+function distinctIn<T>({ rows, fields }: Indexed<T>, columns: readonly number[]): Indexed<T> {
+  const once = rows.project(columns.map((i) => fields[i])).distinct();
+  return { rows: once, fields: fields.map((_, i) => columns.indexOf(i)) };
 }
 
 // The engine's join, with `on` and `output` given in the columns of the two sides.
@@ -69,21 +75,31 @@ export function lowerJoin<T>(
   filters: readonly Expr[],
   outputs: readonly Expr[],
 ): Rows<T> {
-  const sweep = canRun(context.scope) ? asSweep(plan, filters, outputs) : undefined;
+  const index = context.indexed(plan.right, plan.on.map((key) => key.right));
+  const sweep = canRun(context.scope) && !index ? asSweep(plan, filters, outputs) : undefined;
   const rest = sweep?.rest ?? filters, columns = columnsIn([...rest, ...outputs]);
   const narrow = (exprs: readonly Expr[]) => exprs.map((expr) => narrowed(expr, columns));
-  const rows = sweep ? lowerSweep(context, sweep, columns) : joinColumns(context, plan, columns);
+  const rows = sweep
+    ? lowerSweep(context, sweep, columns)
+    : joinColumns(context, plan, index, columns);
   return compute(rows, narrow(rest), narrow(outputs), context.bindings);
 }
 
 // Those columns of a join, which are in ascending order.
-function joinColumns<T>(context: Context<T>, plan: Node<"join">, columns: number[]): Rows<T> {
+function joinColumns<T>(
+  context: Context<T>,
+  plan: Node<"join">,
+  index: Indexed<T> | undefined,
+  columns: number[],
+): Rows<T> {
   const { type, on, conditions } = plan, { bindings } = context;
-  const sideOf = (input: Plan, key: number[]) =>
-    context.indexed(input, key) ?? plain(context.rows(input));
-  const left = sideOf(plan.left, on.map((key) => key.left));
-  const right = sideOf(plan.right, on.map((key) => key.right));
-  if (conditions.length === 0 && type !== "full") return match(type, left, right, on, columns);
+  const left = context.indexed(plan.left, on.map((key) => key.left)) ??
+    plain(context.rows(plan.left));
+  const right = index ?? plain(context.rows(plan.right));
+  // To tell which rows have a match the engine keeps every key, which would undo sharing an index.
+  const isDirect = conditions.length === 0 &&
+    (index === undefined || type === "inner" || type === "full");
+  if (isDirect && type !== "full") return match(type, left, right, on, columns);
 
   if (type === "semi" || type === "anti") {
     const rows = filterByOne(plan, left, right, columns, bindings);
@@ -98,7 +114,7 @@ function joinColumns<T>(context: Context<T>, plan: Node<"join">, columns: number
     return compute(rows, [], columns.map(cell), bindings);
   };
   const inRight = (all: number[]) => all.map((i) => i - width);
-  if (conditions.length === 0) {
+  if (isDirect) {
     const back = on.map((key) => ({ ...key, left: key.right, right: key.left }));
     const lone = match("anti", right, left, back, inRight(others));
     return match("left", left, right, on, columns).concat(padded(lone, others));
@@ -113,7 +129,13 @@ function joinColumns<T>(context: Context<T>, plan: Node<"join">, columns: number
   ];
   const read = [...new Set([...kept, ...columnsIn(conditions)])];
   const pairs = compute(
-    match("inner", left, right, on, read),
+    match(
+      "inner",
+      isOuter || isUniqueOn(plan.left, testedLeft) ? left : distinctIn(left, testedLeft),
+      right,
+      on,
+      read,
+    ),
     conditions.map((condition) => narrowed(condition, read)),
     kept.map((i, field) => column(field, types[i])),
     bindings,
