@@ -172,6 +172,20 @@ Deno.test("a load in a transaction gets its head start, and is still taken back"
   assert.deepEqual(view.snapshot(), [[0, 5000], [1, 5000]]);
 });
 
+Deno.test("bad rows that a head start has met leave no error once they are taken back", () => {
+  using worker = new Worker();
+  const [input, view] = worker.dataflow((scope) => {
+    const input = new Input(scope);
+    return [input, input.collection.map(({ name }) => name.length).view()];
+  });
+  const load = () => {
+    for (let id = 0; id < 5000; id++) input.insert({ id, name: null });
+  };
+  assert.throws(() => worker.transaction(() => (load(), abort())), ABORT);
+  worker.transaction(() => input.insert({ name: "ebb" }));
+  assert.deepEqual(view.snapshot(), [3]);
+});
+
 Deno.test("an input that ends inside a transaction does not trouble its failure", () => {
   using worker = new Worker();
   const { table, log } = accounts(worker);

@@ -29,6 +29,15 @@ Deno.test("a transaction that fails on one thread keeps the others in step", asy
   assert.deepEqual([outcomes, others, keys], [refusal, refusal, [[0, 1], [1, 0], [2, 0], [2, 1]]]);
 });
 
+Deno.test("a program may return with an input open at a time that is no number", async () => {
+  const source = `
+    import { Input } from ${JSON.stringify(import.meta.resolve("../../mod.ts"))};
+    import { u64 } from ${JSON.stringify(import.meta.resolve("../../lattice/mod.ts"))};
+    export default (worker) => worker.dataflow((scope) => new Input(scope).time, { lattice: u64 });`;
+  const module = `data:application/javascript,${encodeURIComponent(source)}`;
+  assert.deepEqual(valuesOf(await execute(module, { threads: 2 })), [0n, 0n]);
+});
+
 Deno.test("the manual's program counts words", async () => {
   const manual = await Deno.readTextFile(new URL("../../docs/clusters.md", import.meta.url));
   const [source] = manual.match(/\/\/ count\.ts[^`]*/)!;

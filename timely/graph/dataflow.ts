@@ -23,8 +23,8 @@ import { Stopwatch } from "../scheduler/stopwatch.ts";
 
 /** An input that `worker.commit` advances, or an import that keeps pace with such inputs. */
 export interface Clocked {
-  /** The port where it holds its time. */
-  readonly port: Port<number>;
+  /** The port where it holds its time, if that is a number. */
+  readonly port: Port<number> | undefined;
   /** Seals its writes and moves it to `time`, unless it is closed. */
   catchUp(time: number): void;
 }

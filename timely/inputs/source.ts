@@ -68,9 +68,8 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   /** Puts what has been written into the queue. */
   protected abstract flush(): void;
 
-  /** The port where it holds its time. */
-  get port(): Port<number> {
-    return this.output as Port<unknown> as Port<number>;
+  get port(): Port<number> | undefined {
+    return this.clock.isNatural ? this.output as Port<unknown> as Port<number> : undefined;
   }
 
   get missed(): T | undefined {

@@ -70,7 +70,8 @@ export class DataflowPeers {
   /** Counts each output as held by every worker until that worker says otherwise. */
   install(): void {
     const { id, ports, nodes, clocked } = this.dataflow;
-    const inputs = [...this.#own.keys(), ...clocked.map(({ port }) => port as Port<unknown>)];
+    const held = clocked.flatMap(({ port }) => port as Port<unknown> | undefined ?? []);
+    const inputs = [...this.#own.keys(), ...held];
     const own = inputs.map((port) => [port, port.counts.entries()] as const);
     for (const port of ports) {
       if (!(port instanceof OutputPort)) continue;
