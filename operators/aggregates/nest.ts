@@ -31,8 +31,8 @@ function childLists<C, T>(
   children: FlowNode<[unknown, C], T, number>,
   options: Partial<OrderOptions<C>> & WindowBounds,
 ): FlowNode<[unknown, C[]], T, number> {
-  const { by = (child: C) => child ?? null, limit = Infinity, offset, descending, nulls } = options;
-  const order = { by, limit, offset, descending, nulls }, { scope } = children, name = "nest";
+  const { by = (child: C) => child ?? null, limit = Infinity, offset, ...direction } = options;
+  const order = { by, limit, offset, ...direction }, { scope } = children, name = "nest";
   const keepsAll = limit === Infinity && offset === undefined;
   const kept = keepsAll ? children : implicit(topK(children, order, name));
   const all = new Window(sorting(scope.dataflow, name, order), 0, Infinity);
@@ -57,7 +57,7 @@ export function nest<P, C, R, T>(
   options: NestOptions<P, C, string>,
 ): FlowNode<R, T, number> {
   requireOptions("nest", options, "options", ["as", "on", ...ORDER_OPTIONS]);
-  const { as, on } = options;
+  const { as, on, ...order } = options;
   if (typeof as !== "string" || !isPair(on)) {
     throw new TypeError(
       `Cannot add operator "nest": it needs a field name as "as" and two keys as "on", not ${
@@ -65,7 +65,10 @@ export function nest<P, C, R, T>(
       } and ${show(on)}`,
     );
   }
-  const lists = childLists(children.keyBy(on[1]), options);
+  if (order.collation !== undefined && order.by === undefined) {
+    throw new TypeError('Cannot add operator "nest": a collation needs "by", to say what it sorts');
+  }
+  const lists = childLists(children.keyBy(on[1]), order);
   type Joined = [key: unknown, [parent: unknown, list: unknown]];
   const match = { name: "nest", left: parents.keyBy(on[0]), right: lists, strict: true };
   const joined = outerJoin<Joined, T, number>(match, "left");

@@ -1,3 +1,4 @@
+import { dataOrder, isCollation } from "../../data/values/collation.ts";
 import { compare, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { pick, requireOptions, type Selector } from "../linear/selector.ts";
@@ -14,12 +15,16 @@ export interface Direction {
 export interface SortKey<D> extends Direction {
   /** What to sort by. */
   readonly by: Selector<D>;
+  /** The locale that sorts its strings, such as `"sv"`, or `"C"` for code points. */
+  readonly collation?: string;
 }
 
 /** An order of rows. Rows that tie go by the whole row, ascending. */
 export interface OrderOptions<D> extends Direction {
-  /** What to sort by. In a list, a key with no direction of its own takes the one given here. */
+  /** What to sort by. In a list, a key takes from here the settings that it lacks. */
   readonly by: Selector<D> | readonly (Selector<D> | SortKey<D>)[];
+  /** The locale that sorts strings, such as `"sv"`; by default they go by code point. */
+  readonly collation?: string;
 }
 
 /** One field of an order of typed rows. */
@@ -112,26 +117,37 @@ export function sortingBy(fields: readonly SortField[]): RowSorting {
   };
 }
 
+const KEY_OPTIONS = ["by", "descending", "nulls", "collation"];
+
 /** The options of every operator that keeps a range of rows in order. */
-export const ORDER_OPTIONS: readonly string[] = ["by", "descending", "nulls", "offset", "limit"];
+export const ORDER_OPTIONS: readonly string[] = /* @__PURE__ */ KEY_OPTIONS.concat(
+  "offset",
+  "limit",
+);
+
+function fieldOf(name: string, key: Omit<SortKey<never>, "by">): Partial<SortField> {
+  requireOptions(name, key, "sort key", KEY_OPTIONS);
+  const { descending, nulls, collation } = key;
+  const refuse = (cause: string) => new RangeError(`Cannot add operator "${name}": ${cause}`);
+  if (nulls !== undefined && nulls !== "first" && nulls !== "last") {
+    throw refuse(`nulls is ${show(nulls)}, not "first" or "last"`);
+  }
+  if (collation === undefined) return { descending, nulls };
+  if (isCollation(collation)) return { descending, nulls, compare: dataOrder(collation) };
+  throw refuse(`the collation ${show(collation)} is no locale that is known here, such as "en-GB"`);
+}
 
 /** Checks the options of the operator `name`. */
 export function sorting<D>(dataflow: Dataflow, name: string, options: OrderOptions<D>): Sorting<D> {
-  const { descending, nulls } = options;
+  const { descending, nulls, collation } = options;
   const keys = [options.by].flat().map((key) => ({
     descending,
     nulls,
+    collation,
     ...(typeof key === "object" ? key as SortKey<D> : { by: key }),
   }));
-  for (const key of keys) {
-    const { nulls } = key;
-    requireOptions(name, key, "sort key", ["by", "descending", "nulls"]);
-    if (nulls === undefined || nulls === "first" || nulls === "last") continue;
-    throw new RangeError(
-      `Cannot add operator "${name}": nulls is ${show(nulls)}, not "first" or "last"`,
-    );
-  }
+  const order = new Order(keys.map((key) => fieldOf(name, key)));
   const picks = keys.map(({ by }) => pick<D>(dataflow, name, by));
   const keyOf = picks.length === 1 ? picks[0] : (row: D) => picks.map((each) => each(row));
-  return { order: new Order(keys.map(({ descending, nulls }) => ({ descending, nulls }))), keyOf };
+  return { order, keyOf };
 }

@@ -1,7 +1,7 @@
 /** The functions of text. They count characters, where JavaScript counts UTF-16 units. */
 
 import { constant, type Expr } from "../expressions/expr.ts";
-import { localeOf } from "../types/collations.ts";
+import { localeOf } from "../../data/values/collation.ts";
 import { SqlError } from "../types/error.ts";
 import { byteLength } from "../types/json.ts";
 import { characters, sliceText } from "../types/modifiers.ts";

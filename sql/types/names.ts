@@ -1,6 +1,6 @@
 /** Types by the names and modifiers that PostgreSQL's parser gives. */
 
-import { checkCollation } from "./collations.ts";
+import { isCollation, localeOf } from "../../data/values/collation.ts";
 import { located, notSupported, SqlError } from "./error.ts";
 import { suggest } from "./suggest.ts";
 import { arrayOf, isPlainKind, isText, type Kind, type SqlType, typeName } from "./type.ts";
@@ -81,4 +81,11 @@ export function withCollation(type: SqlType, collation: string, location?: numbe
   return { ...rest, collation };
 }
 
-export { checkCollation };
+/** Throws unless `name` is a collation: one by code point, or one such as `sv-x-icu`. */
+export function checkCollation(name: string, location?: number): void {
+  if (localeOf(name) !== name && isCollation(name)) return;
+  throw new SqlError("42704", `Cannot use the collation "${name}": it does not exist`, {
+    location,
+    hint: 'Use "C", or an ICU name such as "en-x-icu"',
+  });
+}

@@ -7,7 +7,7 @@
  */
 
 import { compare } from "../../data/values/mod.ts";
-import { localeOf, textOrder } from "./collations.ts";
+import { localeOf, textOrder } from "../../data/values/collation.ts";
 import { compareDecimalTexts, trimScale } from "./decimal.ts";
 import { SqlError } from "./error.ts";
 import type { Whole } from "./integers.ts";
