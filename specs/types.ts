@@ -1,6 +1,8 @@
 /** What the types of queries allow and refuse. It is only type-checked. */
 
+import type { Kysely } from "kysely";
 import { avg, type Collection, count, fold, max, sum } from "../mod.ts";
+import type { Database, Row } from "../sql/mod.ts";
 
 interface Task {
   id: number;
@@ -65,4 +67,18 @@ export function refused(tasks: Collection<Task>): void {
   tasks.groupBy("id", { total: count("hour") });
   // @ts-expect-error A promise is always truthy.
   tasks.filter((task) => Promise.resolve(task.hours > 5));
+}
+
+/** A builder's query gives its row type. */
+export function built(db: Database, builder: Kysely<{ tasks: Task }>): void {
+  const query = builder.selectFrom("tasks").select(["id", "room as place"]);
+  type Expected = { id: number; place: string };
+  const once = db.query(query), live = db.live(query).snapshot(), text = db.query("SELECT 1");
+  true satisfies Same<typeof once, Expected[]>;
+  true satisfies Same<typeof live, readonly Readonly<Expected>[]>;
+  true satisfies Same<typeof text, Row[]>;
+  // @ts-expect-error: it was not selected
+  once[0].hours;
+  // @ts-expect-error: the builder knows better
+  db.live<{ id: string }>(query);
 }

@@ -4,6 +4,7 @@
  * @module
  */
 
+export type { CompiledQuery, QueryBuilder, Sql } from "./database/built_query.ts";
 export { Database, type DatabaseOptions, type QueryOptions } from "./database/database.ts";
 export type { TableHandle } from "./database/table_handle.ts";
 export type { LiveQuery, RowChanges } from "./live/live_query.ts";

@@ -6,6 +6,7 @@ import { Scripts } from "../statements/script.ts";
 import type { Outcome } from "../statements/statement.ts";
 import type { Row } from "../tables/objects.ts";
 import { checkCollation } from "../types/names.ts";
+import { compiled, type CompiledQuery, type Sql } from "./built_query.ts";
 import { Schema } from "./schema.ts";
 import { Session } from "./session.ts";
 import { TableHandle } from "./table_handle.ts";
@@ -25,8 +26,6 @@ export interface QueryOptions {
   /** Gives each row as an array, and not as an object. */
   readonly arrays?: boolean;
 }
-
-const NONE: readonly unknown[] = [];
 
 /**
  * Tables, and queries in PostgreSQL's dialect that stay current as the tables change.
@@ -71,46 +70,50 @@ export class Database implements Disposable {
 
   /** Runs statements as one transaction, and gives the outcome of the last. */
   exec<R = Row>(
-    sql: string,
-    parameters: readonly unknown[] = NONE,
+    sql: Sql<R>,
+    parameters?: readonly unknown[],
     options?: QueryOptions,
   ): Outcome<R> {
-    return this.#run(sql, parameters, wantsArrays(options)) as Outcome<R>;
+    return this.#run(compiled(sql, parameters), wantsArrays(options)) as Outcome<R>;
   }
 
   /** The rows of a query now. It keeps nothing. */
   query<R = unknown[]>(
-    sql: string,
+    sql: Sql<unknown>,
     parameters: readonly unknown[] | undefined,
     options: { readonly arrays: true },
   ): R[];
   /** The rows of a query now. It keeps nothing. */
-  query<R = Row>(sql: string, parameters?: readonly unknown[], options?: QueryOptions): R[];
-  query(sql: string, parameters: readonly unknown[] = NONE, options?: QueryOptions): unknown[] {
-    return this.#run(sql, parameters, wantsArrays(options)).rows;
+  query<R = Row>(sql: Sql<R>, parameters?: readonly unknown[], options?: QueryOptions): R[];
+  query(sql: Sql<unknown>, parameters?: readonly unknown[], options?: QueryOptions): unknown[] {
+    return this.#run(compiled(sql, parameters), wantsArrays(options)).rows;
   }
 
   /** A query that is ready on return, and stays current until it is disposed of. */
   live<R = unknown[]>(
-    sql: string,
+    sql: Sql<unknown>,
     parameters: readonly unknown[] | undefined,
     options: { readonly arrays: true },
   ): LiveQuery<R>;
   /** A query that is ready on return, and stays current until it is disposed of. */
-  live<R = Row>(sql: string, parameters?: readonly unknown[], options?: QueryOptions): LiveQuery<R>;
-  live(sql: string, parameters = NONE, options?: QueryOptions): LiveQuery<unknown> {
-    const query = this.#open(sql, parameters, options);
+  live<R = Row>(sql: Sql<R>, parameters?: readonly unknown[], options?: QueryOptions): LiveQuery<R>;
+  live(
+    sql: Sql<unknown>,
+    parameters?: readonly unknown[],
+    options?: QueryOptions,
+  ): LiveQuery<unknown> {
+    const query = this.#open(compiled(sql, parameters), options);
     this.#session.dataflows.run();
     return query;
   }
 
   /** The same as `live`, but it yields to the event loop while it works out the first result. */
   async liveAsync<R = Row>(
-    sql: string,
-    parameters: readonly unknown[] = NONE,
+    sql: Sql<R>,
+    parameters?: readonly unknown[],
     options?: QueryOptions,
   ): Promise<LiveQuery<R>> {
-    const query = this.#open<R>(sql, parameters, options);
+    const query = this.#open<R>(compiled(sql, parameters), options);
     await this.#session.dataflows.runAsync();
     return query;
   }
@@ -148,9 +151,11 @@ export class Database implements Disposable {
   }
 
   /** The plan of a query, with its join order and the indexes and views that it shares. */
-  explain(sql: string): string {
+  explain(sql: Sql<unknown>): string {
     this.#session.requireOpen("explain a query");
-    return this.#session.dataflows.explain(this.#scripts.get(sql).query("explain a query"));
+    return this.#session.dataflows.explain(
+      this.#scripts.get(compiled(sql).sql).query("explain a query"),
+    );
   }
 
   /** Ends every live query, frees the tables and releases the file. */
@@ -164,9 +169,8 @@ export class Database implements Disposable {
     this.dispose();
   }
 
-  #run(sql: string, parameters: readonly unknown[], arrays: boolean): Outcome<unknown> {
+  #run({ sql, parameters }: CompiledQuery, arrays: boolean): Outcome<unknown> {
     const session = this.#session, script = this.#scripts.get(sql);
-    requireList(parameters);
     try {
       return session.transact(() => script.run(session, parameters, arrays));
     } finally {
@@ -174,10 +178,9 @@ export class Database implements Disposable {
     }
   }
 
-  #open<R>(sql: string, parameters: readonly unknown[], options?: QueryOptions): LiveQuery<R> {
+  #open<R>({ sql, parameters }: CompiledQuery, options?: QueryOptions): LiveQuery<R> {
     const session = this.#session, action = "start a live query";
     session.requireOpen(action);
-    requireList(parameters);
     return session.dataflows.open(
       sql,
       this.#scripts.get(sql).query(action),
@@ -197,11 +200,6 @@ export class Database implements Disposable {
 function wantsArrays(options: QueryOptions | undefined): boolean {
   if (options !== undefined) requireOptions("run a query", options, ["arrays"]);
   return options?.arrays === true;
-}
-
-function requireList(parameters: unknown): void {
-  if (Array.isArray(parameters)) return;
-  throw new TypeError(`Cannot run the SQL: its parameters are ${show(parameters)}, not an array`);
 }
 
 const AsyncFunction = (async () => {}).constructor;

@@ -91,7 +91,6 @@ export class Scripts {
   get(text: string): Script {
     let script = this.#recent.get(text);
     if (script !== undefined) return script;
-    if (typeof text !== "string") throw new TypeError("Cannot run the SQL: it is not a string");
     script = this.#old.get(text) ?? new Script(text);
     if (text.length > LONGEST) return script;
     if (this.#recent.size === KEPT) [this.#old, this.#recent] = [this.#recent, new Map()];
