@@ -1,4 +1,5 @@
 /** Builds and starts contenders' processes. */
+import { cpSync } from "node:fs";
 import { join, parse } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Order } from "./child.ts";
@@ -10,7 +11,21 @@ const quoted = (file: string | URL): string => JSON.stringify(new URL(file, impo
 const CONFIG = ["--config", path("../../deno.json"), "--no-lock"];
 const CRATES = ["differential-dataflow", "timely", "differential-dogs3", "antichain", "columnar"];
 const ESBUILD = "npm:esbuild@0.25.5";
+const PARSER = "libpg-query";
 const TIME_LIMIT_MS = 600_000;
+
+/** Installs the SQL parser in `folder`. Bundled, it would not find its WebAssembly. */
+async function installParser(folder: string): Promise<string> {
+  const info = JSON.parse(await execute(Deno.execPath(), ["info", ...CONFIG, "--json", PARSER]));
+  const modules = join(folder, "node_modules");
+  const install = (id: string) => {
+    const { name, localPath, dependencies } = info.npmPackages[id];
+    cpSync(localPath, join(modules, name), { recursive: true });
+    dependencies.forEach(install);
+  };
+  install(info.modules[0].npmPackage);
+  return modules;
+}
 
 /** The standard output of a command that must succeed. */
 async function execute(command: string, args: string[]): Promise<string> {
@@ -110,7 +125,9 @@ export class Launcher implements Disposable {
       "--code-splitting",
     ];
     this.scratch("package.json", `{ "type": "module" }`);
-    await execute(Deno.execPath(), ["bundle", ...CONFIG, "--outdir", folder, entry, ...split]);
+    await this.#once(PARSER, () => installParser(this.#scratch));
+    const bundle = ["bundle", ...CONFIG, "--external", PARSER, "--outdir", folder];
+    await execute(Deno.execPath(), [...bundle, entry, ...split]);
     if (runtime === "node") {
       // Node 20 cannot parse `using`, and `deno bundle` takes no target.
       const lower = [

@@ -71,9 +71,7 @@ export const SCHEMA = `
   );
   CREATE TABLE customers (id int PRIMARY KEY, name text, nation int, balance int, segment text)`;
 
-export interface Row {
-  readonly id: number;
-}
+export type Row = { readonly id: number };
 
 /** Tables with a query over them, whose output feeds the run's digest. */
 export interface Store {
