@@ -1,4 +1,4 @@
-import type { Column } from "../../data/columns/column.ts";
+import { type Column, newColumn } from "../../data/columns/column.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import type { MatchWriter } from "../arranged/join.ts";
 
@@ -76,12 +76,13 @@ export class FieldWriter<T> implements CellWriter<T> {
 /** The same writer for arrangements, which box a part of several cells and leave one of one bare. */
 export function boxedWriter<T>(
   writer: CellWriter<T>,
-  [keys, lefts, rights]: Widths,
+  widths: Widths,
 ): MatchWriter<unknown, unknown, unknown, unknown, T, number> {
-  return (out, key, a, b, weight) =>
-    writer.write(out, cellsOf(key, keys), 0, cellsOf(a, lefts), 0, cellsOf(b, rights), 0, weight);
+  const [key, left, right] = widths.map(cellsOf);
+  return (out, k, a, b, weight) => writer.write(out, key(k), 0, left(a), 0, right(b), 0, weight);
 }
 
-function cellsOf(part: unknown, width: number): Cells {
-  return width === 1 ? [part] : part as Cells;
+function cellsOf(width: number): (part: unknown) => Cells {
+  const box = newColumn(1);
+  return (part) => width === 1 ? (box[0] = part, box) : part as Cells;
 }

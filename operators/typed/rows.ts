@@ -134,13 +134,13 @@ export class Rows<T = number> {
 
   /** Each row whose total is not zero, once. */
   distinct(): Rows<T> {
-    return new Rows(distinct(this.inFields()), this.width);
+    return this.#onTotals(distinct);
   }
 
   /** Gives each row whose total is not zero the weight `logic(total)`. */
   threshold(logic: (total: number) => number): Rows<T> {
     const spec = { name: "threshold", weights: integers };
-    return new Rows(threshold(this.inFields(), (_, total) => logic(total), spec), this.width);
+    return this.#onTotals((rows) => threshold(rows, (_, total) => logic(total), spec));
   }
 
   /** Adds the weights of other rows to its own. */
@@ -190,6 +190,13 @@ export class Rows<T = number> {
     spec?: Partial<WeightedSpec<T, number>>,
   ): Rows<T> {
     return new Rows(this.node.derive(name, lower, spec), width);
+  }
+
+  // Rows of one field go as bare cells, which no operator need box.
+  #onTotals(operator: (rows: Node<T>) => Node<T>): Rows<T> {
+    if (this.width !== 1) return new Rows(operator(this.inFields()), this.width);
+    const cells = operator(this.node.derive("cells", stages.toCells, PART));
+    return new Rows(cells.derive("rows", stages.fromCells, PART), 1);
   }
 
   #fields(): number[] {

@@ -125,6 +125,12 @@ for (const fields of [[], [1], [1, 0], [2, 1, 0]]) {
 }
 
 typed(
+  "distinct cells that are pairs",
+  (a) => Rows.of(a.boxed().map(([k, , , v]) => [v % 2 ? [k, v] : k]), 1).distinct(),
+  (a) => ones(net(a.map(([[k, , , v], w]) => [[v % 2 ? [k, v] : k], w])).map(([row]) => row)),
+);
+
+typed(
   "a stage drops and repeats rows",
   (a) =>
     a.stage("repeat", 2, ({ length, columns }) => {

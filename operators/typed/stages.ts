@@ -56,6 +56,18 @@ export function unboxed<T>(flow: RowFlow<T>, width: number): RowFlow<T> {
   });
 }
 
+/** The cells of whole rows of one field, as plain data. */
+export function toCells<T>(flow: RowFlow<T>): RowFlow<T> {
+  return reshape(flow, "cells", (updates) => withColumns(updates, columnsOf(updates, 1)[0], null));
+}
+
+/** The reverse of `toCells`. */
+export function fromCells<T>(flow: RowFlow<T>): RowFlow<T> {
+  return reshape(flow, "rows", (updates) => {
+    return withColumns(updates, new Tuples(updates.length, [updates.whole().keys]), null);
+  });
+}
+
 /** The `fields` of whole rows of `width`, as `Tuples`. */
 export function project<T>(flow: RowFlow<T>, width: number, fields: readonly number[]): RowFlow<T> {
   return reshape(flow, "project", (updates) => {
