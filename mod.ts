@@ -24,22 +24,55 @@
  */
 
 // Building and running.
-export { type DataflowOptions, Worker, type WorkerOptions } from "./timely/worker.ts";
+export {
+  type CommitOptions,
+  type DataflowOptions,
+  Worker,
+  type WorkerOptions,
+} from "./timely/worker.ts";
+export type { Dataflow } from "./timely/graph/dataflow.ts";
 export type { LoopTime, Scope } from "./timely/graph/scope.ts";
 export type { Probe } from "./timely/operators/probe.ts";
 export { DataflowError } from "./timely/errors.ts";
+export { explain, type ExplainOptions } from "./operators/plan/explain.ts";
+export { type DataflowDescription, describeDataflow } from "./operators/plan/description.ts";
 
-// Collections, from input to view.
+// Inputs and collections.
 export { Input, type InputOptions } from "./operators/inputs/input.ts";
+export { KeyedInput, type KeyedInputOptions } from "./operators/inputs/keyed_input.ts";
 export { Collection } from "./operators/collection.ts";
 export { Variable } from "./operators/loops/variable.ts";
 export { Arranged } from "./operators/arranged/arranged.ts";
-export { type Imported, SharedArrangement } from "./operators/arranged/shared.ts";
+export type { Imported, SharedArrangement } from "./operators/arranged/shared.ts";
 export type { ImportOptions } from "./operators/arranged/import.ts";
-export { type Unsubscribe, View } from "./operators/views/view.ts";
+export type { Key } from "./operators/linear/selector.ts";
+export type { NestOptions } from "./operators/aggregates/nest.ts";
+export type { OrderOptions } from "./operators/aggregates/order.ts";
+export type { TopKOptions } from "./operators/aggregates/top_k.ts";
+export {
+  type Aggregate,
+  aggregate,
+  avg,
+  count,
+  countDistinct,
+  type Fold,
+  fold,
+  max,
+  median,
+  min,
+  sum,
+} from "./operators/aggregates/aggregates.ts";
 
-// `KeyedInput`, `OrderedView`, the aggregates of `groupBy`, and `explain`.
-export * from "./operators/queries.ts";
+// Views.
+export { type Changes, View } from "./operators/views/view.ts";
+export {
+  type ListEdit,
+  OrderedView,
+  type OrderedViewOptions,
+} from "./operators/views/ordered_view.ts";
+export type { KeyEvent } from "./operators/views/feeds.ts";
+export type { Unsubscribe } from "./operators/views/listeners.ts";
+export type { BaseView, ViewStatus } from "./operators/views/status.ts";
 
 // Records, times and weights.
 export { type Data, type Frozen, registerClass, toData } from "./data/values/mod.ts";

@@ -6,7 +6,7 @@
  */
 export * from "./capture/mod.ts";
 export * from "./cluster/mod.ts";
-export * from "./codec/mod.ts";
+export { ByteWriter, DecodeError, decodeValue, encodeValue } from "./codec/mod.ts";
 export * from "./columns/mod.ts";
 export * from "./diagnostics/mod.ts";
 export * from "./journal/mod.ts";

@@ -22,7 +22,7 @@ export interface SetLattice<T> extends Lattice<readonly T[]> {
   insert(set: readonly T[], member: T): readonly T[];
 }
 
-/** The entries of a map, ascending by key. */
+/** @internal The entries of a map, ascending by key. */
 export type Entries<K, V> = readonly (readonly [K, V])[];
 
 /** Maps ordered key by key, where a missing key is below every value. */

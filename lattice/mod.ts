@@ -26,7 +26,6 @@ export {
   i8,
   text,
   totalOrder,
-  type TotalOrderSpec,
   u128,
   u16,
   u32,
@@ -45,13 +44,7 @@ export {
   type WithTop,
   withTop,
 } from "./wrappers.ts";
-export {
-  type Entries,
-  type MapLattice,
-  mapLattice,
-  type SetLattice,
-  setLattice,
-} from "./collections.ts";
+export { type MapLattice, mapLattice, type SetLattice, setLattice } from "./collections.ts";
 export {
   type Interval,
   type Intervals,
@@ -90,15 +83,8 @@ export {
   type Ring,
   type Semiring,
 } from "../data/weights/algebra.ts";
+export { signedWeights, unsignedWeights, wrappingWeights } from "../data/weights/fixed.ts";
 export {
-  type Bits,
-  type IntegerOf,
-  signedWeights,
-  unsignedWeights,
-  wrappingWeights,
-} from "../data/weights/fixed.ts";
-export {
-  type AlgebrasOf,
   type Multiplication,
   present,
   presentTimes,
@@ -107,7 +93,6 @@ export {
   times,
   tupleWeights,
   vectorWeights,
-  type WeightOf,
 } from "../data/weights/compound.ts";
 
 export * from "../data/values/mod.ts";

@@ -10,7 +10,7 @@ import { NumberLattice } from "./natural.ts";
 import { valueField } from "./shape.ts";
 import { compareStrings } from "../data/values/text.ts";
 
-/** What `totalOrder` needs to know. */
+/** @internal What `totalOrder` needs to know. */
 export type TotalOrderSpec<T> = Omit<Lattice<T>, "total" | "lessEqual" | "join" | "meet">;
 
 /**

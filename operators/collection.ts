@@ -1,7 +1,7 @@
 import { type Data, type Frozen, show } from "../data/values/mod.ts";
 import { type Algebra, integers } from "../data/weights/algebra.ts";
 import { Probe } from "../timely/operators/probe.ts";
-import type { LoopTime, Scope } from "../timely/graph/scope.ts";
+import { type LoopTime, refinementOf, requireScope, type Scope } from "../timely/graph/scope.ts";
 import type { Stream } from "../timely/graph/stream.ts";
 import type { TraceReader } from "../trace/reader.ts";
 import type { Updates } from "../trace/updates.ts";
@@ -28,6 +28,7 @@ import { nextRound, Recursion } from "./loops/recursion.ts";
 import { View } from "./views/view.ts";
 import { requireOptions } from "../data/options.ts";
 import { type ReduceOptions, reducer } from "./arranged/reduction.ts";
+import { graphOf } from "../timely/graph/dataflow.ts";
 
 let unwrap: <D, T, W>(collection: Collection<D, T, W>) => FlowNode<D, T, W>;
 
@@ -144,7 +145,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Calls `observe` with each update as it passes, before any adding up. */
   inspect(observe: (record: Frozen<D>, time: T, weight: W) => void): Collection<D, T, W> {
-    const each = this.scope.dataflow.guard("inspect", observe, false);
+    const each = graphOf(this.scope.dataflow).guard("inspect", observe, false);
     return this.inspectBatch((updates) => {
       for (const [record, time, weight] of updates) each(record, time, weight);
     });
@@ -407,7 +408,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     loop: Scope<LoopTime<T>>,
     roundOf: (record: Frozen<D>) => number,
   ): Collection<D, LoopTime<T>, W> {
-    loop.refinementOf(this.scope, "enter");
+    refinementOf(loop, this.scope, "enter");
     const round = roundOf as (record: D) => number;
     return this.#derive("enterAt", (flow) => linear.enterAt(flow, loop, round), { scope: loop });
   }
@@ -506,6 +507,6 @@ export function nodeOf<D, T, W>(
       }`,
     );
   }
-  scope?.require(collection.scope, name);
+  if (scope) requireScope(scope, collection.scope, name);
   return unwrap(collection);
 }

@@ -1,28 +1,28 @@
 import type { Frozen } from "../data/values/mod.ts";
 
-/** The key of a `[key, value]` record. */
+/** @internal The key of a `[key, value]` record. */
 export type KeyOf<D> = D extends readonly [infer K, unknown] ? K : never;
 
-/** The value of a `[key, value]` record. */
+/** @internal The value of a `[key, value]` record. */
 export type ValueOf<D> = D extends readonly [unknown, infer V] ? V : never;
 
-/** A `D`, with any of its parts read-only. */
+/** @internal A `D`, with any of its parts read-only. */
 export type Like<D> = D | Frozen<D>;
 
-/** What a reduction's callback is given: `[value, weight]` entries, ascending by value. */
+/** @internal What a reduction's callback is given: `[value, weight]` entries, ascending by value. */
 export type Values<V, W> = readonly (readonly [value: Frozen<V>, weight: W])[];
 
-/** The records of type `D` that pass a guard for `E`, which was given them read-only. */
+/** @internal The records of type `D` that pass a guard for `E`, which was given them read-only. */
 export type Narrowed<D, E> = D extends E ? D : E extends Frozen<D> ? E : never;
 
-/** Nothing more for the result `R` of a callback, unless it is a promise. */
+/** @internal Nothing more for the result `R` of a callback, unless it is a promise. */
 export type Sync<R> = 0 extends 1 & R ? unknown
   : [R] extends [never] ? unknown
   : [R] extends [PromiseLike<unknown>] ? "the callback must not be async"
   : unknown;
 
-/** Any collection whose records are pairs with keys like those of `D`. */
+/** @internal Any collection whose records are pairs with keys like those of `D`. */
 export type PairLike<D> = readonly [Like<KeyOf<D>>, unknown];
 
-/** `number` for any number literal, and likewise for `bigint`. */
+/** @internal `number` for any number literal, and likewise for `bigint`. */
 export type Widened<X> = X extends number ? number : X extends bigint ? bigint : X;

@@ -2,19 +2,9 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../data/values/mod.ts";
 import { addTerm, valueOfSum } from "../operators/aggregates/exact_sum.ts";
-import {
-  aggregate,
-  avg,
-  count,
-  countDistinct,
-  fold,
-  max,
-  median,
-  min,
-  sum,
-} from "../operators/queries.ts";
 import { Random } from "./oracle/random.ts";
 import { once, Query, signedQuery } from "./query.ts";
+import { aggregate, avg, count, countDistinct, fold, max, median, min, sum } from "../mod.ts";
 
 const self = (x) => x;
 const figures = (aggregates) => new Query((rows) => rows.groupBy(() => "all", aggregates));

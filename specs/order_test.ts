@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { compare } from "../data/values/mod.ts";
-import { Input, Worker } from "../mod.ts";
-import { KeyedInput } from "../operators/queries.ts";
+import { Input, KeyedInput, Worker } from "../mod.ts";
 import { Random } from "./oracle/random.ts";
 import { once, Query, signedQuery } from "./query.ts";
 

@@ -1,7 +1,6 @@
 // Queries as a whole: shared indexes, coming and going, staying responsive, and explaining.
 import assert from "node:assert/strict";
-import { Input, Worker } from "../mod.ts";
-import { count, describeDataflow, explain, KeyedInput, min, sum } from "../operators/queries.ts";
+import { count, describeDataflow, explain, Input, KeyedInput, min, sum, Worker } from "../mod.ts";
 import { once, Query } from "./query.ts";
 
 const range = (length: number) => Array.from({ length }, (_, i) => i);

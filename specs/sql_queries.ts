@@ -1,6 +1,5 @@
 // Random queries, each as SQL and as a dataflow. Every table and result has the columns a and b.
-import type { Collection } from "../mod.ts";
-import { avg, count, countDistinct, max, median, min, sum } from "../operators/queries.ts";
+import { avg, type Collection, count, countDistinct, max, median, min, sum } from "../mod.ts";
 import type { Random } from "./oracle/random.ts";
 
 export type Row = { a: number | null; b: number | null };

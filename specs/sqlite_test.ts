@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
 import { compare } from "../data/values/mod.ts";
-import { KeyedInput } from "../operators/queries.ts";
-import { Group } from "../timely/group/mod.ts";
 import { Random } from "./oracle/random.ts";
 import { FORMS, randomQuery, type Row, TABLES } from "./sql_queries.ts";
+import { KeyedInput } from "../mod.ts";
+import { Group } from "../timely/group/group.ts";
 
 function check(seed: number, root: string | undefined, workers: number): number {
   const random = new Random(seed), query = randomQuery(random, 3, root);

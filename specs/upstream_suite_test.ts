@@ -6,6 +6,7 @@ import { Random } from "./oracle/random.ts";
 import { changingGraph, node, script } from "./oracle/script.ts";
 import { verify, verifyMany } from "./oracle/trial.ts";
 import { once, Query, signedQuery } from "./query.ts";
+import { schedulerOf } from "../timely/scheduler/scheduler.ts";
 
 const GRAPHS = [
   { nodes: 10, edges: 20, rounds: 60, batch: 20 },
@@ -69,7 +70,7 @@ function oneKeyAtManyTimes(times, build) {
   for (let time = 0; time < times; time++) input.updateAt([0, 0], time, 1);
   input.close();
   while (worker.step());
-  return worker.budget.spent;
+  return schedulerOf(worker).budget.spent;
 }
 
 Deno.test("a join of one key with a million times does work in proportion", () => {

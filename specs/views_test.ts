@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../data/values/mod.ts";
-import { Input, Worker } from "../mod.ts";
-import { KeyedInput } from "../operators/queries.ts";
+import { Input, KeyedInput, Worker } from "../mod.ts";
 import { once, Query, signedQuery } from "./query.ts";
 
 function keyed(options = { check: true }) {

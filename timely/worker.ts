@@ -3,16 +3,15 @@ import { natural } from "../lattice/natural.ts";
 import { requireOptions } from "../data/options.ts";
 import { show } from "../data/values/mod.ts";
 import type { Clock } from "./builders/clock.ts";
-import { Dataflow } from "./graph/dataflow.ts";
+import type { Dataflow } from "./graph/dataflow.ts";
 import { Scope } from "./graph/scope.ts";
 import { PeerRouter } from "./group/peer_router.ts";
 import type { Transport } from "./group/transport.ts";
 import type { Synchronous } from "./inputs/undo_log.ts";
-import type { WorkerEvent } from "./logging/events.ts";
 import { DataflowPeers } from "./progress/peers.ts";
-import { Budget, type StepLimit } from "./scheduler/budget.ts";
-import { Commits } from "./scheduler/commits.ts";
-import { Scheduler } from "./scheduler/scheduler.ts";
+import type { StepLimit } from "./scheduler/budget.ts";
+import { Scheduler, type WorkerStore } from "./scheduler/scheduler.ts";
+import { Graph } from "./graph/graph.ts";
 
 /** Settings of a {@linkcode Worker}. */
 export interface WorkerOptions {
@@ -25,11 +24,15 @@ export interface WorkerOptions {
   /** The source of time for timers and logs; by default the host's. */
   readonly clock?: Clock;
   /** A memory budget for arrangements, past which they page out: see `spillToDisk`. */
-  readonly spill?: { open(worker: Worker): WorkerStore };
-  /** Links to the other workers of a group. */
-  readonly transport?: Transport;
+  readonly spill?: { open(worker: Worker): Disposable };
   /** When peers hear of progress: by default on "demand", once it could move a frontier. */
   readonly progress?: "demand" | "eager";
+}
+
+/** The settings of a worker that has peers. */
+export interface PeerOptions extends WorkerOptions {
+  /** Its links to them. */
+  readonly transport?: Transport;
 }
 
 /** Settings of one dataflow. */
@@ -47,12 +50,6 @@ export interface CommitOptions {
 }
 
 const OPTIONS = ["check", "budget", "maxRounds", "clock", "spill", "transport", "progress"];
-
-/** What keeps part of a worker's state out of memory. */
-export interface WorkerStore extends Disposable {
-  /** Called after each pass over the dataflows, to give back what they no longer use. */
-  settle(): void;
-}
 
 /**
  * Builds dataflows and runs them. It has no thread or timer: nothing happens unless it is called.
@@ -74,18 +71,13 @@ export interface WorkerStore extends Disposable {
  * ```
  */
 export class Worker implements Disposable {
-  /** What is left of the current step's allowance. */
-  readonly budget: Budget = new Budget();
-  /** The logging hook. */
-  log: ((event: WorkerEvent) => void) | undefined = undefined;
   readonly #scheduler: Scheduler;
-  readonly #commits: Commits;
   #nextId = 0;
 
   /** Makes a worker with no dataflows. */
   constructor(readonly options: WorkerOptions = {}) {
     requireOptions("make a worker", options, OPTIONS);
-    const { transport, budget, maxRounds, progress = "demand" } = options;
+    const { transport, budget, maxRounds, progress = "demand" }: PeerOptions = options;
     requireOptions("make a worker's budget", budget, ["milliseconds", "work"]);
     if (progress !== "demand" && progress !== "eager") {
       throw new TypeError(
@@ -98,21 +90,20 @@ export class Worker implements Disposable {
       }
     }
     const scheduler = this.#scheduler = new Scheduler(this);
-    this.#commits = new Commits(scheduler);
     if (transport && transport.peers > 1) {
       scheduler.pollers.push(scheduler.router = new PeerRouter(scheduler, transport));
     }
-    scheduler.store = options.spill?.open(this);
+    scheduler.store = options.spill?.open(this) as WorkerStore | undefined;
   }
 
   /** Its place in its group. */
   get index(): number {
-    return this.options.transport?.index ?? 0;
+    return this.#scheduler.router?.transport.index ?? 0;
   }
 
   /** How many workers its group has. */
   get peers(): number {
-    return this.options.transport?.peers ?? 1;
+    return this.#scheduler.router?.transport.peers ?? 1;
   }
 
   /** The time that the last commit advanced to, where new inputs start. */
@@ -136,7 +127,7 @@ export class Worker implements Disposable {
     scheduler.requireIdle("build a dataflow");
     requireOptions("build a dataflow", options, ["name", "lattice"]);
     const id = this.#nextId++;
-    const dataflow = new Dataflow(this, id, options.name ?? String(id));
+    const dataflow = new Graph(this, id, options.name ?? String(id));
     const scope = new Scope(
       dataflow,
       dataflow.name,
@@ -157,7 +148,7 @@ export class Worker implements Disposable {
     }
     scheduler.dataflows.add(dataflow);
     scheduler.wake(dataflow);
-    this.log?.({ kind: "install", dataflow });
+    scheduler.log?.({ kind: "install", dataflow });
     return result;
   }
 
@@ -175,7 +166,7 @@ export class Worker implements Disposable {
    * outputs have caught up. Throws if something holds them back, or if a dataflow failed.
    */
   commit(): void {
-    this.#commits.commit();
+    this.#scheduler.commits.commit();
   }
 
   /**
@@ -185,7 +176,7 @@ export class Worker implements Disposable {
    */
   async commitAsync(options?: CommitOptions): Promise<void> {
     requireOptions("commit", options, ["signal"]);
-    await this.#commits.commitAsync(options?.signal);
+    await this.#scheduler.commits.commitAsync(options?.signal);
   }
 
   /**
@@ -210,7 +201,7 @@ export class Worker implements Disposable {
   transaction<R>(writes: () => Synchronous<R>): R {
     const { undoLog } = this.#scheduler;
     if (undoLog.depth > 0) return undoLog.attempt(writes);
-    this.#commits.requireReady("run a transaction");
+    this.#scheduler.commits.requireReady("run a transaction");
     const result = undoLog.attempt(writes);
     this.commit();
     return result;
@@ -257,16 +248,5 @@ export class Worker implements Disposable {
   /** The same as `dispose`. */
   [Symbol.dispose](): void {
     this.dispose();
-  }
-
-  /** The first half of a commit, for those who step it themselves. Returns the time to reach. */
-  beginCommit(): number {
-    this.#scheduler.requireIdle("commit");
-    return this.#commits.begin();
-  }
-
-  /** Whether every dataflow has completed all times before `time`. */
-  hasReached(time: number): boolean {
-    return this.#scheduler.hasReached(time);
   }
 }

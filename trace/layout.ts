@@ -2,7 +2,6 @@ import type { Lattice } from "../lattice/lattice.ts";
 import { compare, hash } from "../data/values/mod.ts";
 import type { Algebra } from "../data/weights/algebra.ts";
 import type { Page, PageRef } from "./page.ts";
-import type { Trace } from "./trace.ts";
 
 /** An order of keys: by a 30-bit prefix, and then by the key itself. */
 export interface Layout {
@@ -28,14 +27,8 @@ export interface Format<T, W> {
   readonly weights: Algebra<W>;
   /** The order of keys. */
   readonly layout: Layout;
-  /** The worker whose share of a collection the trace holds, if it has one. */
-  readonly worker?: { readonly peers: number };
-  /** The node of the operator that writes the trace, whose errors its importers share. */
-  readonly origin?: object;
   /** Takes each new page into other storage; by default pages stay as they are. */
   readonly store?: <K, V>(page: Page<K, V, W>) => PageRef<K, V, W>;
-  /** Makes a trace that can take over batches of this one; by default a plain `Trace`. */
-  readonly newTrace?: <K, V, S, X>(format: Format<S, X>) => Trace<K, V, S, X>;
 }
 
 /** An allowance of work. */

@@ -5,20 +5,18 @@
  * @module
  */
 
-export { Batch, KeyWalk } from "./batch.ts";
+export { Batch } from "./batch.ts";
 export { Batcher } from "./batcher.ts";
-export type { Column } from "../data/columns/column.ts";
 export { consolidate, consolidateUpdates } from "./consolidate.ts";
 export { Cursor } from "./cursor.ts";
-export { KeyTable } from "../data/table/key_table.ts";
 export { type Format, type Fuel, hashed, type Layout } from "./layout.ts";
 export { Merger } from "./merger.ts";
-export { Page, type PageRef } from "./page.ts";
+export { Page } from "./page.ts";
+export { keepBatches } from "./paging/pager.ts";
+export type { PageStore, SpillStats, StoredPage } from "./paging/store.ts";
 export type { TraceListener, TraceReader } from "./reader.ts";
 export { scan, type ScanOptions } from "./scan.ts";
-export { type OrderedLayout, sorted } from "./sorted.ts";
-export { type Holds, Spine, type SpineEvent, type Storage } from "./spine.ts";
+export { sorted } from "./sorted.ts";
+export { type Holds, Spine, type Storage } from "./spine.ts";
 export { Trace } from "./trace.ts";
-export { EnteredAtView, EnteredView, FrontierView, TraceView } from "./trace_view.ts";
-export { Updates, UpdatesBuilder } from "./updates.ts";
-export * from "./paging/mod.ts";
+export { Updates, type UpdatesBuilder } from "./updates.ts";

@@ -9,7 +9,7 @@
 import { compare } from "../data/values/mod.ts";
 import type { Column } from "../data/columns/column.ts";
 
-/** A page, which may be elsewhere, with the bounds that a search needs. */
+/** @internal A page, which may be elsewhere, with the bounds that a search needs. */
 export interface PageRef<K, V, W> {
   /** How many rows it has. */
   readonly length: number;

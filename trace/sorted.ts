@@ -8,7 +8,7 @@
 import * as kinds from "../data/values/kind.ts";
 import type { Layout } from "./layout.ts";
 
-/** A layout whose prefixes never contradict `compare`, so that its keys lie in data order. */
+/** @internal A layout whose prefixes never contradict `compare`, so that its keys lie in data order. */
 export interface OrderedLayout extends Layout {
   /** Marks it as fit for range scans. */
   readonly ordered: true;

@@ -41,7 +41,7 @@ export interface Storage<K, V, T, W> {
   clear(): void;
 }
 
-/** What a spine reports about its batches. */
+/** @internal What a spine reports about its batches. */
 export type SpineEvent<K, V, T, W> =
   | { readonly kind: "batch" | "drop"; readonly batch: Batch<K, V, T, W> }
   /** A merge has begun or, once `merger.result` is set, has replaced its batches. */

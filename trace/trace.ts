@@ -12,6 +12,16 @@ import type { Format, Fuel } from "./layout.ts";
 import type { TraceListener, TraceReader } from "./reader.ts";
 import { type Holds, Spine, type Storage } from "./spine.ts";
 
+/** A format, with what the engine notes of the trace that has it. */
+export interface TraceFormat<T, W> extends Format<T, W> {
+  /** The worker whose share of a collection the trace holds, if it has one. */
+  readonly worker?: { readonly peers: number };
+  /** The node of the operator that writes the trace, whose errors its importers share. */
+  readonly origin?: object;
+  /** Makes a trace that can take over batches of this one; by default a plain `Trace`. */
+  readonly newTrace?: <K, V, S, X>(format: Format<S, X>) => Trace<K, V, S, X>;
+}
+
 interface Following<K, V, T, W> {
   readonly listener: TraceListener<K, V, T, W>;
   readonly resume: () => void;

@@ -16,7 +16,8 @@ import {
   settle,
   traceOf,
 } from "./_fixtures.ts";
-import { Batch, EnteredAtView, EnteredView, FrontierView, Trace } from "./mod.ts";
+import { Batch, Trace } from "./mod.ts";
+import { EnteredAtView, EnteredView, FrontierView } from "./trace_view.ts";
 
 const flicker = [["k", 0, 0, 1], ["k", 0, 1, -1], ["k", 1, 2, 1], ["j", 0, 4, 1]];
 const steps = [[1], [2], [3], [4], [5]];

@@ -15,7 +15,7 @@ import type { Format } from "./layout.ts";
 import { Page, type PageRef } from "./page.ts";
 import { PageBuilder } from "./page_builder.ts";
 import type { TraceListener, TraceReader } from "./reader.ts";
-import { Trace } from "./trace.ts";
+import { Trace, type TraceFormat } from "./trace.ts";
 
 /** Shows a trace with times of type `S` as one with times of type `T`, without copying its rows. */
 export abstract class TraceView<K, V, S, T, W> {
@@ -92,7 +92,7 @@ export abstract class TraceView<K, V, S, T, W> {
     const readers = [...this.#readers];
     const witness = readers.find(({ base }) => base.logical.length > 0)?.base;
     if (witness === undefined) return;
-    const { format } = witness, batches = witness.batchesThrough();
+    const format: TraceFormat<S, W> = witness.format, batches = witness.batchesThrough();
     const copy = format.newTrace<K, V, S, W>?.(format) ?? new Trace<K, V, S, W>(format);
     const bases = readers.map(({ base }) => base);
     for (const reader of readers) {

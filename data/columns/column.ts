@@ -6,6 +6,7 @@ export { newColumn, resized, touch } from "../table/arrays.ts";
 /**
  * One field of many rows: a plain array, or for many numbers an `Int32Array` or `Float64Array`.
  * It may be longer than the rows in use, may be shared, and is never changed once handed on.
+ * @internal
  */
 export interface Column<X = unknown> {
   /** The field of row `index`. */

@@ -9,7 +9,7 @@ import type { Abelian, Algebra, Monoid, Ring } from "./algebra.ts";
 /** The type of an algebra's weights. */
 export type WeightOf<A> = A extends Algebra<infer W> ? W : never;
 
-/** One algebra for each part of the tuple `W`. */
+/** @internal One algebra for each part of the tuple `W`. */
 export type AlgebrasOf<W extends readonly unknown[]> = { [I in keyof W]: Algebra<W[I]> };
 
 /** Says only that a record has occurred: it is never zero, and so is never taken back. */

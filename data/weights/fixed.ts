@@ -6,10 +6,10 @@
 import { mismatch } from "../values/show.ts";
 import { overflow, type Ring, type Semiring } from "./algebra.ts";
 
-/** The widths that integers come in. */
+/** @internal The widths that integers come in. */
 export type Bits = 8 | 16 | 32 | 64 | 128;
 
-/** The type that holds an integer of `B` bits exactly. */
+/** @internal The type that holds an integer of `B` bits exactly. */
 export type IntegerOf<B extends Bits> = B extends 64 | 128 ? bigint : number;
 
 type Kind = "signed" | "unsigned" | "wrapping";

@@ -11,6 +11,7 @@ import { type CaptureMessage, frontierOf } from "./message.ts";
 import { type BacklogOptions, type Capture, Outlet } from "./outlet.ts";
 import { ErrorWatch } from "../../operators/errors/watch.ts";
 import { whileSound } from "../../operators/errors/gate.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** Settings of {@linkcode capture}. */
 export interface CaptureOptions<T> extends BacklogOptions {
@@ -101,7 +102,7 @@ function requireNoEmptyTable(node: GraphNode, from: Minimal<unknown>): void {
   for (const { inputs, operator } of upstream) {
     if (!operator) { for (const input of inputs) upstream.add(input); }
   }
-  for (const input of dataflow.inputs) {
+  for (const input of graphOf(dataflow).inputs) {
     if (!(input instanceof UpdatesSource) || !input.table || !upstream.has(input.table)) continue;
     if (input.scope !== node.scope || isBeyond(node.scope.lattice, from, input.clock.time)) {
       continue;

@@ -1,9 +1,10 @@
 import { type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import { withholdErrors } from "../../operators/errors/log.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { OutputPort, Port } from "../../timely/progress/port.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import type { OutputPort } from "../../timely/graph/port.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** The controls of a replay. */
 export interface Replaying<T> extends Disposable {
@@ -51,7 +52,7 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
     for (const source of sources) this.#readers.push(source.getReader());
     this.#reading = this.#readers.length;
     this.external = true;
-    this.dataflow.peers?.addInput(this.output as Port<unknown>);
+    graphOf(this.dataflow).peers?.addInput(this.output);
     this.#readers.forEach((reader, source) => this.#pump(reader, source));
   }
 
@@ -99,7 +100,7 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
       },
       drain: ({ signal } = {}) => this.#drain(signal),
       close: () => {
-        this.dataflow.requireUsable("close a replay");
+        graphOf(this.dataflow).requireUsable("close a replay");
         this.#stop();
         this.#closed = true;
         this.activate();
@@ -122,14 +123,14 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
     const errors: (() => void)[] = [];
     for (let yielded = performance.now();;) {
       signal?.throwIfAborted();
-      dataflow.requireUsable("finish a replay");
+      graphOf(dataflow).requireUsable("finish a replay");
       withholdErrors(worker, errors);
       try {
         worker.step();
       } finally {
         withholdErrors(worker);
       }
-      if (!dataflow.busy && !this.external) return errors.forEach((raise) => raise());
+      if (!graphOf(dataflow).busy && !this.external) return errors.forEach((raise) => raise());
       await worker.park(signal);
       // Streams in memory never yield to the event loop, and neither would this.
       if (performance.now() - yielded < SLICE_MS) continue;

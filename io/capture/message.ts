@@ -6,7 +6,7 @@ import { copy } from "../../data/values/copy.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { Updates } from "../../trace/updates.ts";
 
-/** Updates that are certain: each record changes at its time by exactly its weight. */
+/** @internal Updates that are certain: each record changes at its time by exactly its weight. */
 export interface UpdatesMessage<D, T, W> {
   /** Tells it from a statement. */
   readonly kind: "updates";

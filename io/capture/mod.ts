@@ -13,7 +13,7 @@ export {
   type StreamEvent,
 } from "./events.ts";
 export type { Replaying } from "./inlet.ts";
-export type { CaptureMessage, Domains, Statement, UpdatesMessage } from "./message.ts";
+export type { CaptureMessage, Domains, Statement } from "./message.ts";
 export type { BacklogOptions, Capture } from "./outlet.ts";
 export { type Replay, replay, type ReplayOptions } from "./replay.ts";
 export {
@@ -21,9 +21,7 @@ export {
   decodeTimelyEvents,
   encodeJsonCapture,
   encodeTimelyEvents,
-  type EventSchema,
-  type MessageSchema,
 } from "../interop/rust.ts";
-export { type Interval, Reassembler, Reassembler as Sequencer } from "./reassembler.ts";
+export { Reassembler, Reassembler as Sequencer } from "./reassembler.ts";
 export * as serde from "../interop/serde.ts";
 export type { Schema } from "../interop/serde.ts";

@@ -11,9 +11,9 @@
 import { type Minimal, NO_TIMES, sameFrontier } from "../../lattice/minimal.ts";
 import { show } from "../../data/values/show.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { Exchange, InputPort, OutputPort } from "../../timely/progress/port.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { type Brake, Inlet } from "./inlet.ts";
+import type { Exchange, InputPort, OutputPort } from "../../timely/graph/port.ts";
 
 /** Limits on a capture's queue. */
 export interface BacklogOptions {

@@ -11,7 +11,7 @@ import {
 import type { ReplayOptions } from "./replay.ts";
 import { admit, Repeats } from "./repeats.ts";
 
-/** A stretch of time that has become complete. */
+/** @internal A stretch of time that has become complete. */
 export interface Interval<D, T, W> {
   /** Each of its updates once, in batches. */
   readonly updates: readonly Updates<D, T, W>[];

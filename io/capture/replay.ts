@@ -14,7 +14,6 @@
 import { Collection } from "../../operators/collection.ts";
 import { ownerOf } from "../../timely/operators/exchange.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { Inlet, type Replaying } from "./inlet.ts";
@@ -28,6 +27,7 @@ import {
   withDefaults,
 } from "./message.ts";
 import { admit, Repeats } from "./repeats.ts";
+import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 
 const END = "end";
 type OrEnd<C> = C | typeof END;

@@ -3,7 +3,7 @@
  *
  * @module
  */
-export { LetterReader, writeLetter } from "../threads/letters.ts";
+export { writeLetter } from "../threads/letters.ts";
 export type { ThreadOptions } from "../threads/pool.ts";
 export { clusterAddresses } from "./addresses.ts";
 export { execute, type ExecuteOptions, type Program } from "./execute.ts";

@@ -22,7 +22,7 @@ export interface StandIns {
   replace(name: string, data: unknown, error: DecodeError): unknown;
 }
 
-/** Reads what a `ByteWriter` wrote. Every read is checked, and throws a `DecodeError`. */
+/** @internal Reads what a `ByteWriter` wrote. Every read is checked, and throws a `DecodeError`. */
 export class ByteReader {
   /** The offset of the next byte to read. */
   offset = 0;

@@ -201,7 +201,7 @@ function isAscii(utf8: Uint8Array): boolean {
   return (bits & 0x80808080) === 0;
 }
 
-/** A column for each of `X`. */
+/** @internal A column for each of `X`. */
 export type Fields<X> = { readonly [I in keyof X]: ColumnView<X[I]> };
 
 /** Tuples, as a column for each field. */

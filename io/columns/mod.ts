@@ -3,7 +3,7 @@
  *
  * @module
  */
-export { Bounds } from "./bounds.ts";
+export { type Bounds } from "./bounds.ts";
 export {
   type ColumnLimits,
   decodeRecorded,
@@ -13,10 +13,15 @@ export {
   type RecordedUpdates,
   writeTrie,
 } from "./bytes.ts";
-export { type ByteLists, type Fields, ListColumn, MappedColumn, TupleColumn } from "./compound.ts";
+export {
+  type ByteLists,
+  type ListColumn,
+  type MappedColumn,
+  type TupleColumn,
+} from "./compound.ts";
 export { fromTries, toTries, trieToUpdates, updatesToTrie } from "./flows.ts";
-export { NumberColumn, type Numbers, type NumberType } from "./scalars.ts";
-export { type ArrayType, SliceReader } from "./slices.ts";
+export { type NumberColumn } from "./scalars.ts";
+export { type SliceReader } from "./slices.ts";
 export { ColumnTrie, type TrieLayout, type TrieRow } from "./trie.ts";
 export * as columns from "./types.ts";
 export type { ColumnType, ColumnView } from "./view.ts";

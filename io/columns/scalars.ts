@@ -3,7 +3,7 @@ import { compare } from "../../data/values/mod.ts";
 import { type ArrayType, toWords, wordAt } from "./slices.ts";
 import { type ColumnType, type ColumnView, joinBytes, unfit, valuesOf } from "./view.ts";
 
-/** A typed array. */
+/** @internal A typed array. */
 export type Numbers<X> = ArrayBufferView & { [index: number]: X; readonly length: number };
 
 /** A column that is one typed array. */

@@ -54,7 +54,7 @@ export function frame(slices: readonly ArrayBufferView[], target: DataView, star
   });
 }
 
-/** A constructor of typed arrays. */
+/** @internal A constructor of typed arrays. */
 export interface ArrayType<A> {
   /** A view of `buffer`. */
   new (buffer: ArrayBuffer, byteOffset: number, length: number): A;

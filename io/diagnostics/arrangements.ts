@@ -2,9 +2,10 @@ import { TraceWriter } from "../../operators/arranged/trace_writer.ts";
 import type { Logger } from "../../timely/logging/logger.ts";
 import type { LogStream } from "../../timely/logging/registry.ts";
 import type { OperatorAddress } from "../../timely/logging/streams.ts";
-import type { Operator } from "../../timely/graph/operator.ts";
+import { entryOf, type Operator } from "../../timely/graph/operator.ts";
 import { Spine } from "../../trace/spine.ts";
 import type { Trace } from "../../trace/trace.ts";
+import type { WorkerEvent } from "../../timely/logging/events.ts";
 
 /** What happened to a trace. Lengths count updates; no size in bytes is estimated. */
 export type TraceChange =
@@ -22,7 +23,7 @@ export type ArrangeEvent = OperatorAddress & TraceChange;
 export function writersOf(
   operator: Operator<unknown>,
 ): TraceWriter<unknown, unknown, unknown, unknown>[] {
-  return operator.parts.filter((part) => part instanceof TraceWriter);
+  return entryOf(operator).parts.filter((part) => part instanceof TraceWriter);
 }
 
 /**
@@ -71,7 +72,7 @@ function follow<K, V, T, W>(
 /** The batches, merges, batchers and readers of every arrangement. Each total returns to zero. */
 export const arrangeLog: LogStream<ArrangeEvent> = {
   name: "differential/arrange",
-  translate(event, logger) {
+  translate(event: WorkerEvent, logger) {
     if (event.kind !== "install") return;
     for (const operator of event.dataflow.operators) {
       const address = { dataflow: event.dataflow.id, operator: operator.node.id };

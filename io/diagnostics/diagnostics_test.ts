@@ -127,7 +127,11 @@ Deno.test("a monitor's collection follows the worker, a second at a time, and th
     frontier: ["1"],
   }, 1]]);
   monitor.dispose();
-  assert.deepEqual([alarms.size, worker.log, schedulerOf(worker).pollers], [0, undefined, []]);
+  assert.deepEqual([alarms.size, schedulerOf(worker).log, schedulerOf(worker).pollers], [
+    0,
+    undefined,
+    [],
+  ]);
 });
 
 Deno.test("a client gets the current state, and then only changes", async () => {

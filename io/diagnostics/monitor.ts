@@ -11,12 +11,12 @@ import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { lengthOf } from "../../timely/builders/ports.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { LogRegistry } from "../../timely/logging/registry.ts";
-import type { Operator } from "../../timely/graph/operator.ts";
 import { Worker } from "../../timely/worker.ts";
 import { writersOf } from "./arrangements.ts";
 import { operatorsOf, type Step, stepsOf } from "../../operators/plan/steps.ts";
 import { show } from "../../data/values/mod.ts";
 import { runsOn } from "../../timely/logging/watched.ts";
+import type { WorkerEvent } from "../../timely/logging/events.ts";
 
 /** An operator's description, and what logs and its traces add to it. */
 export interface OperatorStatistics extends Omit<OperatorDescription, "heldBy"> {
@@ -113,7 +113,7 @@ export class Monitor implements Disposable {
     this.#logger = LogRegistry.of(worker).insert<never>(
       {
         name: `diagnostics/${monitors++}`,
-        translate: (event) => {
+        translate: (event: WorkerEvent) => {
           if (event.kind === "install") this.#count(event.dataflow);
           else if (event.kind === "remove") this.#end(event.dataflow);
         },

@@ -15,7 +15,7 @@ import type { CaptureMessage } from "../capture/message.ts";
 import { i64, type Schema, struct, tuple, u64, variants, vec } from "./serde.ts";
 import { Chunks, transform } from "../capture/streams.ts";
 
-/** The Rust types of a stream's records and times. */
+/** @internal The Rust types of a stream's records and times. */
 export interface EventSchema<D, T> {
   /** The type of one record; a message is a `Vec` of them. */
   readonly record: Schema<D>;
@@ -23,7 +23,7 @@ export interface EventSchema<D, T> {
   readonly time: Schema<T>;
 }
 
-/** The Rust types of a collection's records, times and weights. */
+/** @internal The Rust types of a collection's records, times and weights. */
 export interface MessageSchema<D, T, W> extends EventSchema<D, T> {
   /** The type of a weight. */
   readonly weight: Schema<W>;

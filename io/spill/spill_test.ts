@@ -13,9 +13,10 @@ import { CHUNK } from "../../data/columns/column.ts";
 import { Cursor } from "../../trace/cursor.ts";
 import { Merger } from "../../trace/merger.ts";
 import { hashed } from "../../trace/layout.ts";
-import { keepBatches } from "../../trace/paging/mod.ts";
 import { memoryFile } from "./_testing.ts";
 import { FileStore, spillToDisk } from "./file_store.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { keepBatches } from "../../trace/paging/pager.ts";
 
 const sorted = (view) => [...view.entries()].sort(compare);
 const rest = (worker) => Array.from({ length: 12 }, () => worker.commit());
@@ -63,7 +64,7 @@ function play(options, history) {
     else if (action === "remove" && live.length > 0) {
       edges.remove(live.splice(edge[0] % live.length, 1)[0]);
     } else if (action === "advance") {
-      worker.beginCommit();
+      schedulerOf(worker).commits.begin();
       for (let i = 0; i < edge[0] * 3; i++) worker.step();
     } else if (action === "import") {
       worker.dataflow((scope) => {

@@ -2,7 +2,7 @@
 import type * as Threads from "node:worker_threads";
 import { finish } from "../../timely/group/finish.ts";
 import { messageOf, PeerError } from "../../timely/group/transport.ts";
-import { Worker, type WorkerOptions } from "../../timely/worker.ts";
+import { type PeerOptions, Worker, type WorkerOptions } from "../../timely/worker.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { releaseFiles } from "../journal/file.ts";
 import { host } from "../journal/platform.ts";
@@ -73,7 +73,7 @@ async function runProgram({ module, options, input, port }: Start, transport: Ri
   if (typeof program !== "function") {
     throw new TypeError(`Cannot run ${module}: its default export is not a function`);
   }
-  const worker = new Worker({ ...options, ...workerOptions, transport });
+  const worker = new Worker({ ...options, ...workerOptions, transport } as PeerOptions);
   try {
     const value = await program(worker, input, port);
     await finish(worker);

@@ -17,18 +17,19 @@ export interface Aggregate<D, R> {
   readonly result: (state: never, count: number) => R;
 }
 
-/** A value that may be missing. */
+/** @internal A value that may be missing. */
 export type Maybe<V> = V | null | undefined;
 
-/** The type of a sum of `N`. */
+/** @internal The type of a sum of `N`. */
 export type SumOf<N> = N extends bigint ? bigint : N extends null | undefined ? null : number;
 
-/** The type of a figure `R` about values of type `V`: null too, if a value can be missing. */
+/** @internal The type of a figure `R` about values of type `V`: null too, if a value can be missing. */
 export type OrNull<R, V> = R | (V extends null | undefined ? null : never);
 
-/** The names of the fields of `D` that hold a `V`. */
+/** @internal The names of the fields of `D` that hold a `V`. */
 export type FieldOf<D, V> = { [F in keyof D]-?: D[F] extends V ? F : never }[keyof D];
 
+/** @internal */
 type Numeric = Maybe<number | bigint>;
 
 /** The number of rows or, with `of`, of those for which it is not null. */

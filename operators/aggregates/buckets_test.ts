@@ -3,6 +3,7 @@ import { count, max, min, sum } from "../../mod.ts";
 import { once, Query } from "../../specs/query.ts";
 import { store } from "../_histories.ts";
 import { Spill } from "../arranged/spill.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 Deno.test("under a memory budget, a change to a large group does not reread it", () => {
   const SIZE = 20_000, last = SIZE - 1, total = SIZE * last / 2;
@@ -18,7 +19,7 @@ Deno.test("under a memory budget, a change to a large group does not reread it",
   for (const [build, wanted] of queries) {
     using query = new Query(build, { spill: new Spill({ memory: 1e9, store }) });
     query.insert(Array.from({ length: SIZE }, (_, n) => ["all", n]));
-    const { budget } = query.worker, before = budget.spent;
+    const { budget } = schedulerOf(query.worker), before = budget.spent;
     assert.deepEqual(query.remove([["all", 0]]), once(["all", wanted]));
     assert.ok(budget.spent - before < SIZE / 10, `${budget.spent - before} rows of work`);
   }

@@ -14,10 +14,10 @@ import { GroupLayout } from "./group_layout.ts";
 import { type GroupOutput, RunningGroups } from "./groups.ts";
 import { reshape } from "../linear/stages.ts";
 
-/** Aggregates over rows of type `D`, by name. */
+/** @internal Aggregates over rows of type `D`, by name. */
 export type Aggregates<D> = Readonly<Record<string, Aggregate<D, unknown>>>;
 
-/** The figures that the aggregates `A` give. */
+/** @internal The figures that the aggregates `A` give. */
 export type Figures<A> = {
   -readonly [N in keyof A]: A[N] extends Aggregate<never, infer R> ? R : never;
 };

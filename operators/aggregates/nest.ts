@@ -23,7 +23,7 @@ export interface NestOptions<P, C, F extends string>
   readonly on: readonly [parent: Key<P>, child: Key<C>];
 }
 
-/** A parent with its children in the field `F`. */
+/** @internal A parent with its children in the field `F`. */
 export type Nested<P, C, F extends string> = Omit<P, F> & { [N in F]: C[] };
 
 // For each key of `children`, one array of those that are kept, in order.

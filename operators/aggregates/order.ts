@@ -3,7 +3,7 @@ import { compare, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { pick, requireOptions, type Selector } from "../linear/selector.ts";
 
-/** The direction of a sort key. */
+/** @internal The direction of a sort key. */
 export interface Direction {
   /** Puts the greatest first. */
   readonly descending?: boolean;
@@ -11,7 +11,7 @@ export interface Direction {
   readonly nulls?: "first" | "last";
 }
 
-/** One of several sort keys, with its own direction. */
+/** @internal One of several sort keys, with its own direction. */
 export interface SortKey<D> extends Direction {
   /** What to sort by. */
   readonly by: Selector<D>;

@@ -11,7 +11,7 @@ import { show } from "../../data/values/mod.ts";
 import { Bag, Place } from "./bag.ts";
 import type { Order, Sorting } from "./order.ts";
 
-/** A range of positions. */
+/** @internal A range of positions. */
 export interface WindowBounds {
   /** How many rows to skip; by default none. */
   readonly offset?: number;

@@ -8,14 +8,6 @@
 export { stronglyConnected } from "./components.ts";
 export { bfs, bidijkstra } from "./distances.ts";
 export { identifiers } from "./identifiers.ts";
-export {
-  aggregate,
-  broadcast,
-  type Combine,
-  type Position,
-  prefixSum,
-  prefixSumAt,
-  type RangeSum,
-} from "./prefix_sum.ts";
+export { aggregate, broadcast, prefixSum, prefixSumAt } from "./prefix_sum.ts";
 export { type PriorityOptions, propagate } from "./propagate.ts";
 export { sequence } from "./sequence.ts";

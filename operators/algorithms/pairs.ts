@@ -1,6 +1,6 @@
 import type { Collection } from "../collection.ts";
 
-/** A collection of pairs, whether or not their type is read-only. */
+/** @internal A collection of pairs, whether or not their type is read-only. */
 export type Pairs<A, B, T = number, W = number> =
   | Collection<[A, B], T, W>
   | Collection<readonly [A, B], T, W>;

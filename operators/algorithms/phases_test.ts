@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Input, Worker } from "../../mod.ts";
 import { propagate, stronglyConnected } from "./mod.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 const PRIORITIES = [undefined, (label) => label, () => 7];
 
@@ -56,7 +57,7 @@ function workOnRing(size, query) {
   const { edges, labels } = build(worker, query);
   for (let n = 0; n < size; n++) edges.insert([n, (n + 1) % size]), labels.insert([n, n]);
   worker.commit();
-  return worker.budget.spent;
+  return schedulerOf(worker).budget.spent;
 }
 
 Deno.test("the work on a long ring of ascending nodes is about linear", () => {

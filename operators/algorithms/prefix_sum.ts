@@ -10,13 +10,13 @@ import type { LoopTime } from "../../timely/graph/scope.ts";
 import type { Collection } from "../collection.ts";
 import { Variable } from "../loops/variable.ts";
 
-/** A place in a sequence: a safe integer or a bigint, from 0 to 2^64 - 1. */
+/** @internal A place in a sequence: a safe integer or a bigint, from 0 to 2^64 - 1. */
 export type Position = number | bigint;
 
-/** Combines two neighbouring sums of one key's sequence. It must be associative. */
+/** @internal Combines two neighbouring sums of one key's sequence. It must be associative. */
 export type Combine<K, D> = (key: Frozen<K>, left: Frozen<D>, right: Frozen<D>) => D;
 
-/** The sum of a key's entries at the positions from `index × 2^log` to before `(index + 1) × 2^log`. */
+/** @internal The sum of a key's entries at the positions from `index × 2^log` to before `(index + 1) × 2^log`. */
 export type RangeSum<K, D> = [range: [index: bigint, log: number, key: K], sum: D];
 
 type Place = [position: bigint, key: unknown];

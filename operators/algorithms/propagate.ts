@@ -1,5 +1,5 @@
 import { type Frozen, show } from "../../data/values/mod.ts";
-import type { LoopTime } from "../../timely/graph/scope.ts";
+import { type LoopTime, requireScope } from "../../timely/graph/scope.ts";
 import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
 import { joinTraces, type MatchWriter } from "../arranged/join.ts";
@@ -69,7 +69,7 @@ export function spread<N, L, T, W>(
     offer = (out, _from, label, to, weight) => out.pushPair(to, label, weight),
   }: Spreading<N, L, T, W>,
 ): Collection<[N, L], T, W> {
-  labels.scope.require(edges.scope, name);
+  requireScope(labels.scope, edges.scope, name);
   const graph = edges.arrangeByKey() as unknown as Arranged<N, N, T, W>;
   const loop = labels.scope.iterative(name);
   const startOf = turnOf && ((label: L) => TURN * turnOf(label));

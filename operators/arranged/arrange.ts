@@ -1,7 +1,6 @@
 import { FieldOrders } from "../../data/values/field_orders.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
+import { refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { EnteredView, type TraceView } from "../../trace/trace_view.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
@@ -13,6 +12,7 @@ import type { Format } from "../../trace/layout.ts";
 import { Merger } from "../../trace/merger.ts";
 import { alike } from "../linear/alike.ts";
 import { inColumns } from "../linear/stages.ts";
+import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 
 class Arrange<K, V, T, W> extends Operator<T> {
   readonly writer: TraceWriter<K, V, T, W>;
@@ -66,7 +66,9 @@ export function arrange<K, V, T, W>(
 export function enterArrangement<K, V, T, U, W>(
   outer: Arrangement<K, V, T, W>,
   inner: Scope<U>,
-  view: TraceView<K, V, T, U, W> = new EnteredView(inner.refinementOf(outer.stream.scope, "enter")),
+  view: TraceView<K, V, T, U, W> = new EnteredView(
+    refinementOf(inner, outer.stream.scope, "enter"),
+  ),
 ): Arrangement<K, V, U, W> {
   return {
     stream: outer.stream.enter(inner, (batch) => view.batch(batch)),

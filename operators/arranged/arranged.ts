@@ -1,6 +1,6 @@
 import type { Data, Frozen } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
+import { refinementOf, requireScope, type Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Batch } from "../../trace/batch.ts";
 import type { Layout } from "../../trace/layout.ts";
@@ -20,6 +20,7 @@ import { implicit } from "../plan/node.ts";
 import { pure, pureMany } from "../errors/callbacks.ts";
 import type { ErrorSite } from "../errors/site.ts";
 import { type ReduceOptions, type Reducer, reducer } from "./reduction.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** Makes the collection of a node, since this module cannot import the class that imports it. */
 type CollectionMaker = <D, T, W>(flow: Flow<D, T, W>) => Collection<D, T, W>;
@@ -70,7 +71,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** A reader of the trace, which holds all history until it is advanced. Call it while building. */
   reader(): TraceReader<K, V, T, W> {
-    this.scope.dataflow.watched = true;
+    graphOf(this.scope.dataflow).watched = true;
     return this.arrangement.reader();
   }
 
@@ -104,7 +105,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     timeOf: (key: Frozen<K>, value: Frozen<V>, time: T) => NoInfer<U> & Data,
     prior?: (time: U) => T,
   ): Arranged<K, V, U, W> {
-    const refinement = inner.refinementOf(this.scope, "enter");
+    const refinement = refinementOf(inner, this.scope, "enter");
     const place = pure(inner.dataflow, "enterAt", timeOf as (key: K, value: V, time: T) => U);
     const view = new EnteredAtView<K, V, T, U, W>(refinement, (key, value, time) => {
       const result = place(key, value, time);
@@ -214,7 +215,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     name: string,
     writer: (site: ErrorSite<T, W>) => MatchWriter<K, V, B, E, T, W>,
   ) {
-    this.scope.require(other.scope, name);
+    requireScope(this.scope, other.scope, name);
     requireSameWeights(name, this.weights, other.weights);
     const product = ownProduct(this.weights, name);
     const spec = { ...this.#spec(name), inputs: [this.#node, other.#node] };

@@ -8,7 +8,6 @@ import {
 } from "../../lattice/minimal.ts";
 import { show } from "../../data/values/mod.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { OutputPort, Port } from "../../timely/progress/port.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { Batch } from "../../trace/batch.ts";
 import type { TraceReader } from "../../trace/reader.ts";
@@ -16,6 +15,9 @@ import { FrontierView } from "../../trace/trace_view.ts";
 import type { Arrangement } from "../plan/flow.ts";
 import { ErrorLog, type ErrorRecord } from "../errors/log.ts";
 import { requireOptions } from "../../data/options.ts";
+import type { OutputPort } from "../../timely/graph/port.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
+import type { TraceFormat } from "../../trace/trace.ts";
 
 /** Settings of an import. */
 export interface ImportOptions<T> {
@@ -51,13 +53,14 @@ export class Import<K, V, T, W> extends Operator<T> {
   /** Imports through a clone of `source`, which stays the caller's. */
   constructor(scope: Scope<T>, source: TraceReader<K, V, T, W>, options: ImportOptions<T> = {}) {
     requireOptions("import a trace", options, ["name", "since", "until"]);
-    const { lattice, weights, layout } = source.format, { name = "import" } = options;
+    const format: TraceFormat<T, W> = source.format;
+    const { lattice, weights, layout } = format, { name = "import" } = options;
     if (lattice.name !== scope.lattice.name) {
       throw new TypeError(
         `Cannot import a trace into ${scope.description}: its times are ${lattice.name}, not ${scope.lattice.name}`,
       );
     }
-    const { worker = scope.worker } = source.format;
+    const { worker = scope.worker } = format;
     if (worker !== scope.worker && worker.peers + scope.worker.peers > 2) {
       throw new TypeError(
         `Cannot import a trace into ${scope.description}: it is another worker's, and each worker of a group must import its own share`,
@@ -74,23 +77,22 @@ export class Import<K, V, T, W> extends Operator<T> {
     this.#unlisten = reader.listen({
       batch: (batch, time) => {
         this.#waiting.push([batch, time]);
-        this.dataflow.wake();
+        graphOf(this.dataflow).wake();
       },
       upper: (upper) => this.#follow(upper),
-      pause: (resume) => this.dataflow.asleep && (this.#resume = resume, true),
+      pause: (resume) => graphOf(this.dataflow).asleep && (this.#resume = resume, true),
       fail: (error) => {
         this.#failure = error;
-        this.dataflow.wake();
+        graphOf(this.dataflow).wake();
         this.activate();
       },
     });
     this.#follow(reader.upper);
-    if (source.format.worker === scope.worker && worker.peers === 1) {
+    if (format.worker === scope.worker && worker.peers === 1) {
       this.passive = view.until.length === 0;
-      const port = this.#output as Port<unknown> as Port<number>;
-      this.dataflow.clocked.push({ port, catchUp: () => this.#catchUp() });
+      graphOf(this.dataflow).clocked.push({ output: this.#output, catchUp: () => this.#catchUp() });
     }
-    const origin = this.origin = source.format.origin as GraphNode | undefined;
+    const origin = this.origin = format.origin as GraphNode | undefined;
     this.#unfollow = origin &&
       ErrorLog.of(origin.scope.dataflow).follow(origin, (record) => this.#inherit(record));
     this.arrangement = {
@@ -98,7 +100,7 @@ export class Import<K, V, T, W> extends Operator<T> {
       weights,
       layout,
       reader: () => {
-        this.dataflow.requireBuilding(`take a reader of "${name}"`);
+        graphOf(this.dataflow).requireBuilding(`take a reader of "${name}"`);
         return reader.clone();
       },
     };
@@ -109,7 +111,7 @@ export class Import<K, V, T, W> extends Operator<T> {
     if (this.#upper.length === 0) return;
     this.#upper = NO_TIMES;
     this.#view.detach();
-    this.dataflow.wake();
+    graphOf(this.dataflow).wake();
     this.activate();
   }
 
@@ -140,7 +142,7 @@ export class Import<K, V, T, W> extends Operator<T> {
   #inherit({ origin, row, time, weight, cause }: ErrorRecord): void {
     const { lattice, since, until } = this.#view, shown = advanceBy(lattice, time as T, since);
     if (isBeyond(lattice, until, shown)) return;
-    this.dataflow.wake();
+    graphOf(this.dataflow).wake();
     const { node, scope } = this;
     ErrorLog.of(this.dataflow).add({
       origin,
@@ -162,7 +164,7 @@ export class Import<K, V, T, W> extends Operator<T> {
     const { lattice, until } = this.#view;
     if (upper.length > 0 && frontierLessEqual(lattice, until, upper)) return this.close();
     this.#upper = upper;
-    if (this.dataflow.asleep) this.dataflow.wake();
+    if (graphOf(this.dataflow).asleep) graphOf(this.dataflow).wake();
     this.activate();
   }
 }

@@ -13,7 +13,6 @@ import { FieldOrders } from "../../data/values/field_orders.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { History, Replay } from "../../trace/history.ts";
 import type { Layout } from "../../trace/layout.ts";
@@ -23,6 +22,8 @@ import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
 import type { WeightProduct } from "../linear/linear.ts";
 import type { ErrorSite } from "../errors/site.ts";
+import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
+import { requireScope } from "../../timely/graph/scope.ts";
 
 /** Writes the records for one matching pair; `out` is already at `time`. */
 export type MatchWriter<K, A, B, D, T, W> = (
@@ -338,7 +339,7 @@ export function joinTraces<K, A, B, D, T, X, Y, W>(
   name = "join",
   { everywhere, strict = false }: { readonly everywhere?: Y; readonly strict?: boolean } = {},
 ): Flow<D, T, W> {
-  left.stream.scope.require(right.stream.scope, name);
+  requireScope(left.stream.scope, right.stream.scope, name);
   type Erased = Arrangement<K, unknown, T, unknown>;
   const { output } = new Join(
     left as Erased,

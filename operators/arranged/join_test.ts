@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { bigIntegers } from "../../lattice/mod.ts";
-import { Input, Worker } from "../../mod.ts";
+import { Collection, Input, Worker } from "../../mod.ts";
 import { once, Query } from "../../specs/query.ts";
 import { sorted } from "../../trace/mod.ts";
 import { check, net } from "../_histories.ts";
-import { Collection, joinTraces } from "../mod.ts";
+import { joinTraces } from "../mod.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 const joined = (a, b) =>
   a.flatMap(([[k, x], v]) =>
@@ -116,5 +117,8 @@ Deno.test("one key with many distinct times costs work in proportion", () => {
     input.advanceTo(times);
   }
   assert.deepEqual(query.commit(), once([0, [times - 1, times - 1]]));
-  assert.ok(query.worker.budget.spent < 400 * times, `${query.worker.budget.spent} rows of work`);
+  assert.ok(
+    schedulerOf(query.worker).budget.spent < 400 * times,
+    `${schedulerOf(query.worker).budget.spent} rows of work`,
+  );
 });

@@ -17,7 +17,6 @@ import {
 import { equals } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { InputPort } from "../../timely/progress/port.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { Batcher } from "../../trace/batcher.ts";
 import { newColumn } from "../../data/columns/column.ts";
@@ -31,6 +30,7 @@ import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import { alike } from "../linear/alike.ts";
 import { reducer } from "./reduction.ts";
+import type { InputPort } from "../../timely/graph/port.ts";
 
 type Walk<K, T> = KeyWalk<K, unknown, T, unknown>;
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { integers } from "../../lattice/mod.ts";
-import { Input, Worker } from "../../mod.ts";
+import { Collection, Input, Worker } from "../../mod.ts";
 import { Query } from "../../specs/query.ts";
 import { check, contents, ones } from "../_histories.ts";
-import { Collection, onTotals, reduceTraces } from "../mod.ts";
+import { onTotals, reduceTraces } from "../mod.ts";
 
 const groups = (a) =>
   [...Map.groupBy(a, ([[k]]) => k)].map(([k, rows]) => [k, rows.map(([[, v], w]) => [v, w])]);

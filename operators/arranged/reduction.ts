@@ -7,7 +7,7 @@ import { pureMany } from "../errors/callbacks.ts";
 import { requireWeights } from "../plan/flow.ts";
 import type { ArrangeOptions } from "./trace_writer.ts";
 
-/** Values in ascending order, each with its non-zero weight. */
+/** @internal Values in ascending order, each with its non-zero weight. */
 export type Weighted<V, W> = [value: V, weight: W][];
 
 /** What a reduction does for one key at one time. */

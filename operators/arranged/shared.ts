@@ -11,7 +11,7 @@ export interface Imported<K, V, T = number, W = number> extends Arranged<K, V, T
 }
 
 /** Imports a trace through one of its readers. */
-export type Importer<K, V, T, W> = (
+type Importer<K, V, T, W> = (
   scope: Scope<T>,
   reader: TraceReader<K, V, T, W>,
   options?: ImportOptions<T>,

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { u8 } from "../../lattice/mod.ts";
-import { Input, Worker } from "../../mod.ts";
+import { Collection, Input, Worker } from "../../mod.ts";
 import { once } from "../../specs/query.ts";
 import { scan } from "../../trace/mod.ts";
 import { check, contents, net } from "../_histories.ts";
-import { assertEqual, Collection } from "../mod.ts";
+import { assertEqual } from "../mod.ts";
 
 /** A dataflow that indexes an input, and hands out what `handle` makes of the index. */
 function source(worker, handle = (arranged) => arranged.share()) {

@@ -1,13 +1,14 @@
 import { show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
-import type { Operator } from "../../timely/graph/operator.ts";
-import type { OutputPort } from "../../timely/progress/port.ts";
-import type { Worker, WorkerStore } from "../../timely/worker.ts";
+import { entryOf } from "../../timely/graph/operator.ts";
+import type { Worker } from "../../timely/worker.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { Pager } from "../../trace/paging/pager.ts";
 import type { PageStore, SpillStats } from "../../trace/paging/store.ts";
 import { Import } from "./import.ts";
 import { TraceWriter } from "./trace_writer.ts";
+import type { OutputLocation } from "../../timely/progress/location.ts";
+import type { ScheduleEntry } from "../../timely/scheduler/schedule_entry.ts";
 
 /** Settings of a {@linkcode Spill}. */
 export interface SpillOptions {
@@ -45,7 +46,7 @@ export class Spill {
   }
 
   /** Called by each worker that it is given to. */
-  open(worker: Worker): WorkerStore {
+  open(worker: Worker): Disposable {
     const { memory, store } = this.#options;
     return new Pager(memory, store(), this.#stats, {
       get stepping() {
@@ -61,28 +62,27 @@ export class Spill {
 function grace(worker: Worker): (() => boolean) | undefined {
   let working = worker.dataflows.flatMap(usersIn).filter(isAtWork);
   // An import has yet to hand its batches on, to operators that may be at rest now.
-  if (working.some((operator) => operator instanceof Import)) return undefined;
+  if (working.some(({ operator }) => operator instanceof Import)) return undefined;
   return () => (working = working.filter(isAtWork)).length === 0;
 }
 
-function isAtWork({ retired, activated, inputs }: Operator<unknown>): boolean {
+function isAtWork({ retired, activated, inputs }: ScheduleEntry): boolean {
   return !retired && (activated || inputs.some((input) => input.queued > 0));
 }
 
-const users = new WeakMap<Dataflow, Operator<unknown>[]>();
+const users = new WeakMap<Dataflow, ScheduleEntry[]>();
 
-function usersIn(dataflow: Dataflow): Operator<unknown>[] {
+function usersIn(dataflow: Dataflow): ScheduleEntry[] {
   const found = users.get(dataflow) ??
-    dataflow.operators.filter((operator) =>
+    dataflow.operators.map(entryOf).filter(({ operator, inputs }) =>
       operator instanceof Import ||
-      operator.inputs.some(({ links }) => links.some(({ from }) => carriesBatches(from)))
+      inputs.some(({ links }) => links.some(({ from }) => carriesBatches(from)))
     );
   users.set(dataflow, found);
   return found;
 }
 
-function carriesBatches(port: OutputPort<unknown, unknown>): boolean {
-  const { operator } = port;
-  return operator instanceof Import ||
-    operator.parts.some((part) => part instanceof TraceWriter && part.output === port);
+function carriesBatches(port: OutputLocation<unknown, unknown>): boolean {
+  return port.operator instanceof Import ||
+    port.schedule.parts.some((part) => part instanceof TraceWriter && part.output === port);
 }

@@ -2,8 +2,7 @@ import type { Minimal } from "../../lattice/minimal.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import type { MaintenanceTask } from "../../timely/scheduler/maintenance.ts";
 import { blame } from "../../timely/errors.ts";
-import type { Operator } from "../../timely/graph/operator.ts";
-import type { OutputPort } from "../../timely/progress/port.ts";
+import { entryOf, type Operator } from "../../timely/graph/operator.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import type { Batch } from "../../trace/batch.ts";
 import { Batcher } from "../../trace/batcher.ts";
@@ -13,6 +12,8 @@ import { Pager } from "../../trace/paging/pager.ts";
 import type { Storage } from "../../trace/spine.ts";
 import { Trace } from "../../trace/trace.ts";
 import type { Arrangement } from "../plan/flow.ts";
+import type { OutputPort } from "../../timely/graph/port.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** How an arrangement is stored. */
 export interface ArrangeOptions<K, V, T, W> {
@@ -49,7 +50,7 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
       format = { lattice, weights, layout, worker, origin: operator.node };
     const { store, maintenance } = schedulerOf(worker);
     const pager = store instanceof Pager ? store : undefined;
-    operator.parts.push(this);
+    entryOf(operator).parts.push(this);
     const trace = this.trace = pager
       ? new PagedTrace(pager, format, options.storage)
       : new Trace(format, options.storage?.(format));
@@ -64,7 +65,7 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
       weights,
       layout,
       reader() {
-        dataflow.requireBuilding(`take a reader of "${operator.name}"`);
+        graphOf(dataflow).requireBuilding(`take a reader of "${operator.name}"`);
         return trace.reader();
       },
     };
@@ -126,7 +127,7 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
 
   // A merge that has thrown has lost its place, so none goes on; its inputs stay in the trace.
   #exert(fuel: number, idle: boolean): number {
-    const { trace } = this, { dataflow, node } = this.#operator;
+    const { trace } = this, { node } = this.#operator, dataflow = graphOf(this.#operator.dataflow);
     if (trace.failure) return 0;
     try {
       const start = dataflow.stopwatch.start(fuel), work = trace.exert(fuel, idle);
@@ -135,7 +136,7 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
     } catch (cause) {
       const error = blame(node, cause);
       dataflow.fail(error);
-      schedulerOf(dataflow.worker).report(error);
+      dataflow.scheduler.report(error);
       if (!trace.failure) trace.fail(error);
       return 0;
     }

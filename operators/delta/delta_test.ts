@@ -6,7 +6,6 @@ import { UnorderedCollectionInput } from "../inputs/unordered.ts";
 import { at, atOrBefore, check } from "../_histories.ts";
 import {
   alt,
-  altNeu,
   altNeuScope,
   atTimes,
   CollectionIndex,
@@ -21,6 +20,7 @@ import {
   validate,
   withTimes,
 } from "./mod.ts";
+import { altNeu } from "./moments.ts";
 
 const from = (edge) => edge[0], to = (edge) => edge[1];
 const flip = (edges) => edges.map(([a, b]) => [b, a]);

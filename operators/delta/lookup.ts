@@ -19,7 +19,7 @@ import { answer, type LookupOptions } from "./requests.ts";
 import { pure } from "../errors/callbacks.ts";
 import { keyed } from "../linear/stages.ts";
 
-/** Gives the key to look up for a record. */
+/** @internal Gives the key to look up for a record. */
 export type KeySelector<P, K> = (prefix: Frozen<P>) => Like<NoInfer<K>>;
 
 function lookup<P, K, V, E, T, W, X, Y>(

@@ -6,22 +6,7 @@
  */
 
 export { CollectionIndex, extend, type PrefixExtender } from "./extend.ts";
-export {
-  atTimes,
-  halfJoin,
-  halfJoinCore,
-  type HalfMatchWriter,
-  type Timed,
-  withTimes,
-} from "./half_join.ts";
-export {
-  type Counted,
-  countExtensions,
-  type KeySelector,
-  lookupMap,
-  propose,
-  proposeDistinct,
-  validate,
-} from "./lookup.ts";
-export { alt, type AltNeu, altNeu, altNeuScope, differentiate, integrate, neu } from "./moments.ts";
+export { atTimes, halfJoin, type Timed, withTimes } from "./half_join.ts";
+export { type Counted, lookupMap, propose, proposeDistinct, validate } from "./lookup.ts";
+export { alt, type AltNeu, altNeuScope, differentiate, integrate, neu } from "./moments.ts";
 export type { LookupOptions } from "./requests.ts";

@@ -11,7 +11,6 @@
 import { meetFrontiers, type Minimal, minimalOf, NO_TIMES } from "../../lattice/minimal.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { Operator } from "../../timely/graph/operator.ts";
-import type { InputPort, OutputPort } from "../../timely/progress/port.ts";
 import type { Batch } from "../../trace/batch.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { PendingUpdates } from "../../trace/pending_updates.ts";
@@ -21,6 +20,7 @@ import type { Arrangement, Flow } from "../plan/flow.ts";
 import { Finder } from "./finder.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { requireOptions } from "../../data/options.ts";
+import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 
 /** Which updates of an index a request sees. */
 export interface LookupOptions<T> {

@@ -1,7 +1,7 @@
 import { KeyTable } from "../../data/table/key_table.ts";
 import { copy, equals, show } from "../../data/values/mod.ts";
 import { DataflowError } from "../../timely/errors.ts";
-import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 
 // How many results of one callback the checking mode remembers.
 const REMEMBERED = 1 << 16;
@@ -16,9 +16,9 @@ export function pure<A extends unknown[], R>(
   callback: (...args: A) => R,
   returnsData = true,
 ): (...args: A) => R {
-  const guarded = dataflow.guard(name, callback, returnsData);
+  const graph = graphOf(dataflow), guarded = graph.guard(name, callback, returnsData);
   requireSync(name, callback);
-  if (!dataflow.checker) return guarded;
+  if (!graph.checker) return guarded;
   let answers = new KeyTable<A, [unknown]>();
   return (...args) => {
     const result = guarded(...args), answer = returnsData ? copy(result) : Boolean(result);
@@ -29,7 +29,7 @@ export function pure<A extends unknown[], R>(
       const cause = `The callback is not pure: for ${show(args)} it gave ${
         show(earlier[0])
       } and then ${show(answer)}`;
-      throw new DataflowError(name, dataflow.root.description, new TypeError(cause));
+      throw new DataflowError(name, graph.root.description, new TypeError(cause));
     }
     return result;
   };
@@ -42,7 +42,7 @@ export function pureMany<A extends unknown[], R>(
   logic: (...args: A) => Iterable<R>,
 ): (...args: A) => Iterable<R> {
   requireSync(name, logic);
-  const checked = dataflow.checker && typeof logic === "function";
+  const checked = graphOf(dataflow).checker && typeof logic === "function";
   return pure(dataflow, name, checked ? (...args: A) => [...logic(...args)] : logic);
 }
 

@@ -14,11 +14,11 @@ import { KeyTable, VALUE } from "../../data/table/key_table.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { isBeyond } from "../../lattice/minimal.ts";
 import { DataflowError } from "../../timely/errors.ts";
-import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { GraphNode } from "../../timely/graph/scope.ts";
-import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { copy } from "../../data/values/mod.ts";
 import { Plan } from "../plan/node.ts";
+import type { Graph } from "../../timely/graph/graph.ts";
 
 /** Where records are raised. */
 export interface Origin {
@@ -148,19 +148,19 @@ export class ErrorLog {
   throws = true;
   /** Its origins, by number. Every worker has the same. */
   readonly origins: Origin[] = [];
-  readonly #dataflow: Dataflow;
+  readonly #dataflow: Graph;
   /** All its errors, as of the times that are complete where they arise. */
   readonly standing: ErrorSet = new ErrorSet();
   readonly #followers = new Set<Follower>();
   readonly #upstream = new Map<GraphNode, Set<GraphNode>>();
 
   private constructor(dataflow: Dataflow) {
-    this.#dataflow = dataflow;
+    this.#dataflow = graphOf(dataflow);
   }
 
   /** The log of `dataflow`. */
   static of(dataflow: Dataflow): ErrorLog {
-    return (dataflow.errors ??= new ErrorLog(dataflow)) as ErrorLog;
+    return (graphOf(dataflow).errors ??= new ErrorLog(dataflow)) as ErrorLog;
   }
 
   /** Adds a record that was raised here, on every worker. */
@@ -203,7 +203,7 @@ export class ErrorLog {
     };
     const list = withheld.get(worker);
     if (list) list.push(raise);
-    else schedulerOf(worker).defer(raise);
+    else this.#dataflow.scheduler.defer(raise);
   }
 
   /** Once the dataflow is built: hands on what its imports brought. */

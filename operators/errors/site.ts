@@ -5,6 +5,7 @@ import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { type AnyNode, Plan } from "../plan/node.ts";
 import { ErrorLog, type Origin } from "./log.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** The cause of an error for a total below zero, in a collection that is not signed. */
 export const NEGATIVE: RangeError = /* @__PURE__ */ new RangeError(
@@ -55,7 +56,8 @@ export class ErrorSite<T, W = number> implements Origin {
     if (cause instanceof DataflowError) throw cause;
     const { scope } = this.#place, { dataflow } = scope, own = copy(row);
     const add = () => ErrorLog.of(dataflow).raise(this, own, scope.rootTime(time), weight, cause);
-    if (dataflow.headStart) dataflow.headStart.calls.push(add);
+    const { headStart } = graphOf(dataflow);
+    if (headStart) headStart.calls.push(add);
     else add();
   }
 

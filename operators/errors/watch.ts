@@ -2,6 +2,7 @@ import type { DataflowError } from "../../timely/errors.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { earliest, ErrorLog, errorOf, type ErrorRecord, ErrorSet } from "./log.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** The errors that stand upstream of one operator, as of the last time that it was advanced to. */
 export class ErrorWatch<T> {
@@ -36,7 +37,9 @@ export class ErrorWatch<T> {
   /** Adds up the records at or before `time`. Unless it `isHeard`, the commit throws a new error. */
   advanceTo(time: T, isHeard: boolean): void {
     if (!this.isPending) return;
-    const scope = this.#scope, { lattice } = scope.dataflow.root, last = scope.rootTime(time);
+    const scope = this.#scope,
+      { lattice } = graphOf(scope.dataflow).root,
+      last = scope.rootTime(time);
     this.advance((at) => lattice.lessEqual(at, last), isHeard);
   }
 

@@ -5,6 +5,7 @@ import type { Scope } from "../../timely/graph/scope.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { KeyedTable } from "./keyed_table.ts";
 import { UpdatesSource } from "./source.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 type Pairs<K, V, T> = Updates<[K, V], T, number>;
 
@@ -38,7 +39,7 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
 
   /** The value of `key`, after all writes so far. */
   get(key: K): V | undefined {
-    if (this.retired) this.dataflow.requireUsable(`read ${this.name}`);
+    if (this.retired) graphOf(this.dataflow).requireUsable(`read ${this.name}`);
     this.clock.requireOpen("read");
     this.#apply();
     return this.#table.entries.get(key);

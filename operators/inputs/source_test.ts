@@ -106,7 +106,9 @@ Deno.test("nor does an operator with a queue get the rows of such a load", () =>
   using worker = new Worker();
   let seen = 0;
   const [input] = build(worker, ({ scope, stream }) => {
-    scope.buffer(stream).listen((_time, { length }) => seen += length);
+    const relay = scope.dataflow.addRelay(scope, "buffer");
+    relay.connect(stream);
+    relay.stream.listen((_time, { length }) => seen += length);
   });
   feed(input);
   input.dispose();

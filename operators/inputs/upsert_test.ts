@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { integers } from "../../lattice/mod.ts";
 import { once, Query } from "../../specs/query.ts";
 import { check } from "../_histories.ts";
-import { Collection, upsert } from "../mod.ts";
+import { upsert } from "../mod.ts";
+import { Collection } from "../../mod.ts";
 
 Deno.test("upserts match a table that takes each time's greatest command", () => {
   check({

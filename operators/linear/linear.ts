@@ -9,7 +9,7 @@ import { natural } from "../../lattice/natural.ts";
 import type { Summary } from "../../lattice/summary.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
+import { type LoopTime, refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { type Flow, requireWeights } from "../plan/flow.ts";
@@ -239,7 +239,7 @@ export function enter<D, T, U, W>(
   { stream, weights, settled }: Flow<D, T, W>,
   inner: Scope<U>,
 ): Flow<D, U, W> {
-  const refinement = inner.refinementOf(stream.scope, "enter");
+  const refinement = refinementOf(inner, stream.scope, "enter");
   const lift = (time: T) => refinement.toInner(time);
   return { stream: stream.enter(inner, (u) => u.withTimes(u.times.map(lift))), weights, settled };
 }
@@ -277,7 +277,7 @@ export function leave<D, T, U, W>(
   { stream, weights, settled }: Flow<D, U, W>,
   outer: Scope<T>,
 ): Flow<D, T, W> {
-  const refinement = stream.scope.refinementOf(outer, "leave");
+  const refinement = refinementOf(stream.scope, outer, "leave");
   const drop = (time: U) => refinement.toOuter(time);
   return { stream: stream.leave(outer, (u) => u.withTimes(u.times.map(drop))), weights, settled };
 }

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { bigIntegers, Step, u8 } from "../../lattice/mod.ts";
-import { Input, Worker } from "../../mod.ts";
+import { Collection, Input, Worker } from "../../mod.ts";
 import { Query } from "../../specs/query.ts";
 import { check, contents } from "../_histories.ts";
-import { assertEmpty, assertEqual, Collection, consolidateStream, resultsIn } from "../mod.ts";
+import { assertEmpty, assertEqual, consolidateStream, resultsIn } from "../mod.ts";
 
 /** The updates and message times that `build` gives for `updates`, fed in one message. */
 function updatesOf(build, updates, options = {}) {

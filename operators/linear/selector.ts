@@ -4,19 +4,19 @@ import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { pure } from "../errors/callbacks.ts";
 import { requireOptions as requireKnown } from "../../data/options.ts";
 
-/** Picks something from a row: the name of a field, or a function. */
+/** @internal Picks something from a row: the name of a field, or a function. */
 export type Selector<D> = keyof D | ((row: D) => Data);
 
 /** A selector, or a list of them, which picks a list. */
 export type Key<D> = Selector<D> | readonly Selector<D>[];
 
-/** What the selector or list `S` picks from a `D`. */
+/** @internal What the selector or list `S` picks from a `D`. */
 export type Selected<D, S> = S extends (row: never) => infer R ? R
   : S extends readonly unknown[] ? { -readonly [I in keyof S]: Selected<D, S[I]> }
   : S extends keyof D ? D[S]
   : never;
 
-/** Whether a value of type `A` could equal one of type `B`: `true` if so for any of their members. */
+/** @internal Whether a value of type `A` could equal one of type `B`: `true` if so for any of their members. */
 export type MayEqual<A, B> = unknown extends A | B ? true
   : A extends readonly [infer X, ...infer XS]
     ? B extends readonly [infer Y, ...infer YS]
@@ -32,7 +32,7 @@ export type MayEqual<A, B> = unknown extends A | B ? true
   : B extends string | number | bigint | boolean | Date ? B extends A ? true : false
   : true;
 
-/** Nothing more if keys of types `A` and `B` can match, and otherwise a demand that says why not. */
+/** @internal Nothing more if keys of types `A` and `B` can match, and otherwise a demand that says why not. */
 export type Matchable<A, B> = [NonNullable<A>] extends [never] ? unknown
   : [NonNullable<B>] extends [never] ? unknown
   : true extends MayEqual<NonNullable<A>, NonNullable<B>> ? unknown

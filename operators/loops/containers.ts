@@ -1,5 +1,5 @@
 import type { Summary } from "../../lattice/summary.ts";
-import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
+import { type LoopTime, refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { Stream } from "../../timely/graph/stream.ts";
 import { checked, countChanges, nextRound } from "./recursion.ts";
 
@@ -37,7 +37,7 @@ export class ContainerCollection<C, T = number> {
 
   /** The same collection in a scope nested in its own. */
   enter<U>(inner: Scope<U>): ContainerCollection<C, U> {
-    const { stream, kind } = this, refinement = inner.refinementOf(stream.scope, "enter");
+    const { stream, kind } = this, refinement = refinementOf(inner, stream.scope, "enter");
     const lift = (container: C) =>
       kind.mapTimes(container, (time) => refinement.toInner(time as T));
     return new ContainerCollection(stream.enter(inner, lift), kind);
@@ -45,7 +45,7 @@ export class ContainerCollection<C, T = number> {
 
   /** The same collection in `outer`, the scope around its own. */
   leave<S>(outer: Scope<S>): ContainerCollection<C, S> {
-    const { stream, kind } = this, refinement = stream.scope.refinementOf(outer, "leave");
+    const { stream, kind } = this, refinement = refinementOf(stream.scope, outer, "leave");
     const drop = (container: C) =>
       kind.mapTimes(container, (time) => refinement.toOuter(time as T));
     return new ContainerCollection(stream.leave(outer, drop), kind);

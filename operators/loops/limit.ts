@@ -11,7 +11,7 @@
 
 import { valueAt } from "../../data/columns/tuples.ts";
 import { lengthOf } from "../../timely/builders/ports.ts";
-import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { sizeOf } from "../../data/size.ts";
 import { Updates } from "../../trace/updates.ts";
@@ -54,11 +54,11 @@ export class LoopLimit<T> {
     if (maxRounds !== undefined || round === this.#round) return;
     this.#round = round;
     const root = scope.rootTime(time);
-    if (this.#turns === 0 || dataflow.root.lattice.compare(root, this.#root) > 0) {
+    if (this.#turns === 0 || graphOf(dataflow).root.lattice.compare(root, this.#root) > 0) {
       [this.#root, this.#turns] = [root, 0];
     }
     if (++this.#turns < FREE_ROUNDS) return;
-    const work = dataflow.loopWork - WORK_PER_CHANGE * this.#changes.count;
+    const work = graphOf(dataflow).loopWork - WORK_PER_CHANGE * this.#changes.count;
     if (this.#turns === FREE_ROUNDS) {
       const rows = rowsOf(dataflow) * dataflow.worker.peers;
       this.#maxTurns = ROUNDS + ROUNDS_PER_ROW * rows;

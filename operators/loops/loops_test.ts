@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { integers } from "../../lattice/mod.ts";
-import { Input, Worker } from "../../mod.ts";
+import { Collection, Input, Worker } from "../../mod.ts";
 import { Updates } from "../../trace/mod.ts";
 import { once, Query } from "../../specs/query.ts";
 import { check, contents, ones } from "../_histories.ts";
 import {
-  Collection,
   ContainerCollection,
   dynamicScope,
   enterDynamic,

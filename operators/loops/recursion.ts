@@ -1,7 +1,11 @@
 import type { Summary } from "../../lattice/summary.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { Relay } from "../../timely/graph/relay.ts";
-import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
+import {
+  type Feedback,
+  type LoopTime,
+  requireScope,
+  type Scope,
+} from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { arrange, recordsOf } from "../arranged/arrange.ts";
@@ -59,7 +63,7 @@ export class Recursion<D, T, W> {
   readonly node: FlowNode<D, T, W>;
   readonly #step: LoopStep<T>;
   readonly #source: FlowNode<D, T, W> | undefined;
-  #relay: Relay<Updates<D, T, W>, T> | undefined = undefined;
+  #relay: Feedback<Updates<D, T, W>, T> | undefined = undefined;
   #isSet = false;
 
   /** Opens the loop. With a `source`, the weights must have negation. */
@@ -82,7 +86,7 @@ export class Recursion<D, T, W> {
   /** Closes the loop. Unless `result` is settled it is consolidated, so that a fixed point ends it. */
   set(result: FlowNode<D, T, W>): void {
     const { node } = this, { name, scope } = node, source = this.#source;
-    scope.require(result.scope, name);
+    requireScope(scope, result.scope, name);
     requireSameWeights(name, node.weights, result.weights);
     if (this.#isSet) throw new Error(`Cannot connect "${name}": it is already connected`);
     this.#isSet = true;

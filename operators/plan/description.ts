@@ -4,19 +4,19 @@
  * @module
  */
 
-import { natural } from "../../lattice/natural.ts";
 import { show } from "../../data/values/mod.ts";
-import type { Dataflow, DataflowState } from "../../timely/graph/dataflow.ts";
-import { InputPort, type OutputPort, type Port } from "../../timely/progress/port.ts";
+import { type Dataflow, type DataflowState, graphOf } from "../../timely/graph/dataflow.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
-import { operatorsOf, type Step, stepsOf } from "./steps.ts";
+import { operatorsOf, stepsOf } from "./steps.ts";
 import { sizeOfState } from "../../data/size.ts";
 import { Import } from "../arranged/import.ts";
 import { ErrorLog, errorOf } from "../errors/log.ts";
 import { holdersOf } from "./holders.ts";
+import { InputLocation, locationOf } from "../../timely/progress/location.ts";
+import type { Port } from "../../timely/graph/port.ts";
 
-/** A scope of a dataflow. The outermost has id 0 and no parent. */
+/** @internal A scope of a dataflow. The outermost has id 0 and no parent. */
 export interface ScopeDescription {
   /** Its position in `scopes`. */
   readonly id: number;
@@ -26,7 +26,7 @@ export interface ScopeDescription {
   readonly parent: number | null;
 }
 
-/** What an operator holds and has done. */
+/** @internal What an operator holds and has done. */
 export interface OperatorDescription {
   /** How many rows, or groups and the values that they keep, it holds on this worker. */
   readonly rows: number;
@@ -44,7 +44,7 @@ export interface OperatorDescription {
   readonly heldBy: readonly number[];
 }
 
-/** One step of a query, as it was written. */
+/** @internal One step of a query, as it was written. */
 export interface NodeDescription {
   /** Its position in `nodes`. */
   readonly id: number;
@@ -60,7 +60,7 @@ export interface NodeDescription {
   readonly operator: OperatorDescription | null;
 }
 
-/** Capabilities of an operator, or messages that wait for it, which keep times incomplete. */
+/** @internal Capabilities of an operator, or messages that wait for it, which keep times incomplete. */
 export interface HolderDescription {
   /** The id of the operator's node. */
   readonly node: number;
@@ -110,7 +110,7 @@ const SHOWN_ERRORS = 20;
 
 /** Describes a dataflow as it is now. */
 export function describeDataflow(dataflow: Dataflow): DataflowDescription {
-  const { id, name, state, asleep, failure } = dataflow;
+  const { id, name, state, asleep, failure } = graphOf(dataflow);
   const scopes = new Map<Scope<unknown>, ScopeDescription>();
   const idOf = (scope: Scope<unknown>): number => {
     if (!scopes.has(scope)) {
@@ -119,8 +119,8 @@ export function describeDataflow(dataflow: Dataflow): DataflowDescription {
     }
     return scopes.get(scope)!.id;
   };
-  idOf(dataflow.root);
-  const steps = stepsOf(dataflow), holders = holdersOf(dataflow, steps);
+  idOf(graphOf(dataflow).root);
+  const steps = stepsOf(dataflow), holders = holdersOf(graphOf(dataflow), steps);
   const ids = new Map(steps.map((step, id) => [step, id])), { standing } = ErrorLog.of(dataflow);
   const nodes = steps.map((step, id) => {
     const milliseconds = step.parts.reduce((sum, { elapsed }) => sum + elapsed, 0);
@@ -145,7 +145,7 @@ export function describeDataflow(dataflow: Dataflow): DataflowDescription {
     edges: steps.flatMap((to, id) => to.inputs.map((from) => [ids.get(from)!, id] as const)),
     holders: holders.map(({ port, step, delays }) => ({
       node: ids.get(step)!,
-      kind: port instanceof InputPort ? "messages" : "capability",
+      kind: port instanceof InputLocation ? "messages" : "capability",
       times: port.counts.frontier.map(show),
       causes: delays.size > 0 ? causesOf(port.operator) : [],
     })),
@@ -159,7 +159,7 @@ function figuresOf(
   const total = (of: (operator: Operator<unknown>) => number) =>
     operators.reduce((sum, operator) => sum + of(operator), 0);
   const { inputs, outputs } = operators.at(-1)!;
-  const ports: { frontier: readonly unknown[] }[] = outputs.length > 0 ? outputs : inputs;
+  const ports: readonly Port<unknown>[] = outputs.length > 0 ? outputs : inputs;
   return {
     rows: total(({ rows }) => rows),
     bytes: total(({ state }) => sizeOfState(state)),
@@ -173,12 +173,14 @@ function figuresOf(
 function causesOf(operator: Operator<unknown>): string[] {
   const origin = operator instanceof Import ? operator.origin : undefined;
   if (origin === undefined) return [];
-  const { dataflow } = origin.scope, { lattice } = dataflow.root, before = new Set([origin]);
+  const { dataflow } = origin.scope,
+    { lattice } = graphOf(dataflow).root,
+    before = new Set([origin]);
   for (const { inputs } of before) for (const input of inputs) before.add(input);
   const { frontier } = operator.outputs[0];
   return [...before].flatMap(({ operator: source, name }) => {
     const held = source?.inputs.length === 0
-      ? source.outputs.flatMap((port) => port.counts.frontier)
+      ? source.outputs.flatMap((port) => locationOf(port).counts.frontier)
       : [];
     if (!held.some((time) => frontier.some((own) => lattice.lessEqual(time, own)))) return [];
     const further = causesOf(source!),

@@ -1,13 +1,13 @@
 import { hashTuples, Tuples } from "../../data/columns/tuples.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { ownerOf, ownerOfHash } from "../../timely/operators/exchange.ts";
-import type { Exchange } from "../../timely/progress/port.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Batch } from "../../trace/batch.ts";
 import { CHUNK, type Column } from "../../data/columns/column.ts";
 import type { Layout } from "../../trace/layout.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import type { Updates } from "../../trace/updates.ts";
+import type { Exchange } from "../../timely/graph/port.ts";
 
 /** What operators take and return: a stream of updates, and how their weights add up. */
 export interface Flow<D, T, W> {

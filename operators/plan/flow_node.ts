@@ -1,5 +1,5 @@
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
+import { refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { arrange, enterArrangement, pairsOf } from "../arranged/arrange.ts";
 import { keyBy } from "../linear/keying.ts";
 import { enter, leave } from "../linear/linear.ts";
@@ -42,7 +42,7 @@ export class IndexNode<K, V, T, W> extends WeightedNode<Arrangement<K, V, T, W>,
 
   /** The same index in a nested scope. */
   enter<U>(inner: Scope<U>, implicit = false): IndexNode<K, V, U, W> {
-    inner.refinementOf(this.scope, "enter");
+    refinementOf(inner, this.scope, "enter");
     const spec = { name: "enter", scope: inner, inputs: [this], weights: this.weights };
     const lower = () => enterArrangement(this.lowered, inner);
     return new IndexNode({ ...spec, lazy: true, implicit }, lower);
@@ -102,7 +102,7 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
 
   /** The same rows in a nested scope. */
   enter<U>(inner: Scope<U>): FlowNode<D, U, W> {
-    inner.refinementOf(this.scope, "enter");
+    refinementOf(inner, this.scope, "enter");
     const node = this.derive("enter", (flow) => enter(flow, inner), { scope: inner, lazy: true });
     node.#outer = this as FlowNode<D, unknown, W>;
     return node;
@@ -110,7 +110,7 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
 
   /** The same rows in `outer`, the scope around its own. */
   leave<S>(outer: Scope<S>): FlowNode<D, S, W> {
-    this.scope.refinementOf(outer, "leave");
+    refinementOf(this.scope, outer, "leave");
     return this.derive("leave", (flow) => leave(flow, outer), { scope: outer });
   }
 

@@ -6,15 +6,14 @@
  */
 
 import { natural } from "../../lattice/natural.ts";
-import type { Dataflow } from "../../timely/graph/dataflow.ts";
-import type { Port } from "../../timely/progress/port.ts";
-import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { operatorsOf, type Step } from "./steps.ts";
+import type { Location } from "../../timely/progress/location.ts";
+import type { Graph } from "../../timely/graph/graph.ts";
 
 /** Messages or capabilities that keep times incomplete. */
 export interface Holder {
   /** Where they are. */
-  readonly port: Port<unknown>;
+  readonly port: Location<unknown>;
   /** The step of that port. */
   readonly step: Step;
   /** The steps that it keeps behind; none if it is level with the rest, or another explains it. */
@@ -22,7 +21,7 @@ export interface Holder {
 }
 
 /** Everything in `dataflow` that holds a time, sources first. */
-export function holdersOf(dataflow: Dataflow, steps: readonly Step[]): Holder[] {
+export function holdersOf(dataflow: Graph, steps: readonly Step[]): Holder[] {
   if (dataflow.state !== "running") return [];
   const { lattice } = dataflow.root, readers = new Map(steps.map((step) => [step, [] as Step[]]));
   for (const step of steps) for (const from of step.inputs) readers.get(from)!.push(step);
@@ -33,7 +32,7 @@ export function holdersOf(dataflow: Dataflow, steps: readonly Step[]): Holder[] 
 
   let latest = holders.flatMap(timesOf).reduce((a, b) => lattice.join(a, b), lattice.minimum);
   if (lattice as unknown === natural && !dataflow.asleep) {
-    latest = lattice.join(latest, schedulerOf(dataflow.worker).latest);
+    latest = lattice.join(latest, dataflow.scheduler.latest);
   }
   const someEnded = dataflow.operators.some(({ inputs, retired }) =>
     retired && inputs.length === 0

@@ -25,10 +25,10 @@ import { inColumns, keyed } from "../linear/stages.ts";
 import { pure } from "../errors/callbacks.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 
-/** Which rows with no match a join keeps. */
+/** @internal Which rows with no match a join keeps. */
 export type JoinKind = "inner" | "left" | "right" | "full";
 
-/** The `[a, b]` of a join of kind `J`. */
+/** @internal The `[a, b]` of a join of kind `J`. */
 export type Joined<A, B, J extends JoinKind> = [
   J extends "right" | "full" ? A | null : A,
   J extends "left" | "full" ? B | null : B,

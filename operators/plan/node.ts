@@ -9,7 +9,7 @@
  * @module
  */
 
-import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 
 /** What the plan knows of a node before it is lowered. */
@@ -45,7 +45,7 @@ export class Plan {
 
   /** The plan of `dataflow`. */
   static of(dataflow: Dataflow): Plan {
-    return (dataflow.plan ??= new Plan()) as Plan;
+    return (graphOf(dataflow).plan ??= new Plan()) as Plan;
   }
 
   /** Lowers every node so far that is not lazy, unless it is in the middle of lowering one. */
@@ -86,10 +86,10 @@ export class PlanNode<R, T> {
   /** Adds a node to a dataflow that is being built. */
   constructor(spec: NodeSpec<T>, lower: () => R) {
     const { name, scope, inputs, lazy, implicit, signed } = spec, { dataflow } = this.scope = scope;
-    dataflow.requireBuilding(`add operator "${name}"`);
+    graphOf(dataflow).requireBuilding(`add operator "${name}"`);
     this.name = name;
     this.id = Plan.of(dataflow).nodes.push(this) - 1;
-    this.position = dataflow.nodes.length;
+    this.position = graphOf(dataflow).nodes.length;
     this.lazy = lazy ?? false;
     this.implicit = implicit ?? false;
     this.source = spec.source;

@@ -1,4 +1,4 @@
-import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { type AnyNode, Plan } from "./node.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
@@ -25,7 +25,7 @@ export function stepsOf(dataflow: Dataflow): Step[] {
   const { nodes, origins } = Plan.of(dataflow);
   // A stage that only puts rows in shape for the operator after it has that operator's name.
   const preludes = new Map<GraphNode, GraphNode>();
-  for (const node of dataflow.nodes.filter(({ operator }) => operator)) {
+  for (const node of graphOf(dataflow).nodes.filter(({ operator }) => operator)) {
     for (const from of node.inputs) {
       if (!from.operator && from.name === node.name) preludes.set(from, node);
     }
@@ -34,7 +34,7 @@ export function stepsOf(dataflow: Dataflow): Step[] {
     ...nodes.filter((node) =>
       !node.source && !node.implicit && !(node.lazy && node.consumers.length === 0)
     ),
-    ...dataflow.nodes.filter((part) => !origins.has(part) && !preludes.has(part)),
+    ...graphOf(dataflow).nodes.filter((part) => !origins.has(part) && !preludes.has(part)),
   ].sort((a, b) => positionOf(a) - positionOf(b));
   const steps = new Map(
     written.map((
@@ -56,7 +56,7 @@ export function stepsOf(dataflow: Dataflow): Step[] {
     const own = steps.get(one), alias = "consumers" in one ? one.source : origins.get(one);
     return own ? [own] : alias ? sourcesOf(alias) : one.inputs.flatMap(sourcesOf);
   };
-  for (const part of dataflow.nodes) ownerOf(part)?.parts.push(part);
+  for (const part of graphOf(dataflow).nodes) ownerOf(part)?.parts.push(part);
   for (const one of written) {
     for (const input of new Set(one.inputs.flatMap(sourcesOf))) steps.get(one)!.inputs.push(input);
   }

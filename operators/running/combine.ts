@@ -2,10 +2,10 @@ import { Tuples } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { equals, hash } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { Exchange } from "../../timely/progress/port.ts";
 import { type Column, newColumn } from "../../data/columns/column.ts";
 import { Updates } from "../../trace/updates.ts";
 import { byKey } from "../plan/flow.ts";
+import type { Exchange } from "../../timely/graph/port.ts";
 
 // Adding up stops at one distinct record in this many rows, and rests for this many messages.
 const REPEATS = 4, REST = 16;

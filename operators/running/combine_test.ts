@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { Group } from "../../timely/group/mod.ts";
 import { Input } from "../inputs/input.ts";
+import { Group } from "../../timely/group/group.ts";
 
 Deno.test("counts are right on several workers, and repeated records cross as sums", () => {
   for (const distinct of [7, 5000]) {

@@ -1,9 +1,9 @@
-import { Operator } from "../../timely/graph/operator.ts";
-import type { Exchange } from "../../timely/progress/port.ts";
+import { entryOf, Operator } from "../../timely/graph/operator.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { type Steps, TimeOrder } from "./time_order.ts";
+import type { Exchange } from "../../timely/graph/port.ts";
 
 /** The base of operators that keep running state: they get their input one time after another. */
 export abstract class InOrder<D, T, W> extends Operator<T> {
@@ -19,7 +19,7 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
     }
     super(scope, name, true);
     this.passive = true;
-    this.schedule.body = this.order = new TimeOrder(
+    entryOf(this).body = this.order = new TimeOrder(
       this as unknown as Steps<D, T, W> & Operator<T>,
     );
   }

@@ -20,7 +20,7 @@ import { thresholds } from "../../data/thresholds.ts";
 import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { MaintenanceTask } from "../../timely/scheduler/maintenance.ts";
-import type { Stream } from "../../timely/graph/stream.ts";
+import { linksOf, type Stream } from "../../timely/graph/stream.ts";
 import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
 import { repeatsItself } from "../../trace/early_consolidation.ts";
 import type { Updates } from "../../trace/updates.ts";
@@ -34,6 +34,7 @@ import type { JoinOutputs } from "./join_output.ts";
 import { JoinTable } from "./join_table.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { alike } from "../linear/alike.ts";
+import { entryOf } from "../../timely/graph/operator.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 
@@ -109,7 +110,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     );
     inputs.forEach((stream, index) => {
       this.order.read(stream, byKey, integers);
-      this.#sides[index].isChained = stream.links.some(({ from }) => passesTwins(from.operator));
+      this.#sides[index].isChained = linksOf(stream).some(({ from }) => passesTwins(from.operator));
     });
   }
 
@@ -127,7 +128,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
       // The shorter side first, so that a load mostly finds one match for each row.
       this.#turn = this.#rightFirst || sides[1].backlog.length <= sides[0].backlog.length ? 1 : 0;
       this.#turnsLeft = 2;
-      for (let i = 0; i < 2; i++) sides[i].plan(this.schedule.loop !== undefined);
+      for (let i = 0; i < 2; i++) sides[i].plan(entryOf(this).loop !== undefined);
     }
     for (this.#burst = 0; this.#turnsLeft > 0; this.#turnsLeft--, this.#turn ^= 1) {
       const own = sides[this.#turn], other = sides[this.#turn ^ 1];

@@ -7,6 +7,7 @@ import { Query } from "../../specs/query.ts";
 import { Group } from "../../timely/mod.ts";
 import { contents, net, ones } from "../_histories.ts";
 import { resultsIn } from "../linear/linear.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 const under = (rows, key) => rows.filter(([[k]]) => k === key);
 const has = (rows, key) => under(rows, key).reduce((sum, [, weight]) => sum + weight, 0) !== 0;
@@ -171,7 +172,10 @@ Deno.test("a chain of joins adds up repeated rows, and does not walk every path"
   const edges = Array.from({ length: NODES ** 2 }, (_, i) => [i % NODES, Math.floor(i / NODES)]);
   const paths = query.insert([[0, null]], edges);
   assert.deepEqual(paths.map(([, count]) => count), Array(NODES).fill(NODES ** (HOPS - 1)));
-  assert.ok(query.worker.budget.spent < 20_000, `${query.worker.budget.spent} rows of work`);
+  assert.ok(
+    schedulerOf(query.worker).budget.spent < 20_000,
+    `${schedulerOf(query.worker).budget.spent} rows of work`,
+  );
 });
 
 Deno.test("nor do repeats multiply along a chain where each row has one match or none", () => {
@@ -181,7 +185,8 @@ Deno.test("nor do repeats multiply along a chain where each row has one match or
     semijoin: (rows, b) => spread(rows).semijoin(b.map(same)),
     antijoin: (rows, b) => spread(rows).antijoin(b.filter(() => false)),
     buffered: (rows, b) => {
-      const stream = rows.scope.buffer(spread(rows).stream);
+      const relay = rows.scope.dataflow.addRelay(rows.scope, "buffer"), { stream } = relay;
+      relay.connect(spread(rows).stream);
       return new Collection({ stream, weights: rows.weights }).semijoin(b.map(same));
     },
   };
@@ -192,7 +197,10 @@ Deno.test("nor do repeats multiply along a chain where each row has one match or
     }, {});
     const total = query.insert([[0, null]], keys).reduce((sum, [, weight]) => sum + weight, 0);
     assert.equal(total, 2 ** STEPS);
-    assert.ok(query.worker.budget.spent < 20_000, `${name}: ${query.worker.budget.spent} rows`);
+    assert.ok(
+      schedulerOf(query.worker).budget.spent < 20_000,
+      `${name}: ${schedulerOf(query.worker).budget.spent} rows`,
+    );
   }
 });
 
@@ -233,7 +241,7 @@ Deno.test("one key's matches come out in bounded steps, and so do its lone rows"
   for (let i = 0; i < 30_000; i++) a.insert([0, i]);
   worker.commit();
   b.insert([0, "match"]);
-  for (const time = worker.beginCommit(); probe.lessThan(time);) {
+  for (const time = schedulerOf(worker).commits.begin(); probe.lessThan(time);) {
     const before = rows;
     worker.step();
     assert.ok(rows - before <= 4000, `${rows - before} rows in one step`);

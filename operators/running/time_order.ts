@@ -14,16 +14,16 @@
 import type { Lattice } from "../../lattice/lattice.ts";
 import { isBeyond, meetFrontiers, type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { Budget } from "../../timely/scheduler/budget.ts";
+import type { Allowance } from "../../timely/scheduler/budget.ts";
 import { blame } from "../../timely/errors.ts";
-import type { Operator } from "../../timely/graph/operator.ts";
-import type { Exchange, InputPort, OutputPort } from "../../timely/progress/port.ts";
+import { entryOf, type Operator } from "../../timely/graph/operator.ts";
 import type { ScheduleEntry } from "../../timely/scheduler/schedule_entry.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { EarlyConsolidation } from "../../trace/early_consolidation.ts";
 import { hashed } from "../../trace/layout.ts";
 import { PendingUpdates } from "../../trace/pending_updates.ts";
 import { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Exchange, InputPort, OutputPort } from "../../timely/graph/port.ts";
 
 /** What the operator does; see `InOrder`. */
 export interface Steps<D, T, W> {
@@ -62,7 +62,7 @@ export class TimeOrder<D, T, W> {
   readonly #operator: Operator<T> & Steps<D, T, W>;
   readonly #schedule: ScheduleEntry;
   readonly #lattice: Lattice<T>;
-  readonly #budget: Budget;
+  readonly #budget: Allowance;
   readonly #lanes: Lane<D, T, W>[] = [];
   #output: OutputPort<unknown, T> | undefined = undefined;
   #builder: UpdatesBuilder<unknown, T, unknown> | undefined = undefined;
@@ -75,7 +75,7 @@ export class TimeOrder<D, T, W> {
   /** Serves `operator`. */
   constructor(operator: Operator<T> & Steps<D, T, W>) {
     this.#operator = operator;
-    this.#schedule = operator.schedule;
+    this.#schedule = entryOf(operator);
     this.#lattice = operator.scope.lattice;
     this.#budget = operator.budget;
     this.#open = this.#sendAt = this.#lattice.minimum;

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { count, Input, KeyedInput, Variable, Worker } from "../../mod.ts";
 import { Query } from "../../specs/query.ts";
 import { contents } from "../_histories.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 Deno.test("a write does not overtake those that wait", () => {
   for (let steps = 1; steps < 10; steps++) {
@@ -43,7 +44,8 @@ Deno.test("a loop on totally ordered times loses nothing, wherever a step ends",
 Deno.test("a log shows the messages of an operator with running state", () => {
   using query = new Query((rows) => rows.count());
   const readers = [];
-  query.worker.log = ({ kind, port }) => kind === "message" && readers.push(port.operator.name);
+  schedulerOf(query.worker).log = ({ kind, port }) =>
+    kind === "message" && readers.push(port.operator.name);
   query.insert([1]);
   assert.deepEqual(readers, ["count", "view"]);
 });

@@ -1,10 +1,10 @@
 import { Tuples } from "../../data/columns/tuples.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import type { Exchange } from "../../timely/progress/port.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { isPair, type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { InOrder } from "./in_order.ts";
 import { Tally, type TallyListener } from "./tally.ts";
+import type { Exchange } from "../../timely/graph/port.ts";
 
 /** Keeps each record's total weight, and tells a subclass how it changes from time to time. */
 export abstract class Totals<D, T, W> extends InOrder<D, T, W> {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { Group } from "../../timely/group/mod.ts";
 import { Input } from "../inputs/input.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { Group } from "../../timely/group/group.ts";
 
 Deno.test("a large commit merges while it waits for a peer, and a small one does not", async () => {
   for (const rows of [10, 40_000]) {
@@ -18,7 +19,8 @@ Deno.test("a large commit merges while it waits for a peer, and a small one does
     reader.setPhysicalCompaction([worker.time]);
     assert.equal(reader.batchesThrough().length, 2);
     const stop = new AbortController();
-    worker.log = ({ kind }) => void (kind === "park" && queueMicrotask(() => stop.abort()));
+    schedulerOf(worker).log = ({ kind }) =>
+      void (kind === "park" && queueMicrotask(() => stop.abort()));
     await assert.rejects(worker.commitAsync({ signal: stop.signal }), { name: "AbortError" });
     assert.equal(reader.batchesThrough().length, rows === 10 ? 2 : 1);
   }

@@ -1,5 +1,5 @@
 import { integers } from "../../data/weights/algebra.ts";
-import type { LoopTime, Scope } from "../../timely/graph/scope.ts";
+import { type LoopTime, requireScope, type Scope } from "../../timely/graph/scope.ts";
 import { type SortField, sortingBy } from "../aggregates/order.ts";
 import { ranked } from "../aggregates/top_k.ts";
 import { edges, Window, type WindowBounds } from "../aggregates/window.ts";
@@ -111,7 +111,7 @@ export class Rows<T = number> {
 
   /** Matches its rows with those of `right` that have an equal key. */
   join(right: Rows<T>, options: JoinOptions): Rows<T> {
-    this.scope.require(right.scope, "join");
+    requireScope(this.scope, right.scope, "join");
     return new Rows(join(this.#side(), right.#side(), options), options.output.length);
   }
 

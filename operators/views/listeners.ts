@@ -7,10 +7,10 @@
  * @module
  */
 
-import type { Dataflow } from "../../timely/graph/dataflow.ts";
+import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import { blame } from "../../timely/errors.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
-import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import type { Graph } from "../../timely/graph/graph.ts";
 
 /** Ends a subscription, when called or disposed of. */
 export interface Unsubscribe extends Disposable {
@@ -44,13 +44,13 @@ export function subscription<E>(
 /** Fails the dataflow of a view whose own work threw while a reader was doing it. */
 export function failFor(view: Operator<unknown>, cause: unknown): Error {
   const error = blame(view.node, cause);
-  view.dataflow.fail(error);
+  graphOf(view.dataflow).fail(error);
   return error;
 }
 
 /** The listeners and readers of one view. */
 export class Listeners implements Disposable {
-  readonly #dataflow: Dataflow;
+  readonly #dataflow: Graph;
   // Subscriptions and their events, alternating.
   #outbox: unknown[] = [];
   #delivering = false;
@@ -61,7 +61,7 @@ export class Listeners implements Disposable {
     this.#deferred = false;
     // Thrown later, since an error reported now would break into a commit that a listener makes.
     this.deliver((error) =>
-      schedulerOf(this.#dataflow.worker).defer(() => {
+      this.#dataflow.scheduler.defer(() => {
         throw error;
       })
     );
@@ -69,7 +69,7 @@ export class Listeners implements Disposable {
 
   /** Serves a view of `dataflow`. */
   constructor(dataflow: Dataflow) {
-    this.#dataflow = dataflow;
+    this.#dataflow = graphOf(dataflow);
   }
 
   /** Whether the view has been disposed of. */
@@ -87,7 +87,7 @@ export class Listeners implements Disposable {
   /** Queues an event, to be delivered once the current step or commit is over. */
   post<E>(to: Subscription<E>, event: E): void {
     this.#outbox.push(to, event);
-    if (!this.#deferred) schedulerOf(this.#dataflow.worker).defer(this.#deliverLater);
+    if (!this.#deferred) this.#dataflow.scheduler.defer(this.#deliverLater);
     this.#deferred = true;
   }
 

@@ -31,6 +31,7 @@ import { BaseView, StatusTracker } from "./status.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import { requireOptions as requireKnown } from "../../data/options.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** Settings of an {@linkcode OrderedView}. */
 export interface OrderedViewOptions<D> extends OrderOptions<D>, WindowBounds {
@@ -130,7 +131,7 @@ class Ordered<D, T> extends InOrder<D, T, number> {
     const { offset = window.from, limit = window.to - window.from } = bounds;
     const [from, to] = edges(`${action} a view`, { offset, limit });
     this.settle(action);
-    this.dataflow.requireUsable(`${action} a view`);
+    graphOf(this.dataflow).requireUsable(`${action} a view`);
 
     // Unless rows have changed or repeat, positions alone tell which come and go.
     const direct = !this.#open && this.#negative.isEmpty && this.total === this.#entries;

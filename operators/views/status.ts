@@ -1,13 +1,13 @@
 import { natural } from "../../lattice/natural.ts";
 import { ErrorWatch, innerTime } from "../errors/watch.ts";
-import type { InOrder } from "../running/in_order.ts";
 import { type Listeners, type Subscription, subscription, type Unsubscribe } from "./listeners.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** Whether a view has yet to complete a time, can be read, or is in error. */
 export type ViewStatus = "pending" | "ready" | "error";
 
-/** Hears a view's new status, and its error if it has one. */
+/** @internal Hears a view's new status, and its error if it has one. */
 export type StatusListener = (status: ViewStatus, error: Error | undefined) => void;
 
 type Visitable<T> = Operator<T> & { visit(time: T): void };
@@ -26,7 +26,7 @@ export class StatusTracker<T> {
 
   /** Serves `operator`, whose `finish` must call `advanceTo` and then `publish`. */
   constructor(operator: Visitable<T>, listeners: Listeners) {
-    const { scope } = this.#operator = operator, { root, worker } = scope.dataflow;
+    const { scope } = this.#operator = operator, { root, worker } = graphOf(scope.dataflow);
     this.#listeners = listeners;
     this.#watch = new ErrorWatch(operator, (time) => operator.visit(time));
     this.#start = innerTime(scope, root.lattice === natural ? worker.time : root.lattice.minimum);

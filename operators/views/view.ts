@@ -10,12 +10,10 @@ import { Contents } from "./contents.ts";
 import { BaseView } from "./status.ts";
 import type { Flow } from "../plan/flow.ts";
 
-export type { Unsubscribe };
-
 /** The net changes from one complete time to a later one. */
 export type Changes<D, W = number> = [record: Frozen<D>, weight: W][];
 
-/** Receives the net changes of one time. */
+/** @internal Receives the net changes of one time. */
 export type ChangeListener<D, W> = (changes: Changes<D, W>) => void;
 
 /**

@@ -4,6 +4,7 @@ import { replay, replayEvents } from "../../io/capture/mod.ts";
 import { Journal } from "../../io/journal/mod.ts";
 import { Input, type Worker } from "../../mod.ts";
 import * as timely from "../../timely/mod.ts";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 
 function counting(worker: Worker, logic = (n: number) => n) {
   return worker.dataflow((scope) => {
@@ -26,7 +27,7 @@ function cutShort<M>(worker: Worker, message: M): ReadableStream<M>[] {
 /** Sends 12 MB of numbered blocks to each other worker, and checks those that come. */
 async function flood(worker: Worker, port: MessagePort, slow: boolean) {
   // Too few to pause the dataflow for a peer that is late in building it.
-  const { index, peers, options: { transport } } = worker, blocks = 200;
+  const { index, peers } = worker, { transport } = schedulerOf(worker).router!, blocks = 200;
   const next = new Array(peers).fill(0);
   let sent = 0, congested = false;
   worker.dataflow((scope) => {
@@ -106,7 +107,7 @@ const cases = {
   /** An operator on worker 0 holds everyone up until another thread wakes it. Counts the waits. */
   async woken(worker: Worker, port: MessagePort) {
     let waits = 0;
-    worker.log = ({ kind }) => waits += +(kind === "park");
+    schedulerOf(worker).log = ({ kind }) => waits += +(kind === "park");
     worker.dataflow((scope) =>
       timely.source(scope, "sleeper", (capability, _output, builder) => {
         const activator = builder.activator();

@@ -12,6 +12,7 @@ import { compare } from "../../data/values/mod.ts";
 import { dynamicScope, feedbackSummary, leaveDynamic, Variable } from "../../operators/mod.ts";
 import { edge, type Pair } from "../../timely/group/_programs.ts";
 import * as timely from "../../timely/mod.ts";
+import { graphOf } from "../../timely/graph/dataflow.ts";
 
 /** Who moves time: commits, or the program, which then polls a probe. */
 export type Drive = "commit" | "poll";
@@ -92,7 +93,7 @@ async function queries(worker: Worker, drive: Drive) {
     if (drive === "commit") await worker.commitAsync();
     else {
       for (const input of [roots, edges]) input.advanceTo(round);
-      await timely.stepWhileAsync(worker, () => !worker.dataflows[0].hasReached(round));
+      await timely.stepWhileAsync(worker, () => !graphOf(worker.dataflows[0]).hasReached(round));
     }
     answers.push(views.map(sorted));
   }

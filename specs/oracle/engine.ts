@@ -1,11 +1,11 @@
 /** Feeds a scenario's epochs to Tideline and reports what each completed. */
 
-import type { Group } from "../../timely/group/mod.ts";
 import { engineTime, type Rows, scenarioTime } from "./engine_operators.ts";
 import { Rig, type Settings } from "./rig.ts";
 import type { Observation, Report, Scenario, Time, Update } from "./scenario.ts";
 import { isComplete, net } from "./times.ts";
 import type { Values } from "./values.ts";
+import type { Group } from "../../timely/group/group.ts";
 
 const MAX_STEPS = 2_000_000;
 

@@ -13,7 +13,6 @@ import {
 import {
   altNeuScope,
   atTimes,
-  type Collection,
   CollectionIndex,
   differentiate,
   extend,
@@ -36,6 +35,7 @@ import {
   type Site,
 } from "./engine_operators.ts";
 import type { ALGORITHMS, LOOKUPS } from "./scenario.ts";
+import type { Collection } from "../../mod.ts";
 
 const least = (rows: Rows): Rows => rows.reduce((_, values) => [[values[0][0] as Data, 1]]);
 const first = (pair: readonly unknown[]) => pair[0] as Data;

@@ -2,7 +2,7 @@
 
 import { integers } from "../../lattice/mod.ts";
 import type { Data } from "../../data/values/mod.ts";
-import { Collection, upsert } from "../../operators/mod.ts";
+import { upsert } from "../../operators/mod.ts";
 import {
   aggregate,
   branch,
@@ -23,6 +23,7 @@ import {
   scenarioTime,
   type Site,
 } from "./engine_operators.ts";
+import { Collection } from "../../mod.ts";
 
 type Event = [row: Pair, weight: number];
 type Events = RecordStream<Event, unknown>;

@@ -9,6 +9,13 @@ Deno.test("the exports are those in exports.txt, which `deno task exports` rewri
   );
 });
 
+Deno.test("no public signature names a part of the engine", () => {
+  const parts =
+    /\b(Scheduler|ScheduleEntry|Graph|PeerRouter|DataflowPeers|Transport|KeyTable|\w*(Plan|Flow|Index)Node|\w*Location|Link|TraceWriter)\b/;
+  const lines = read("specs/package/exports.txt").split("\n");
+  assert.deepEqual(lines.filter((line) => parts.test(line)), []);
+});
+
 Deno.test("npm and JSR get the same name, version, licence and entry points", () => {
   const [jsr, npm] = ["deno.json", "package.json"].map((path) => JSON.parse(read(path)));
   for (const field of ["name", "version", "license"]) assert.equal(npm[field], jsr[field]);

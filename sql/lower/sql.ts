@@ -4,7 +4,7 @@ import { integers } from "../../data/weights/algebra.ts";
 import { Collection } from "../../operators/collection.ts";
 import { requireSameWeights } from "../../operators/linear/linear.ts";
 import { Rows } from "../../operators/typed/mod.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
+import { requireScope, type Scope } from "../../timely/graph/scope.ts";
 import { bindType } from "../bind/type_names.ts";
 import { planQuery } from "../optimise/optimise.ts";
 import { parse } from "../parse/parse.ts";
@@ -103,7 +103,7 @@ function describe<T>(
   if (!(table?.rows instanceof Collection) || !isObject(table.columns)) {
     throw new TypeError(`Cannot ${action}: it is not { rows: a collection, columns: their types }`);
   }
-  scope.require(table.rows.scope, "sql");
+  requireScope(scope, table.rows.scope, "sql");
   requireSameWeights("sql", integers, table.rows.weights);
   const typeOf = (column: string, text: string): SqlType => {
     try {

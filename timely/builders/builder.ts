@@ -1,16 +1,18 @@
 import type { Summary } from "../../lattice/summary.ts";
 import { show } from "../../data/values/mod.ts";
-import { Operator } from "../graph/operator.ts";
-import type { Connection, Exchange, InputPort, OutputPort, Port } from "../progress/port.ts";
-import type { Scope } from "../graph/scope.ts";
-import type { Stream } from "../graph/stream.ts";
+import { entryOf, Operator } from "../graph/operator.ts";
+import { requireScope, type Scope } from "../graph/scope.ts";
+import { linksOf, type Stream } from "../graph/stream.ts";
 import { Activator } from "./activator.ts";
 import type { HasPort } from "./capability.ts";
 import { Notificator } from "./notificator.ts";
 import { type FrontierInterest, OperatorInput, OperatorOutput } from "./ports.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
+import type { Connection, Exchange, InputPort, OutputPort, Port } from "../graph/port.ts";
+import { graphOf } from "../graph/dataflow.ts";
+import { locationOf } from "../progress/location.ts";
 
-/** Settings of an operator's input. */
+/** @internal Settings of an operator's input. */
 export interface OperatorInputOptions<C, T> {
   /** How messages are shared out between workers; by default each stays where it is. */
   readonly exchange?: Exchange<C, T>;
@@ -20,7 +22,7 @@ export interface OperatorInputOptions<C, T> {
   readonly connections?: readonly { output: HasPort<T>; summary?: Summary<T> }[];
 }
 
-/** Settings of an operator's output. */
+/** @internal Settings of an operator's output. */
 export interface OperatorOutputOptions<T> {
   /** The inputs that lead to it; by default all so far, at unchanged times. One may repeat. */
   readonly connections?: readonly {
@@ -60,7 +62,7 @@ class Built<T> extends Operator<T> {
       due = this.#hasNews() || (this.owed.size > 0 && [...this.owed].some(({ isDue }) => isDue));
       if (due && (call === CALLS || this.budget.spend(1))) {
         this.#owesRun = this.unfinished = true;
-        this.dataflow.mark(this.index);
+        graphOf(this.dataflow).mark(entryOf(this).index);
         break;
       }
     }
@@ -124,7 +126,7 @@ export class OperatorBuilder<T = number> {
   /** Starts an operator in a scope that is being built. Its input streams must exist already. */
   constructor(readonly scope: Scope<T>, readonly name: string) {
     this.#operator = new Built(scope, name);
-    this.#operator.activated = false;
+    entryOf(this.#operator).activated = false;
   }
 
   /** Its number in its dataflow's graph, the same on every worker. */
@@ -142,8 +144,8 @@ export class OperatorBuilder<T = number> {
         }`,
       );
     }
-    this.scope.require(stream.scope, this.name);
-    if (stream.links.some(({ from }) => from.operator.index >= operator.index)) {
+    requireScope(this.scope, stream.scope, this.name);
+    if (linksOf(stream).some(({ from }) => from.schedule.index >= entryOf(operator).index)) {
       throw new TypeError(
         `Cannot add an input to "${this.name}": the stream from "${stream.node.name}" was made after the builder (make it first, or use feedback for a cycle)`,
       );
@@ -211,7 +213,7 @@ export class OperatorBuilder<T = number> {
 
   #open(action: string): Built<T> {
     const operator = this.#operator;
-    operator.dataflow.requireBuilding(`${action} "${this.name}"`);
+    graphOf(operator.dataflow).requireBuilding(`${action} "${this.name}"`);
     if (operator.logic) throw new Error(`Cannot ${action} "${this.name}": it is already built`);
     return operator;
   }
@@ -223,7 +225,10 @@ export class OperatorBuilder<T = number> {
         `Cannot connect the ports of "${this.name}": one belongs to "${stranger.operator.name}"`,
       );
     }
-    (port.connections as Connection<T>[]).push({ input: input as InputPort<unknown, T>, summary });
+    (locationOf(port).connections as Connection<T>[]).push({
+      input: input as InputPort<unknown, T>,
+      summary,
+    });
     const paths = this.#paths.get(input)!;
     paths.set(port, [...paths.get(port) ?? [], summary]);
   }

@@ -10,12 +10,13 @@ import { minimalOf } from "../../lattice/minimal.ts";
 import { adopt } from "../../lattice/shape.ts";
 import type { Summary } from "../../lattice/summary.ts";
 import { show } from "../../data/values/mod.ts";
-import type { InputPort, OutputPort } from "../progress/port.ts";
+import type { InputPort, OutputPort } from "../graph/port.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /** What lets an operator send at a time: a capability, or the time of a message just read. */
 export type Right<T> = Capability<T> | InputCapability<T>;
 
-/** An output, as capabilities name it. */
+/** @internal An output, as capabilities name it. */
 export interface HasPort<T> {
   /** Its place in the progress graph. */
   readonly port: OutputPort<unknown, T>;
@@ -98,8 +99,8 @@ export class Capability<T = number> implements Disposable {
    * unseen, so unless it was released its time stays incomplete for good.
    */
   dispose(): void {
-    const { operator } = this.port, { running, state } = operator.dataflow;
-    if (running === operator.schedule || state === "building") this.release();
+    const { operator } = this.port, { state } = operator.dataflow;
+    if (operator.running || state === "building") this.release();
     else if (this.#state === "held") this.#state = "disposed of";
   }
 
@@ -111,7 +112,9 @@ export class Capability<T = number> implements Disposable {
   /** Throws unless it allows `time` on `port`. */
   require(action: string, port: OutputPort<unknown, T>, time: T): void {
     const own = this.#time;
-    if (port.operator.retired) port.operator.dataflow.requireUsable(`${action} ${nameOf(port)}`);
+    if (port.operator.retired) {
+      graphOf(port.operator.dataflow).requireUsable(`${action} ${nameOf(port)}`);
+    }
     if (port !== this.port) {
       throw new TypeError(
         `Cannot ${action} ${nameOf(port)}: the capability at ${show(own)} is for ${
@@ -140,8 +143,8 @@ export class Capability<T = number> implements Disposable {
     const { operator } = this.port;
     if (operator.retired) return;
     this.port.count(time, delta);
-    const { running, state } = operator.dataflow;
-    if (running !== operator.schedule && state === "running") operator.activate();
+    const { state } = operator.dataflow;
+    if (!operator.running && state === "running") operator.activate();
   }
 }
 
@@ -190,7 +193,7 @@ export class InputCapability<T = number> {
   /** Throws unless it allows `time` on `port`. */
   require(action: string, port: OutputPort<unknown, T>, time: T): void {
     const { operator, lattice } = this.#input, own = this.time;
-    if (operator.runs !== this.#run || operator.dataflow.running !== operator.schedule) {
+    if (operator.runs !== this.#run || !operator.running) {
       throw new Error(
         `Cannot ${action} ${nameOf(port)}: the message at ${
           show(own)

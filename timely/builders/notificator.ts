@@ -8,9 +8,9 @@
 
 import { adopt } from "../../lattice/shape.ts";
 import type { Operator } from "../graph/operator.ts";
-import type { OutputPort } from "../progress/port.ts";
 import { Capability, CapabilitySet, type Right } from "./capability.ts";
 import { TimeQueue } from "./time_queue.ts";
+import type { OutputPort } from "../graph/port.ts";
 
 interface Request<T, S> {
   readonly time: T;
@@ -65,7 +65,7 @@ export class Notificator<T = number, S = undefined> {
    */
   forEach(logic: (capability: Capability<T>, state: S, count: number) => void): void {
     const operator = this.#operator, pending = this.#pending, ready = this.#ready;
-    if (this.#firing || operator.dataflow.running !== operator.schedule) {
+    if (this.#firing || !operator.running) {
       throw new Error(
         `Cannot deliver the notifications of "${operator.name}": only its logic can, one call at a time`,
       );

@@ -1,14 +1,15 @@
 import { type Frontier, frontierOf } from "../../lattice/frontier.ts";
 import { isBeyond, type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import { show } from "../../data/values/mod.ts";
-import type { InputPort, OutputPort } from "../progress/port.ts";
 import type { Stream } from "../graph/stream.ts";
 import { Capability, heldOn, InputCapability, type Paths, type Right } from "./capability.ts";
+import type { InputPort, OutputPort } from "../graph/port.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /** A stream whose messages are arrays of records. */
 export type RecordStream<D, T = number> = Stream<readonly D[], T>;
 
-/** When a move of an input's frontier, with no message, makes the operator run. */
+/** @internal When a move of an input's frontier, with no message, makes the operator run. */
 export type FrontierInterest = "always" | "ifCapability" | "never";
 
 /** The most records that the library gathers into one message. */
@@ -44,7 +45,7 @@ export class OperatorInput<C, T = number> {
   /** Takes the next message, if there is one. It must not be changed: other readers share it. */
   next(): [capability: InputCapability<T>, data: C] | undefined {
     const { port } = this, { operator } = port;
-    if (operator.dataflow.running !== operator.schedule) {
+    if (!operator.running) {
       throw new Error(`Cannot read an input of "${operator.name}": its logic is not running`);
     }
     const data = port.next();
@@ -88,7 +89,7 @@ export class OperatorInput<C, T = number> {
 
   #ask(): Minimal<T> {
     const { frontier, operator } = this.port;
-    if (operator.dataflow.running !== operator.schedule) return frontier;
+    if (!operator.running) return frontier;
     this.#asked = true;
     return this.#seen = frontier;
   }
@@ -119,7 +120,9 @@ export class OperatorOutput<C, T = number> {
   /** A capability at the minimum time. It can be taken only while the dataflow is being built. */
   capability(): Capability<T> {
     const { port } = this;
-    port.operator.dataflow.requireBuilding(`take a first capability of "${port.operator.name}"`);
+    graphOf(port.operator.dataflow).requireBuilding(
+      `take a first capability of "${port.operator.name}"`,
+    );
     return new Capability(port, port.lattice.minimum);
   }
 
@@ -136,7 +139,7 @@ export class OperatorOutput<C, T = number> {
     }
     this.#open = undefined;
     if (
-      operator.dataflow.running !== operator.schedule || this.#sending || this.#waiting.length > 0
+      !operator.running || this.#sending || this.#waiting.length > 0
     ) {
       this.#wait({ time, data });
     } else this.#emit(time, data);
@@ -203,7 +206,7 @@ export class OperatorOutput<C, T = number> {
   }
 
   #emit(time: T, data: unknown): void {
-    if (this.port.operator.dataflow.checker && Array.isArray(data)) Object.freeze(data);
+    if (graphOf(this.port.operator.dataflow).checker && Array.isArray(data)) Object.freeze(data);
     this.#sending = true;
     this.port.send(time, data);
     this.#sending = false;

@@ -11,10 +11,10 @@ import { OperatorBuilder, type OperatorInputOptions } from "./builder.ts";
 import type { Capability } from "./capability.ts";
 import type { OperatorInput, OperatorOutput } from "./ports.ts";
 
-/** How an input of a standard shape is shared out, and what wakes it. */
+/** @internal How an input of a standard shape is shared out, and what wakes it. */
 export type ShapeOptions<C, T> = Omit<OperatorInputOptions<C, T>, "connections">;
 
-/** The work of one run. Returning `true` keeps the operator alive although it holds nothing. */
+/** @internal The work of one run. Returning `true` keeps the operator alive although it holds nothing. */
 export type Logic = () => unknown;
 
 /**

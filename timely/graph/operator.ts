@@ -1,16 +1,13 @@
-import type { Budget } from "../scheduler/budget.ts";
-import type { Dataflow } from "./dataflow.ts";
-import {
-  type Connection,
-  type Exchange,
-  InputPort,
-  Link,
-  OutputPort,
-  type Receiver,
-} from "../progress/port.ts";
+import type { Allowance } from "../scheduler/budget.ts";
+import { type Dataflow, graphOf } from "./dataflow.ts";
 import type { GraphNode, Scope } from "./scope.ts";
 import { ScheduleEntry } from "../scheduler/schedule_entry.ts";
-import { Stream } from "./stream.ts";
+import type { Connection, Exchange, InputPort, OutputPort, Receiver } from "./port.ts";
+import { InputLocation, OutputLocation } from "../progress/location.ts";
+import type { Stream } from "./stream.ts";
+
+/** The scheduler's record of an operator. */
+export let entryOf: <T>(operator: Operator<T>) => ScheduleEntry;
 
 /**
  * A scheduled node of a dataflow, with queues on its inputs. Subclasses keep the progress contract
@@ -22,94 +19,84 @@ export abstract class Operator<T> {
   /** Its entry in the dataflow's graph. */
   readonly node: GraphNode;
   /** The worker's allowance for the current step. */
-  readonly budget: Budget;
-  /** The scheduler's record of it. */
-  readonly schedule: ScheduleEntry;
+  readonly budget: Allowance;
   /** Its inputs, in the order they were added. */
-  readonly inputs: InputPort<unknown, T>[];
+  readonly inputs: readonly InputPort<unknown, T>[];
   /** Its outputs, in the order they were added. */
-  readonly outputs: OutputPort<unknown, T>[];
-  /** What layers above want diagnostics to find, such as the writers of its traces. */
-  readonly parts: unknown[] = [];
+  readonly outputs: readonly OutputPort<unknown, T>[];
   /** Set where only data makes it act, so that commits may skip its dataflow while none comes. */
   passive = false;
   /** Set where outside events release the times it holds, so that `commitAsync` waits for them. */
   external = false;
+  readonly #entry: ScheduleEntry;
+
+  static {
+    entryOf = (operator) => operator.#entry;
+  }
 
   /**
    * Adds an operator to a scope that is being built. Unless it `hasStreams` already for all its
    * inputs, the collections so far are lowered first, so that it may read any of them.
    */
   constructor(readonly scope: Scope<T>, readonly name: string, hasStreams = false) {
-    if (!hasStreams) scope.dataflow.plan?.lower();
-    this.dataflow = scope.dataflow;
-    this.node = scope.addNode(name, [], this);
-    const schedule = this.schedule = new ScheduleEntry(this as Operator<unknown>, this.dataflow);
-    this.inputs = schedule.inputs as InputPort<unknown, T>[];
-    this.outputs = schedule.outputs as OutputPort<unknown, T>[];
-    this.budget = this.dataflow.worker.budget;
+    const graph = this.dataflow = graphOf(scope.dataflow);
+    if (!hasStreams) graph.plan?.lower();
+    this.node = graph.addNode(scope, name, [], this);
+    const entry = this.#entry = new ScheduleEntry(this as Operator<unknown>, graph);
+    this.inputs = entry.inputs as InputLocation<unknown, T>[];
+    this.outputs = entry.outputs as OutputLocation<unknown, T>[];
+    this.budget = graph.scheduler.budget;
   }
 
-  /** Its place in the schedule: after all that feed it, but for feedback. */
-  get index(): number {
-    return this.schedule.index;
+  /** Whether it is in the middle of a run. */
+  get running(): boolean {
+    return graphOf(this.#entry.dataflow).running === this.#entry;
   }
 
   /** Whether it has been released and will not run again. */
   get retired(): boolean {
-    return this.schedule.retired;
+    return this.#entry.retired;
   }
 
   /** How often it has run. */
   get runs(): number {
-    return this.schedule.runs;
-  }
-
-  /** Whether it has asked for a run since its last. */
-  get activated(): boolean {
-    return this.schedule.activated;
-  }
-
-  set activated(activated: boolean) {
-    this.schedule.activated = activated;
+    return this.#entry.runs;
   }
 
   /** Whether it stays alive with closed inputs and nothing held. */
   get unfinished(): boolean {
-    return this.schedule.unfinished;
+    return this.#entry.unfinished;
   }
 
   set unfinished(unfinished: boolean) {
-    this.schedule.unfinished = unfinished;
+    this.#entry.unfinished = unfinished;
   }
 
-  /** Adds an input that reads `stream`; see `InputPort.connect`. */
+  /**
+   * Adds an input that reads `stream`. With peers, `exchange` shares its messages out; without,
+   * `receiver` sees each as it is sent.
+   */
   addInput<C>(
     stream: Stream<C, T>,
     exchange?: Exchange<C, T>,
     receiver?: Receiver<C>,
   ): InputPort<C, T> {
-    const input = new InputPort<C, T>(this);
+    const input = new InputLocation<C, T>(this.#entry);
     input.connect(stream, exchange, receiver);
-    this.inputs.push(input as InputPort<unknown, T>);
     return input;
   }
 
   /** Adds an output that `connections` lead to: by default every input, at unchanged times. */
   addOutput<C>(connections?: readonly Connection<T>[]): OutputPort<C, T> {
-    const output = new OutputPort<C, T>(this, connections);
-    const link = new Link(output as OutputPort<unknown, unknown>);
-    output.stream = new Stream(this.scope, this.node, [link], 0);
-    this.outputs.push(output as OutputPort<unknown, T>);
-    return output;
+    return new OutputLocation(this.#entry, connections);
   }
 
   /** Asks for a run even if no message comes and no frontier moves. */
   activate(): void {
-    const { schedule } = this;
-    if (schedule.retired) return;
-    schedule.activated = true;
-    schedule.dataflow.mark(schedule.index);
+    const entry = this.#entry;
+    if (entry.retired) return;
+    entry.activated = true;
+    graphOf(entry.dataflow).mark(entry.index);
   }
 
   /** Does its work. `activated` tells whether `activate` asked for this run, as for the first. */

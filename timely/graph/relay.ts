@@ -1,13 +1,15 @@
 import type { Summary } from "../../lattice/summary.ts";
-import { Operator } from "./operator.ts";
-import { InputPort, type OutputPort } from "../progress/port.ts";
-import type { Scope } from "./scope.ts";
+import { entryOf, Operator } from "./operator.ts";
+import type { Feedback, Scope } from "./scope.ts";
 import type { Stream } from "./stream.ts";
+import type { OutputPort } from "./port.ts";
+import { InputLocation } from "../progress/location.ts";
+import { graphOf } from "./dataflow.ts";
 
 /** Queues messages and passes them on, advanced by a summary. It is how a loop is closed. */
-export class Relay<C, T> extends Operator<T> {
+export class Relay<C, T> extends Operator<T> implements Feedback<C, T> {
   /** The port that `connect` feeds. */
-  readonly input: InputPort<C, T>;
+  readonly input: InputLocation<C, T>;
   readonly #output: OutputPort<C, T>;
   readonly #summary: Summary<T> | undefined;
   #connected = false;
@@ -17,12 +19,11 @@ export class Relay<C, T> extends Operator<T> {
     super(scope, name);
     this.passive = true;
     this.#summary = summary;
-    this.input = new InputPort(this);
-    this.inputs.push(this.input as InputPort<unknown, T>);
+    this.input = new InputLocation(entryOf(this));
+    this.input.closesLoop = summary !== undefined;
     this.#output = this.addOutput([{ input: this.inputs[0], summary }]);
   }
 
-  /** The messages that have come round. */
   get stream(): Stream<C, T> {
     return this.#output.stream;
   }
@@ -32,9 +33,8 @@ export class Relay<C, T> extends Operator<T> {
     return this.#connected;
   }
 
-  /** Feeds `stream` back. */
   connect(stream: Stream<C, T>): void {
-    this.dataflow.requireBuilding(`connect "${this.name}"`);
+    graphOf(this.dataflow).requireBuilding(`connect "${this.name}"`);
     if (this.#connected) throw new Error(`Cannot connect "${this.name}": it is already connected`);
     this.input.connect(stream);
     this.#connected = true;

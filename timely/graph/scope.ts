@@ -3,15 +3,14 @@ import type { Minimal } from "../../lattice/minimal.ts";
 import { natural } from "../../lattice/natural.ts";
 import { product } from "../../lattice/product.ts";
 import type { Refinement, Summary } from "../../lattice/summary.ts";
-import type { Dataflow } from "./dataflow.ts";
+import { type Dataflow, graphOf } from "./dataflow.ts";
 import type { Operator } from "./operator.ts";
-import { Relay } from "./relay.ts";
 import type { Stream } from "./stream.ts";
 import type { Worker } from "../worker.ts";
 
-/** An operator or a stateless stage, as errors and diagnostics show it. */
+/** @internal An operator or a stateless stage, as errors and diagnostics show it. */
 export interface GraphNode {
-  /** Its position in `dataflow.nodes`. */
+  /** Its position among its dataflow's nodes. */
   readonly id: number;
   /** What it is called. */
   name: string;
@@ -25,6 +24,14 @@ export interface GraphNode {
   elapsed: number;
   /** The operator, unless it is a stateless stage. */
   readonly operator: Operator<unknown> | undefined;
+}
+
+/** The back edge of a loop. */
+export interface Feedback<C, T> {
+  /** The messages that have come round. */
+  readonly stream: Stream<C, T>;
+  /** Feeds `stream` back, once. */
+  connect(stream: Stream<C, T>): void;
 }
 
 /** The time inside a loop: the time outside, and the round. */
@@ -60,7 +67,7 @@ export class Scope<T = number> {
 
   /** A scope inside this one, whose times refine its times. */
   nested<U>(refinement: Refinement<T, U>, name = "scope"): Scope<U> {
-    this.dataflow.requireBuilding(`add scope "${name}"`);
+    graphOf(this.dataflow).requireBuilding(`add scope "${name}"`);
     const erased = refinement as Refinement<unknown, U>;
     return new Scope(this.dataflow, name, refinement.lattice, this as Scope<unknown>, erased);
   }
@@ -81,66 +88,41 @@ export class Scope<T = number> {
   }
 
   /** Opens a loop: what is given to `connect` comes out of `stream`, advanced by `summary`. */
-  feedback<C>(summary: Summary<T>, name = "feedback"): Relay<C, T> {
-    const relay = new Relay<C, T>(this, name, summary);
-    relay.input.closesLoop = true;
-    this.dataflow.feedback.push(relay as Relay<unknown, unknown>);
-    return relay;
-  }
-
-  /** The same messages, after a queue. */
-  buffer<C>(stream: Stream<C, T>): Stream<C, T> {
-    const relay = new Relay<C, T>(this, "buffer");
-    relay.connect(stream);
-    return relay.stream;
+  feedback<C>(summary: Summary<T>, name = "feedback"): Feedback<C, T> {
+    return graphOf(this.dataflow).addRelay(this, name, summary);
   }
 
   /** The time of the outermost scope that `time` belongs to. */
   rootTime(time: T): unknown {
     return this.parent ? this.parent.rootTime(this.refinement!.toOuter(time)) : time;
   }
+}
 
-  /** Records an operator or stage in the dataflow's graph. */
-  addNode(name: string, inputs: GraphNode[], operator?: Operator<T>): GraphNode {
-    const { dataflow } = this;
-    dataflow.requireBuilding(`add operator "${name}"`);
-    const node = {
-      id: dataflow.nodes.length,
-      name,
-      scope: this,
-      inputs,
-      streams: [],
-      elapsed: 0,
-      operator,
-    } as GraphNode;
-    dataflow.nodes.push(node);
-    dataflow.plan?.added(node);
-    return node;
-  }
-
-  /** Throws unless `other`, where an input of `operator` lies, is this scope. */
-  require(other: Scope<T>, operator: string): void {
-    if (other === this) return;
-    if (!(other instanceof Scope)) {
-      throw new TypeError(
-        `Cannot connect "${operator}" in ${this.description}: it was given something that is not a collection or stream (for an input, pass its \`collection\`)`,
-      );
-    }
-    const cure = other.dataflow === this.dataflow
-      ? "use enter or leave"
-      : "share it and import it there";
+/** Throws unless `other`, where an input of `operator` lies, is `scope`. */
+export function requireScope<T>(scope: Scope<T>, other: Scope<T>, operator: string): void {
+  if (other === scope) return;
+  const action = `Cannot connect "${operator}" in ${scope.description}`;
+  if (!(other instanceof Scope)) {
     throw new TypeError(
-      `Cannot connect "${operator}" in ${this.description}: its input belongs to another scope, ${other.description} (${cure})`,
+      `${action}: it was given something that is not a collection or stream (for an input, pass its \`collection\`)`,
     );
   }
+  const cure = other.dataflow === scope.dataflow
+    ? "use enter or leave"
+    : "share it and import it there";
+  throw new TypeError(
+    `${action}: its input belongs to another scope, ${other.description} (${cure})`,
+  );
+}
 
-  /** How its times refine those of `outer`; throws unless that is its parent. */
-  refinementOf<S>(outer: Scope<S>, action: string): Refinement<S, T> {
-    if (this.parent !== outer) {
-      throw new TypeError(
-        `Cannot ${action} ${this.description}: it does not lie directly inside ${outer.description}`,
-      );
-    }
-    return this.refinement as Refinement<S, T>;
-  }
+/** How the times of `inner` refine those of `outer`; throws unless that is its parent. */
+export function refinementOf<S, T>(
+  inner: Scope<T>,
+  outer: Scope<S>,
+  action: string,
+): Refinement<S, T> {
+  if (inner.parent === outer) return inner.refinement as Refinement<S, T>;
+  throw new TypeError(
+    `Cannot ${action} ${inner.description}: it does not lie directly inside ${outer.description}`,
+  );
 }

@@ -1,10 +1,12 @@
-import type { Link, Path } from "../progress/port.ts";
 import { blame } from "../errors.ts";
-import type { GraphNode, Scope } from "./scope.ts";
+import { type GraphNode, refinementOf, requireScope, type Scope } from "./scope.ts";
+import type { Link, Path } from "../progress/location.ts";
+import { graphOf } from "./dataflow.ts";
 
 /**
  * Handles one message of a stream. It must not change `data`, which other readers share. It is typed
  * as a method, so that a stream of some type is also a stream of a wider one.
+ * @internal
  */
 export type Listener<C, T> = { listen(time: T, data: C): void }["listen"];
 
@@ -12,20 +14,36 @@ export type Listener<C, T> = { listen(time: T, data: C): void }["listen"];
 const MAX_DEPTH = 64;
 const MAX_LINKS = 32;
 
+/** The stream of an operator's output, and the ways to a stream from the outputs before it. */
+export let streamOf: <C, T>(
+    scope: Scope<T>,
+    node: GraphNode,
+    links: readonly Link[],
+  ) => Stream<C, T>,
+  linksOf: <C, T>(stream: Stream<C, T>) => readonly Link[];
+
 /**
  * Messages of type `C`, each with a time. Stateless stages run inside the sender's call: they have
  * no queue and cost progress tracking nothing.
  */
 export class Stream<C, T> {
   #listeners: Listener<C, T>[] = [];
+  readonly #links: readonly Link[];
+  readonly #depth: number;
 
-  /** Made by operators and stages. */
-  constructor(
+  static {
+    streamOf = (scope, node, links) => new Stream(scope, node, links, 0);
+    linksOf = (stream) => stream.#links;
+  }
+
+  private constructor(
     readonly scope: Scope<T>,
     readonly node: GraphNode,
-    readonly links: readonly Link[],
-    readonly depth: number,
+    links: readonly Link[],
+    depth: number,
   ) {
+    this.#links = links;
+    this.#depth = depth;
     node.streams.push(this);
   }
 
@@ -42,7 +60,7 @@ export class Stream<C, T> {
 
   /** Adds a reader. One that is `pure` has no effect that shows, and may be called between steps. */
   listen(listener: Listener<C, T>, pure = false): void {
-    const { dataflow } = this.scope;
+    const dataflow = graphOf(this.scope.dataflow);
     this.#listeners.push(
       pure ? listener : (time, data) => {
         if (dataflow.headStart === undefined) listener(time, data);
@@ -83,10 +101,10 @@ export class Stream<C, T> {
     pure = false,
   ): Stream<D, U> {
     const source = this.#shallow();
-    const links = path ? source.links.map((link) => link.extend(path as Path)) : source.links;
-    const node = scope.addNode(name, [source.node]);
-    const output = new Stream<D, U>(scope, node, links, source.depth + 1);
-    const { stopwatch } = scope.dataflow;
+    const links = path ? source.#links.map((link) => link.extend(path as Path)) : source.#links;
+    const node = graphOf(scope.dataflow).addNode(scope, name, [source.node]);
+    const output = new Stream<D, U>(scope, node, links, source.#depth + 1);
+    const { stopwatch } = graphOf(scope.dataflow);
     source.listen((time, data) => {
       try {
         const start = stopwatch.start((data as { length: number } | null)?.length ?? 0);
@@ -101,25 +119,25 @@ export class Stream<C, T> {
 
   /** Brings the stream into a scope nested directly in its own; `convert` maps each message. */
   enter<U, D = C>(inner: Scope<U>, convert?: (data: C) => D): Stream<D, U> {
-    const refinement = inner.refinementOf(this.scope, "enter");
+    const refinement = refinementOf(inner, this.scope, "enter");
     return this.#cross("enter", inner, (time) => refinement.toInner(time), convert);
   }
 
   /** Takes the stream out to `outer`, the parent of its scope; `convert` maps each message. */
   leave<U, D = C>(outer: Scope<U>, convert?: (data: C) => D): Stream<D, U> {
-    const refinement = this.scope.refinementOf(outer, "leave");
+    const refinement = refinementOf(this.scope, outer, "leave");
     return this.#cross("leave", outer, (time) => refinement.toOuter(time), convert);
   }
 
   /** The messages of all `streams`, which lie in `scope`. With none, a closed stream. */
   static concat<C, T>(scope: Scope<T>, streams: readonly Stream<C, T>[]): Stream<C, T> {
-    for (const stream of streams) scope.require(stream.scope, "concat");
+    for (const stream of streams) requireScope(scope, stream.scope, "concat");
     const sources = streams.map((stream) => stream.#shallow());
     const output = new Stream<C, T>(
       scope,
-      scope.addNode("concat", sources.map((source) => source.node)),
-      [...new Set(sources.flatMap((source) => source.links))],
-      sources.reduce((depth, source) => Math.max(depth, source.depth), 0) + 1,
+      graphOf(scope.dataflow).addNode(scope, "concat", sources.map((source) => source.node)),
+      [...new Set(sources.flatMap((source) => source.#links))],
+      sources.reduce((depth, source) => Math.max(depth, source.#depth), 0) + 1,
     );
     for (const source of sources) source.listen((time, data) => output.emit(time, data), true);
     return output;
@@ -132,7 +150,9 @@ export class Stream<C, T> {
   }
 
   #shallow(): Stream<C, T> {
-    if (this.depth < MAX_DEPTH && this.links.length <= MAX_LINKS) return this;
-    return this.scope.buffer(this);
+    if (this.#depth < MAX_DEPTH && this.#links.length <= MAX_LINKS) return this;
+    const relay = graphOf(this.scope.dataflow).addRelay<C, T>(this.scope, "buffer");
+    relay.connect(this);
+    return relay.stream;
   }
 }

@@ -5,9 +5,10 @@ import { mix } from "../../data/values/mix.ts";
 import { show } from "../../data/values/mod.ts";
 import { Input } from "../../operators/inputs/input.ts";
 import type { View } from "../../operators/views/view.ts";
-import type { Port } from "../progress/port.ts";
 import type { Scope } from "../graph/scope.ts";
 import { Group, type GroupOptions } from "./group.ts";
+import type { Port } from "../graph/port.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 export type Pair = [number, number];
 
@@ -55,7 +56,7 @@ export function watched(size: number, options: GroupOptions): Group {
     assert.fail(`"${port.operator.name}" met ${show(time)} after the frontier ${show(frontier)}`);
   };
   for (const worker of group.workers) {
-    worker.log = (event) => {
+    schedulerOf(worker).log = (event) => {
       if (event.kind === "message") check(event.port, event.time);
       if (event.kind !== "start") return;
       for (const input of event.operator.inputs) {

@@ -1,10 +1,11 @@
 import type { Lattice } from "../../lattice/lattice.ts";
 import { NumberLattice } from "../../lattice/natural.ts";
 import { Operator } from "../graph/operator.ts";
-import type { OutputPort } from "../progress/port.ts";
 import type { Worker } from "../worker.ts";
 import { PeerError } from "./transport.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
+import type { OutputPort } from "../graph/port.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /** Whole numbers that are not `natural`, so that commits neither advance nor wait for them. */
 export const rounds: Lattice<number> = /* @__PURE__ */ new NumberLattice("rounds", 0, 2 ** 53 - 1);
@@ -26,7 +27,7 @@ export class Barrier implements Disposable {
       const gate = new Gate(scope, "barrier");
       gate.output.hold([0]);
       // Listed among the inputs, so that peers learn where it stood when the program returned.
-      scope.dataflow.clocked.push({ port: gate.output, catchUp() {} });
+      graphOf(scope.dataflow).clocked.push({ output: gate.output, catchUp() {} });
       return gate;
     }, { name: "barrier", lattice: rounds });
   }
@@ -35,15 +36,15 @@ export class Barrier implements Disposable {
   get reached(): boolean {
     const { output, dataflow } = this.#gate;
     if (output.frontier.every((round) => round >= this.#round)) return true;
-    dataflow.requireUsable("wait at a barrier");
-    const peer = schedulerOf(dataflow.worker).router?.leftBehind(dataflow, this.#round);
+    graphOf(dataflow).requireUsable("wait at a barrier");
+    const peer = schedulerOf(dataflow.worker).router?.leftBehind(graphOf(dataflow), this.#round);
     if (peer === undefined) return false;
     throw new PeerError("wait at a barrier", peer, "has returned without arriving");
   }
 
   /** Arrives, without waiting. */
   advance(): void {
-    this.#gate.dataflow.requireUsable("advance a barrier");
+    graphOf(this.#gate.dataflow).requireUsable("advance a barrier");
     this.#gate.output.hold([++this.#round]);
   }
 

@@ -1,5 +1,6 @@
 import type { Worker } from "../worker.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
+import { locationOf } from "../progress/location.ts";
 
 // How long a worker that only serves its peers blocks before it lets its event loop turn.
 const BLOCK_MS = 5;
@@ -23,6 +24,8 @@ export async function finish(worker: Worker): Promise<void> {
 
 function awaitsOutside(worker: Worker): boolean {
   return worker.dataflows.some(({ operators }) =>
-    operators.some(({ external, outputs }) => external && outputs.some((o) => !o.counts.isEmpty))
+    operators.some(({ external, outputs }) =>
+      external && outputs.some((port) => !locationOf(port).counts.isEmpty)
+    )
   );
 }

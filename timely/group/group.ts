@@ -1,14 +1,14 @@
 import { show } from "../../data/values/mod.ts";
 import { mix } from "../../data/values/mix.ts";
 import type { Scope } from "../graph/scope.ts";
-import { type DataflowOptions, Worker, type WorkerOptions } from "../worker.ts";
+import { type DataflowOptions, type PeerOptions, Worker, type WorkerOptions } from "../worker.ts";
 import type { Letter, Transport } from "./transport.ts";
 import type { Synchronous } from "../inputs/undo_log.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import { Deferred } from "../scheduler/deferred.ts";
 
 /** Settings of a {@linkcode Group}, and of each of its workers. */
-export interface GroupOptions extends Omit<WorkerOptions, "transport"> {
+export interface GroupOptions extends WorkerOptions {
   /** Picks a schedule of turns and delays. Without one, workers take turns and nothing is late. */
   readonly seed?: number;
   /** Sees each letter as it is sent. */
@@ -82,7 +82,9 @@ export class Group implements Disposable {
       flush() {},
       onChange() {},
     });
-    this.workers = each((index) => new Worker({ ...options, transport: transportOf(index) }));
+    this.workers = each((index) =>
+      new Worker({ ...options, transport: transportOf(index) } as PeerOptions)
+    );
   }
 
   /** Whether a worker has work, or a letter is on a link that is not held. */
@@ -118,8 +120,12 @@ export class Group implements Disposable {
   /** Commits on every worker, as `Worker.commit` does on one. */
   commit(): void {
     const { workers } = this;
-    const time = workers.reduce((latest, worker) => Math.max(latest, worker.beginCommit()), 0);
-    const behind = (worker: Worker) => !worker.hasReached(time), thrown = new Deferred();
+    const time = workers.reduce(
+      (latest, worker) => Math.max(latest, schedulerOf(worker).commits.begin()),
+      0,
+    );
+    const behind = (worker: Worker) => !schedulerOf(worker).hasReached(time),
+      thrown = new Deferred();
     do {
       const late = this.busy ? undefined : workers.find(behind);
       if (late) {

@@ -3,6 +3,7 @@ import { Input } from "../../operators/inputs/input.ts";
 import { contents, edge, expectedHops, hops, watched } from "./_programs.ts";
 import { Group } from "./group.ts";
 import { PeerError } from "./transport.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 const seeds = (count: number) => Array.from({ length: count }, (_, seed) => seed);
 
@@ -51,10 +52,14 @@ Deno.test("a held link keeps a time incomplete, and only for those who need it",
   const held = group.hold(2, 0);
   for (const { input } of copies) input.advanceTo(1);
   group.settle();
-  assert.deepEqual(group.workers.map((worker) => worker.hasReached(1)), [false, true, true]);
+  assert.deepEqual(group.workers.map((worker) => schedulerOf(worker).hasReached(1)), [
+    false,
+    true,
+    true,
+  ]);
   held[Symbol.dispose]();
   group.settle();
-  assert(group.workers[0].hasReached(1));
+  assert(schedulerOf(group.workers[0]).hasReached(1));
 });
 
 Deno.test("progress on demand takes fewer letters than eager progress", () => {
@@ -83,8 +88,10 @@ Deno.test("a commit goes past the latest time that any worker has reached", () =
     copies[1].roots.insert(0);
     copies[2].edges.updateAt([0, 1], 8, 1);
     // Each worker judges for itself when it is done, as on threads.
-    for (const worker of group.workers) worker.beginCommit();
-    while (!group.workers.every((worker) => worker.hasReached(worker.time))) group.step();
+    for (const worker of group.workers) schedulerOf(worker).commits.begin();
+    while (!group.workers.every((worker) => schedulerOf(worker).hasReached(worker.time))) {
+      group.step();
+    }
     assert.deepEqual(group.workers.map((worker) => worker.time), [8, 8, 8]);
     assert.deepEqual(contents(copies[0].view), [[0, 0]]);
     group.commit();
@@ -112,7 +119,7 @@ Deno.test("one worker cancels a dataflow everywhere, and its sibling carries on"
       copies[0].roots.insert(0);
       for (let i = 0; i < 30; i++) copies[i % 3].edges.insert(edge(seed, i, 10));
     }
-    for (const worker of group.workers) worker.beginCommit();
+    for (const worker of group.workers) schedulerOf(worker).commits.begin();
     for (let i = 0; i < seed * 3; i++) group.step();
     doomed[seed % 3].dataflow.dispose();
     group.commit();

@@ -11,9 +11,7 @@
 
 import { natural } from "../../lattice/natural.ts";
 import { equals } from "../../data/values/mod.ts";
-import type { Dataflow } from "../graph/dataflow.ts";
 import type { DataflowPeers } from "../progress/peers.ts";
-import type { InputPort } from "../progress/port.ts";
 import type { Scheduler } from "../scheduler/scheduler.ts";
 import {
   type DataflowLetter,
@@ -23,6 +21,8 @@ import {
   type Transport,
   type WorkerLetter,
 } from "./transport.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { InputLocation } from "../progress/location.ts";
 
 type Of<K> = Extract<WorkerLetter, { kind: K }>;
 
@@ -38,7 +38,7 @@ export class PeerRouter {
   /** The dataflows that a peer has cancelled, and that are still catching up with it. */
   readonly cancelled: Set<DataflowPeers> = new Set();
   /** The ports that may have unread messages from peers. */
-  readonly fed: Set<InputPort<unknown, unknown>> = new Set();
+  readonly fed: Set<InputLocation<unknown, unknown>> = new Set();
 
   readonly #scheduler: Scheduler;
   readonly #dataflows = new Map<number, DataflowPeers>();
@@ -79,9 +79,9 @@ export class PeerRouter {
       this.broadcast(jump);
     }
     this.transport.send(peer, letter);
-    this.#scheduler.worker.log?.({ kind: "send", peer, letter });
+    this.#scheduler.log?.({ kind: "send", peer, letter });
     if (letter.kind !== "idle") this.#sent[peer]++;
-    if (this.transport.congested) this.#scheduler.worker.budget.interrupt();
+    if (this.transport.congested) this.#scheduler.budget.interrupt();
   }
 
   /** Sends a letter to every peer. */
@@ -135,7 +135,7 @@ export class PeerRouter {
   }
 
   /** A peer whose program has returned and left an input of `dataflow` before `time`. */
-  leftBehind(dataflow: Dataflow, time: number): number | undefined {
+  leftBehind(dataflow: Graph, time: number): number | undefined {
     for (const [peer, { open }] of this.#returned) {
       if (open.some(([id, held]) => id === dataflow.id && held < time)) return peer;
     }
@@ -187,7 +187,7 @@ export class PeerRouter {
 
   readonly #accept = (from: number, letter: Letter): void => {
     if (this.failure) return;
-    this.#scheduler.worker.log?.({ kind: "receive", peer: from, letter });
+    this.#scheduler.log?.({ kind: "receive", peer: from, letter });
     if (letter.kind === "idle") return void this.#idle.set(from, letter);
     this.#received[from]++;
     switch (letter.kind) {

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import * as timely from "../mod.ts";
 import { watched } from "./_programs.ts";
+import { schedulerOf } from "../scheduler/scheduler.ts";
 
 Deno.test("news that a message was read may come before news that it was sent", () => {
   using group = watched(3, { progress: "eager" });
@@ -65,7 +66,7 @@ Deno.test("progress that was kept back goes once it matters, and every operator 
   group.settle();
   inputs[0].capability.downgrade(1);
   group.settle();
-  assert(group.workers.every((worker) => worker.hasReached(1)));
+  assert(group.workers.every((worker) => schedulerOf(worker).hasReached(1)));
   for (const { capability } of inputs) capability.release();
   group.settle();
   assert.deepEqual([closed.sort(), group.step()], [[0, 1], false]);
@@ -102,7 +103,7 @@ Deno.test("peers hear of progress after a long run, before the rest of the step"
     const [input] = group.dataflow((scope) => {
       const input = new timely.UnorderedInput<number[]>(scope);
       timely.sink(input.stream, "long", (port) => () => {
-        port.forEach(() => scope.worker.budget.spend(work as number));
+        port.forEach(() => schedulerOf(scope.worker).budget.spend(work as number));
       });
       timely.sink(input.stream, "later", (port) => () => port.forEach(() => order.push("later")));
       return input;

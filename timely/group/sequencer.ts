@@ -6,10 +6,11 @@
  */
 import { copy } from "../../data/values/mod.ts";
 import { Operator } from "../graph/operator.ts";
-import type { InputPort, OutputPort } from "../progress/port.ts";
 import type { Scope } from "../graph/scope.ts";
 import type { Worker } from "../worker.ts";
 import { rounds } from "./barrier.ts";
+import type { InputPort, OutputPort } from "../graph/port.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 type Proposal<X> = readonly [round: number, worker: number, items: X[]];
 
@@ -71,7 +72,7 @@ export class Sequencer<X> implements Disposable {
   /** Proposes an item, which must be data. */
   push(item: X): void {
     const { dataflow, proposer } = this.#collector;
-    dataflow.requireUsable("push to a sequencer");
+    graphOf(dataflow).requireUsable("push to a sequencer");
     proposer.items.push(copy(item));
     proposer.activate();
   }
@@ -79,7 +80,7 @@ export class Sequencer<X> implements Disposable {
   /** Takes the items whose place has become certain since the last call. */
   take(): X[] {
     const { dataflow, ordered } = this.#collector;
-    if (ordered.length === 0) dataflow.requireUsable("take from a sequencer");
+    if (ordered.length === 0) graphOf(dataflow).requireUsable("take from a sequencer");
     return ordered.splice(0);
   }
 

@@ -1,4 +1,4 @@
-/** A letter about one dataflow, which workers tell apart by the order they built them in. */
+/** @internal A letter about one dataflow, which workers tell apart by the order they built them in. */
 export type DataflowLetter =
   /** The sender has built it. This comes before any other letter about it but "failed". */
   | { readonly kind: "built"; readonly dataflow: number; readonly fingerprint: number }
@@ -21,7 +21,7 @@ export type DataflowLetter =
   /** It failed on the sender. */
   | { readonly kind: "failed"; readonly dataflow: number; readonly cause: string };
 
-/** A letter about the sender as a whole. */
+/** @internal A letter about the sender as a whole. */
 export type WorkerLetter =
   /** After its commit to `since`, it advanced an input to `time`. */
   | { readonly kind: "reached"; readonly since: number; readonly time: number }

@@ -6,13 +6,14 @@ import { copy } from "../../data/values/mod.ts";
 import { OperatorBuilder } from "../builders/builder.ts";
 import type { Capability } from "../builders/capability.ts";
 import { MESSAGE_LENGTH, type OperatorOutput, type RecordStream } from "../builders/ports.ts";
-import type { Port } from "../progress/port.ts";
 import type { Scope } from "../graph/scope.ts";
 import type { Stream } from "../graph/stream.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
 import { InputClock, TimedInput } from "./clock.ts";
 import { Boundary, Source } from "./source.ts";
 import type { UndoLog } from "./undo_log.ts";
+import { graphOf } from "../graph/dataflow.ts";
+import { locationOf } from "../progress/location.ts";
 
 /** Settings of an {@linkcode InputHandle}. */
 export interface InputHandleOptions<T> {
@@ -111,7 +112,7 @@ class RecordSource<D, T> extends Source<readonly D[], T> {
   protected flush(): void {
     const records = this.#records;
     if (records.length === 0) return;
-    this.queue.push(this.dataflow.checker ? Object.freeze(records) : records);
+    this.queue.push(graphOf(this.dataflow).checker ? Object.freeze(records) : records);
     this.#records = [];
   }
 }
@@ -158,9 +159,9 @@ export class UnorderedInput<C, T = number> implements Disposable {
     this.output = builder.newOutput();
     this.capability = this.output.capability();
     builder.build(() => {});
-    scope.dataflow.inputs.push({ discard: () => this.output.takeBack(0) });
+    graphOf(scope.dataflow).inputs.push({ discard: () => this.output.takeBack(0) });
     this.#undoLog = schedulerOf(scope.worker).undoLog;
-    scope.dataflow.peers?.addInput(this.output.port as Port<unknown>);
+    graphOf(scope.dataflow).peers?.addInput(this.output.port);
   }
 
   /** What has been sent. */
@@ -191,7 +192,7 @@ export class UnorderedInput<C, T = number> implements Disposable {
     const { output } = this, { port } = output;
     if (port.operator.retired || !output.hasCapabilities) return;
     // Counts that nothing owns, so that releasing the capabilities afterwards completes nothing.
-    for (const time of port.counts.frontier) port.count(time, 1);
+    for (const time of locationOf(port).counts.frontier) port.count(time, 1);
     output.discard();
   }
 

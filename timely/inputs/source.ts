@@ -15,12 +15,12 @@
 import type { Minimal } from "../../lattice/minimal.ts";
 import { show } from "../../data/values/mod.ts";
 import { CHUNK } from "../../data/columns/column.ts";
-import type { Clocked } from "../graph/dataflow.ts";
-import { Operator } from "../graph/operator.ts";
+import { entryOf, Operator } from "../graph/operator.ts";
 import type { Scope } from "../graph/scope.ts";
-import type { OutputPort, Port } from "../progress/port.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import type { InputClock, Outlet } from "./clock.ts";
+import type { OutputPort } from "../graph/port.ts";
+import type { Clocked } from "../graph/graph.ts";
 
 /** A place in the queue after which nothing comes before `frontier`. */
 export class Boundary<T> {
@@ -40,6 +40,8 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   /** What waits to be sent, and to be done, from `#sent` on. */
   protected readonly queue: (C | Boundary<T> | (() => void) | undefined)[] = [];
   protected readonly scheduler: Scheduler = schedulerOf(this.scope.worker);
+  readonly #entry = entryOf(this);
+  readonly #graph = this.#entry.dataflow;
   readonly #undoLog = this.scheduler.undoLog;
   #sent = 0;
   #frontier: Minimal<T>;
@@ -55,8 +57,8 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   constructor(scope: Scope<T>, readonly clock: InputClock<T>) {
     super(scope, clock.name, true);
     this.output = this.addOutput();
-    this.dataflow.clocked.push(this);
-    this.dataflow.inputs.push(this);
+    this.#graph.clocked.push(this);
+    this.#graph.inputs.push(this);
     if (clock.isNatural) {
       clock.catchUp(this.scheduler.time);
       this.scheduler.reached(clock.time as number);
@@ -68,12 +70,8 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   /** Puts what has been written into the queue. */
   protected abstract flush(): void;
 
-  get port(): Port<number> | undefined {
-    return this.clock.isNatural ? this.output as Port<unknown> as Port<number> : undefined;
-  }
-
   get missed(): T | undefined {
-    return this.dataflow.asleep && this.clock.isNatural ? this.scope.worker.time as T : undefined;
+    return this.#graph.asleep && this.clock.isNatural ? this.scope.worker.time as T : undefined;
   }
 
   /** Whether a write needs no call of `clock.use`, since nothing has happened since the last. */
@@ -82,15 +80,15 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   }
 
   use(action: string, isWrite: boolean): void {
-    const { dataflow } = this, { depth, epoch, steps } = this.#undoLog;
-    if (this.retired) dataflow.requireUsable(`${action} ${this.name}`);
+    const { depth, epoch, steps } = this.#undoLog;
+    if (this.retired) this.#graph.requireUsable(`${action} ${this.name}`);
     if (!isWrite && depth > 0) {
       throw new Error(`Cannot ${action} ${this.name}: a transaction is open`);
     }
     if (!isWrite && action === "close") this.#requireCommitted();
     else if (!isWrite) this.chooseTime(action);
-    dataflow.wake();
-    dataflow.mark(this.index);
+    this.#graph.wake();
+    this.#graph.mark(this.#entry.index);
     if (!isWrite) return;
     if (depth > 0) steps.push(this.savepoint());
     this.#isDirty = this.written = true;
@@ -121,7 +119,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   move(frontier: Minimal<T>): void {
     this.#frontier = frontier;
     this.unprime();
-    this.dataflow.mark(this.index);
+    this.#graph.mark(this.#entry.index);
     if (frontier.length > 0 && this.clock.isNatural) this.scheduler.reached(frontier[0] as number);
   }
 
@@ -147,7 +145,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   }
 
   abandon(): void {
-    this.dataflow.wake();
+    this.#graph.wake();
     this.flush();
     // A time that has lost rows must never complete.
     const isLost = (item: unknown) => item !== undefined && !(item instanceof Boundary);
@@ -229,19 +227,18 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   /** Gives the last message in the queue a head start, if the worker is free. */
   protected startEarly(): void {
     const { dataflow, output, queue, scheduler } = this, { worker } = dataflow;
-    if (dataflow.state !== "running" || dataflow.peers) return;
+    if (dataflow.state !== "running" || this.#graph.peers) return;
     if (scheduler.stepping || scheduler.waiting > 0 || scheduler.writing) return;
     if (worker.options.budget || this.durable) return;
     // Something stays in its place, to show that the time has rows which a run has not sent.
     const [message] = queue.splice(-1, 1, () => {}) as C[];
-    dataflow.running = this.schedule;
-    dataflow.headStart = {
+    this.#graph.running = this.#entry;
+    this.#graph.headStart = {
       calls: queue,
       undoable: this.#undoLog.depth > 0 || !!scheduler.writeAhead,
     };
-
     scheduler.stepping = true;
-    worker.budget.reset(Infinity);
+    scheduler.budget.reset(Infinity);
     try {
       output.send(output.held[0], message);
     } catch (error) {
@@ -250,7 +247,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
       });
     }
     scheduler.stepping = false;
-    dataflow.running = dataflow.headStart = undefined;
+    this.#graph.running = this.#graph.headStart = undefined;
   }
 
   #seal(commit: number): void {
@@ -258,7 +255,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
     this.unprime();
     this.queue.push(new Boundary(this.#frontier, this.#sealedAt = commit));
     this.#isDirty = this.#isTimed = false;
-    this.dataflow.mark(this.index);
+    this.#graph.mark(this.#entry.index);
   }
 
   #startOf(commit: number): number {

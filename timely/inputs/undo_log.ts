@@ -1,6 +1,6 @@
 import { show } from "../../data/values/mod.ts";
 
-/** What a transaction's function may return: anything but a promise. */
+/** @internal What a transaction's function may return: anything but a promise. */
 export type Synchronous<R> = R extends PromiseLike<unknown> ? never : R;
 
 const ASYNC = "Cannot run a transaction: its function is asynchronous (await first, then write)";

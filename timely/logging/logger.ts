@@ -1,4 +1,4 @@
-/** Receives a log's events, each with its time, and a time that no later event is before. */
+/** @internal Receives a log's events, each with its time, and a time that no later event is before. */
 export type LogAction<E> = (
   events: readonly (readonly [time: number, event: E])[],
   now: number,

@@ -145,7 +145,7 @@ Deno.test("a log is buffered, and each step flushes it with the time even if it 
 
 Deno.test("a log that throws fails no dataflow, and the last to go leaves the worker as it was", () => {
   using worker = new Worker();
-  const mine = worker.log = () => {};
+  const mine = schedulerOf(worker).log = () => {};
   const logger = LogRegistry.of(worker).insert(
     timelyLog,
     (events) => assert(events.length === 0, "disk full"),
@@ -155,7 +155,7 @@ Deno.test("a log that throws fails no dataflow, and the last to go leaves the wo
   assert.equal(scope.dataflow.state, "finished");
   logger.dispose();
   assert.deepEqual(
-    [worker.log, schedulerOf(worker).pollers, LogRegistry.of(worker).get(timelyLog)],
+    [schedulerOf(worker).log, schedulerOf(worker).pollers, LogRegistry.of(worker).get(timelyLog)],
     [
       mine,
       [],

@@ -7,11 +7,11 @@ import { schedulerOf } from "../scheduler/scheduler.ts";
 export interface LogStream<E> {
   /** Its name in a registry. */
   readonly name: string;
-  /** Logs what a worker's event means for this log. Without it, only `logger.log` writes to it. */
-  translate?(event: WorkerEvent, logger: Logger<E>): void;
+  /** Set on the library's logs, which follow the worker. Only `logger.log` writes to any other. */
+  translate?(event: unknown, logger: Logger<E>): void;
 }
 
-/** Settings of a log. */
+/** @internal Settings of a log. */
 export interface LogOptions {
   /** Whether it also covers the dataflows that run already; by default only later ones. */
   readonly existing?: boolean;
@@ -93,7 +93,9 @@ export class LogRegistry {
       this.#disconnect = undefined;
     });
     if (existing) {
-      for (const dataflow of worker.dataflows) this.#tell(entry, { kind: "install", dataflow });
+      for (const dataflow of schedulerOf(worker).dataflows) {
+        this.#tell(entry, { kind: "install", dataflow });
+      }
     }
     return logger;
   }
@@ -126,19 +128,19 @@ export class LogRegistry {
   }
 
   #connect(): () => void {
-    const worker = this.#worker, earlier = worker.log;
+    const scheduler = schedulerOf(this.#worker), earlier = scheduler.log;
     let due = false, connected = true;
-    const hook = worker.log = (event) => {
+    const hook = scheduler.log = (event) => {
       earlier?.(event);
       if (connected) { for (const entry of this.#entries) this.#tell(entry, event); }
     };
     const flush = () => (due = false, this.flush());
-    const poller = { poll: () => void (due ||= (schedulerOf(worker).defer(flush), true)) };
-    schedulerOf(worker).pollers.push(poller);
+    const poller = { poll: () => void (due ||= (scheduler.defer(flush), true)) };
+    scheduler.pollers.push(poller);
     return () => {
       connected = false;
-      if (worker.log === hook) worker.log = earlier;
-      schedulerOf(worker).pollers.splice(schedulerOf(worker).pollers.indexOf(poller), 1);
+      if (scheduler.log === hook) scheduler.log = earlier;
+      scheduler.pollers.splice(scheduler.pollers.indexOf(poller), 1);
     };
   }
 }

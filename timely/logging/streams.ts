@@ -7,11 +7,13 @@
 
 import { lengthOf } from "../builders/ports.ts";
 import type { Letter } from "../group/transport.ts";
-import type { Port } from "../progress/port.ts";
 import type { Scope } from "../graph/scope.ts";
 import type { LogStream } from "./registry.ts";
+import type { Port } from "../graph/port.ts";
+import type { WorkerEvent } from "./events.ts";
+import { locationOf } from "../progress/location.ts";
 
-/** An operator or a stateless stage, as logs name it. */
+/** @internal An operator or a stateless stage, as logs name it. */
 export interface OperatorAddress {
   /** The id of its dataflow. */
   readonly dataflow: number;
@@ -19,7 +21,7 @@ export interface OperatorAddress {
   readonly operator: number;
 }
 
-/** A port, as logs name it. */
+/** @internal A port, as logs name it. */
 export interface PortAddress extends OperatorAddress {
   /** Its position in the dataflow's `ports`. */
   readonly port: number;
@@ -63,7 +65,7 @@ function namesOf(scope: Scope<unknown> | undefined): string[] {
 /** The graph, and what the scheduler does with it. */
 export const timelyLog: LogStream<TimelyEvent> = {
   name: "timely",
-  translate(event, logger) {
+  translate(event: WorkerEvent, logger) {
     switch (event.kind) {
       case "install": {
         const { id: dataflow, nodes } = event.dataflow;
@@ -114,7 +116,7 @@ export interface ProgressEvent extends PortAddress {
 /** The counts of each dataflow when it was built, and every change that this worker makes. */
 export const progressLog: LogStream<ProgressEvent> = {
   name: "timely/progress",
-  translate(event, logger) {
+  translate(event: WorkerEvent, logger) {
     if (event.kind === "count") {
       logger.log({ ...addressOf(event.port), time: event.time, delta: event.delta });
     } else if (event.kind === "install") {
@@ -136,7 +138,7 @@ export interface ReachabilityEvent extends PortAddress {
 /** Every move of an output's frontier. */
 export const reachabilityLog: LogStream<ReachabilityEvent> = {
   name: "timely/reachability",
-  translate(event, logger) {
+  translate(event: WorkerEvent, logger) {
     if (event.kind !== "frontier") return;
     logger.log({ ...addressOf(event.port), frontier: [...event.port.frontier] });
   },
@@ -153,11 +155,12 @@ export interface SummaryEvent extends PortAddress {
 /** The paths inside each operator, when it is built. */
 export const summaryLog: LogStream<SummaryEvent> = {
   name: "timely/summary",
-  translate(event, logger) {
+  translate(event: WorkerEvent, logger) {
     if (event.kind !== "install") return;
     for (const { inputs, outputs, scope: { lattice: { minimum } } } of event.dataflow.operators) {
       for (const output of outputs) {
-        const all = output.connections ?? inputs.map((input) => ({ input, summary: undefined }));
+        const all = locationOf(output).connections ??
+          inputs.map((input) => ({ input, summary: undefined }));
         for (const { input, summary } of all) {
           const earliest = summary ? summary.resultsIn(minimum) : minimum;
           logger.log({ ...addressOf(output), input: input.id, earliest });

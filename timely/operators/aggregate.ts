@@ -39,7 +39,7 @@ export function count<C extends { readonly length: number }, T>(
   return stream.pipe(accumulate(() => 0, (sum, data) => sum + lengthOf(data), "count"));
 }
 
-/** A `[key, value]` record. */
+/** @internal A `[key, value]` record. */
 export type Pair = readonly [key: unknown, value: unknown];
 
 function byKey<P extends Pair, T>() {

@@ -2,6 +2,7 @@ import type { RecordStream } from "../builders/ports.ts";
 import { binary, unary } from "../builders/shapes.ts";
 import { TimeQueue } from "../builders/time_queue.ts";
 import type { Stream } from "../graph/stream.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /** Input settings of an operator that acts on frontiers only for the times it has requested. */
 export const WHILE_HOLDING = { interest: "ifCapability" } as const;
@@ -11,7 +12,7 @@ export function delay<D, T>(
   timeOf: (record: D, time: T) => T,
 ): (stream: RecordStream<D, T>) => RecordStream<D, T> {
   return (stream) => {
-    const apply = stream.scope.dataflow.guard("delay", timeOf, false);
+    const apply = graphOf(stream.scope.dataflow).guard("delay", timeOf, false);
     return unary<readonly D[], readonly D[], T>(stream, "delay", (input, output, builder) => {
       const waiting = builder.notificator<D[]>(), none = () => [];
       return () => {
@@ -29,7 +30,7 @@ export function delay<D, T>(
 /** The same as `delay`, for whole messages of any container. */
 export function delayBatch<C, T>(timeOf: (time: T) => T): (stream: Stream<C, T>) => Stream<C, T> {
   return (stream) => {
-    const apply = stream.scope.dataflow.guard("delayBatch", timeOf, false);
+    const apply = graphOf(stream.scope.dataflow).guard("delayBatch", timeOf, false);
     return unary<C, C, T>(stream, "delayBatch", (input, output, builder) => {
       const waiting = builder.notificator<C[]>(), none = () => [];
       return () => {

@@ -1,9 +1,10 @@
 import { hash, show } from "../../data/values/mod.ts";
 import type { RecordStream } from "../builders/ports.ts";
 import { unary } from "../builders/shapes.ts";
-import type { Exchange } from "../progress/port.ts";
 import type { Stream } from "../graph/stream.ts";
 import { deal } from "./linear.ts";
+import type { Exchange } from "../graph/port.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /** The worker, out of `peers`, that owns a key. */
 export function ownerOf(key: unknown, peers: number): number {
@@ -55,7 +56,8 @@ export function distribute<C, T>(
 export function exchange<D, T>(
   route: (record: D) => number,
 ): (stream: RecordStream<D, T>) => RecordStream<D, T> {
-  return (stream) => distribute(stream, byIndex(stream.scope.dataflow.guard("exchange", route)));
+  return (stream) =>
+    distribute(stream, byIndex(graphOf(stream.scope.dataflow).guard("exchange", route)));
 }
 
 /** Gives every worker every message. */

@@ -1,13 +1,12 @@
 import { natural } from "../../lattice/natural.ts";
 import { Step } from "../../lattice/summary.ts";
-import type { Relay } from "../graph/relay.ts";
-import type { LoopTime, Scope } from "../graph/scope.ts";
+import type { Feedback, LoopTime, Scope } from "../graph/scope.ts";
 
 /** Opens a loop in an iterative scope: what is given to `connect` comes out `rounds` later. */
 export function loopVariable<C, T = number>(
   loop: Scope<LoopTime<T>>,
   rounds = 1,
-): Relay<C, LoopTime<T>> {
+): Feedback<C, LoopTime<T>> {
   const step = new Step(natural, rounds);
   return loop.feedback<C>({
     resultsIn(time) {

@@ -2,6 +2,7 @@ import type { Frontier } from "../../lattice/frontier.ts";
 import type { RecordStream } from "../builders/ports.ts";
 import { unary } from "../builders/shapes.ts";
 import type { Stream } from "../graph/stream.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /** Calls `observe` with each message, of any container, and passes it on. */
 export function inspectBatch<C, T>(
@@ -19,7 +20,7 @@ export function inspect<D, T>(
   observe: (record: D, time: T) => unknown,
 ): (stream: RecordStream<D, T>) => RecordStream<D, T> {
   return (stream) => {
-    const apply = stream.scope.dataflow.guard("inspect", observe, false);
+    const apply = graphOf(stream.scope.dataflow).guard("inspect", observe, false);
     return stream.pipe(
       inspectBatch((records, time) => records.forEach((record) => apply(record, time))),
     );

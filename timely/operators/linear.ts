@@ -9,13 +9,14 @@
 import { type Data, show } from "../../data/values/mod.ts";
 import { MESSAGE_LENGTH, type RecordStream } from "../builders/ports.ts";
 import { Stream } from "../graph/stream.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /** Each record, mapped. */
 export function map<D, E extends Data, T>(
   logic: (record: D) => E,
 ): (stream: RecordStream<D, T>) => RecordStream<E, T> {
   return (stream) => {
-    const apply = stream.scope.dataflow.guard("map", logic);
+    const apply = graphOf(stream.scope.dataflow).guard("map", logic);
     return stream.stage(
       "map",
       (records, time, out) => out.emit(time, records.map((r) => apply(r))),
@@ -47,7 +48,8 @@ export function flatMap<D, E extends Data, T>(
   logic: (record: D) => Iterable<E>,
 ): (stream: RecordStream<D, T>) => RecordStream<E, T> {
   return (stream) => {
-    const { dataflow } = stream.scope, apply = dataflow.guard("flatMap", logic, false);
+    const dataflow = graphOf(stream.scope.dataflow),
+      apply = dataflow.guard("flatMap", logic, false);
     // A generator's body runs after the call has returned, so the check must cover draining it.
     const checked = dataflow.guard("flatMap", (record: D) => [...apply(record)]);
     return expand(stream, "flatMap", dataflow.checker ? checked : apply);
@@ -59,7 +61,7 @@ export function filter<D, T>(
   predicate: (record: D) => unknown,
 ): (stream: RecordStream<D, T>) => RecordStream<D, T> {
   return (stream) => {
-    const keep = stream.scope.dataflow.guard("filter", predicate, false);
+    const keep = graphOf(stream.scope.dataflow).guard("filter", predicate, false);
     return stream.stage("filter", (records, time, output) => {
       const kept = records.filter((record) => keep(record));
       if (kept.length > 0) output.emit(time, kept);
@@ -85,13 +87,7 @@ function fork<C, D, T>(
   });
   const branches = Array.from(
     { length: parts },
-    (_, i) =>
-      new Stream<D, T>(
-        trunk.scope,
-        trunk.scope.addNode(`${name} ${i}`, [trunk.node]),
-        trunk.links,
-        trunk.depth,
-      ),
+    (_, i) => trunk.stage<D>(`${name} ${i}`, () => {}),
   );
   return branches;
 }
@@ -118,7 +114,7 @@ export function partition<D, E extends Data, T>(
     if (!Number.isSafeInteger(parts) || parts < 1) {
       throw new RangeError(`Cannot add operator "partition": ${show(parts)} is no number of parts`);
     }
-    const apply = stream.scope.dataflow.guard("partition", route);
+    const apply = graphOf(stream.scope.dataflow).guard("partition", route);
     const partOf = ([part]: readonly [number, E]) => {
       if (Number.isInteger(part) && part >= 0 && part < parts) return part;
       throw new RangeError(`There is no part ${show(part)} among its ${parts}`);
@@ -134,7 +130,7 @@ export function branch<D, T>(
   condition: (record: D, time: T) => unknown,
 ): (stream: RecordStream<D, T>) => [no: RecordStream<D, T>, yes: RecordStream<D, T>] {
   return (stream) => {
-    const test = stream.scope.dataflow.guard("branch", condition, false);
+    const test = graphOf(stream.scope.dataflow).guard("branch", condition, false);
     const split = (records: readonly D[], time: T) =>
       deal<D, D>(records, (record) => test(record, time) ? 1 : 0);
     const [no, yes] = fork<readonly D[], readonly D[], T>(stream, "branch", 2, split);
@@ -147,7 +143,7 @@ export function branchWhen<C, T>(
   condition: (time: T) => unknown,
 ): (stream: Stream<C, T>) => [no: Stream<C, T>, yes: Stream<C, T>] {
   return (stream) => {
-    const test = stream.scope.dataflow.guard("branchWhen", condition, false);
+    const test = graphOf(stream.scope.dataflow).guard("branchWhen", condition, false);
     const split = (data: C, time: T) => test(time) ? [undefined, data] : [data];
     const [no, yes] = fork<C, C, T>(stream, "branchWhen", 2, split);
     return [no, yes];

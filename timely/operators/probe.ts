@@ -4,6 +4,7 @@ import { isBeyond, meetFrontiers, type Minimal, NO_TIMES } from "../../lattice/m
 import { natural } from "../../lattice/natural.ts";
 import { Operator } from "../graph/operator.ts";
 import type { Stream } from "../graph/stream.ts";
+import { graphOf } from "../graph/dataflow.ts";
 
 /**
  * Shows how far the streams attached to it have come: the meet of their frontiers. With none it
@@ -87,7 +88,7 @@ class Watcher<T> extends Operator<T> {
     this.addInput(stream);
     this.frontier = this.scope.start;
     this.passive = true;
-    this.dataflow.watched = true;
+    graphOf(this.dataflow).watched = true;
   }
 
   run(): void {

@@ -11,9 +11,9 @@
  */
 
 import { isBeyond, meetFrontiers, NO_TIMES, sameFrontier } from "../../lattice/minimal.ts";
-import type { InputPort } from "./port.ts";
 import type { Relay } from "../graph/relay.ts";
 import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
+import type { InputLocation } from "./location.ts";
 
 type Feedback = Relay<unknown, unknown>;
 
@@ -23,7 +23,7 @@ export class Loop {
   parent: Loop | undefined = undefined;
   #entries: ScheduleEntry[] = [];
   // The feedback inputs in the range, those of inner loops too, and their solutions.
-  #inputs: InputPort<unknown, unknown>[] = [];
+  #inputs: InputLocation<unknown, unknown>[] = [];
   #solved: (readonly unknown[])[] = [];
 
   private constructor(readonly start: number, public end: number, readonly feedback: Feedback[]) {}
@@ -37,11 +37,11 @@ export class Loop {
         throw new Error(`Cannot build ${relay.scope.description}: "${relay.name}" was never set`);
       }
       const end = relay.input.links.reduce(
-        (n, l) => Math.max(n, l.from.operator.index),
-        relay.index,
+        (n, l) => Math.max(n, l.from.schedule.index),
+        relay.input.schedule.index,
       );
-      while (open.length > 0 && open.at(-1)!.end < relay.index) open.pop();
-      let loop = new Loop(relay.index, end, [relay]);
+      while (open.length > 0 && open.at(-1)!.end < relay.input.schedule.index) open.pop();
+      let loop = new Loop(relay.input.schedule.index, end, [relay]);
       // Ranges that overlap without nesting, or that share a scope, turn together.
       for (let outer = open.at(-1); outer !== undefined; outer = open.at(-1)) {
         if (outer.end >= loop.end && outer.feedback[0].scope !== loop.feedback[0].scope) break;
@@ -85,10 +85,10 @@ export class Loop {
   }
 
   // With a `seed`, follows a single imagined message from that input and nothing else.
-  #sweep(seed: InputPort<unknown, unknown> | undefined): void {
+  #sweep(seed: InputLocation<unknown, unknown> | undefined): void {
     const entries = this.#entries, closing = this.#inputs, solved = this.#solved;
     const trialFrom = seed ? 0 : this.start;
-    if (seed) { for (const port of seed.operator.dataflow.ports) port.trial = NO_TIMES; }
+    if (seed) { for (const port of seed.schedule.dataflow.ports) port.trial = NO_TIMES; }
     for (let i = 0; i < closing.length; i++) {
       solved[i] = NO_TIMES;
       closing[i].trial = seed ? NO_TIMES : closing[i].counts.frontier;

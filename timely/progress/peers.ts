@@ -17,11 +17,12 @@ import { isBeyond, type Minimal, NO_TIMES, withTime } from "../../lattice/minima
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import { natural } from "../../lattice/natural.ts";
 import { hash } from "../../data/values/mod.ts";
-import type { Dataflow } from "../graph/dataflow.ts";
 import type { PeerRouter } from "../group/peer_router.ts";
 import { type DataflowLetter, PeerError } from "../group/transport.ts";
-import { InputPort, OutputPort, type Port } from "./port.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
+import type { Graph } from "../graph/graph.ts";
+import { InputLocation, type Location, locationOf, OutputLocation } from "./location.ts";
+import type { Port } from "../graph/port.ts";
 
 // Letters to a peer that has not built the dataflow, beyond which its operators pause.
 const MAX_EARLY = 256;
@@ -40,7 +41,7 @@ export class DataflowPeers {
   readonly #unsent: MutableAntichain<unknown>[] = [];
   readonly #changed = new Set<number>();
   // This worker's share of the counts where data comes in, by port.
-  readonly #own = new Map<Port<unknown>, MutableAntichain<unknown>>();
+  readonly #own = new Map<Location<unknown>, MutableAntichain<unknown>>();
   // How many letters have gone to each peer that is not known to have built it.
   readonly #early = new Map<number, number>();
   #sharedAt = 0;
@@ -50,7 +51,7 @@ export class DataflowPeers {
   #cancelledAt: Minimal<unknown> = NO_TIMES;
 
   /** Serves `dataflow`. */
-  constructor(readonly dataflow: Dataflow, router: PeerRouter) {
+  constructor(readonly dataflow: Graph, router: PeerRouter) {
     this.#router = router;
     this.count = router.transport.peers;
     this.#eager = dataflow.worker.options.progress === "eager";
@@ -64,26 +65,25 @@ export class DataflowPeers {
    */
   addInput(port: Port<unknown>): void {
     if (this.dataflow.root.lattice !== natural) return;
-    this.#own.set(port, new MutableAntichain(port.lattice));
+    this.#own.set(locationOf(port), new MutableAntichain(port.lattice));
   }
 
   /** Counts each output as held by every worker until that worker says otherwise. */
   install(): void {
-    const { id, ports, nodes, clocked } = this.dataflow;
-    const held = clocked.flatMap(({ port }) => port as Port<unknown> | undefined ?? []);
-    const inputs = [...this.#own.keys(), ...held];
+    const { id, ports, nodes } = this.dataflow;
+    const inputs = [...this.#own.keys(), ...this.dataflow.clockedPorts];
     const own = inputs.map((port) => [port, port.counts.entries()] as const);
     for (const port of ports) {
-      if (!(port instanceof OutputPort)) continue;
+      if (!(port instanceof OutputLocation)) continue;
       port.counts.add(port.lattice.minimum, this.count);
       port.count(port.lattice.minimum, -1);
     }
     for (const [port, counts] of own) {
-      this.#own.set(port, new MutableAntichain(port.lattice)).get(port)!.update(counts);
+      this.#own.set(locationOf(port), new MutableAntichain(port.lattice)).get(port)!.update(counts);
     }
     const fingerprint = this.#fingerprint = hash([
       nodes.map(({ name, scope, inputs }) => [name, scope.lattice.name, inputs.map((n) => n.id)]),
-      ports.map((port) => [port.operator.index, port instanceof InputPort]),
+      ports.map((port) => [port.schedule.index, port instanceof InputLocation]),
     ]);
     this.#router.open(id, this);
     this.#router.broadcast({ kind: "built", dataflow: id, fingerprint });
@@ -109,7 +109,7 @@ export class DataflowPeers {
   }
 
   /** Sends each part of a message to its worker's copy of `port`. */
-  route<C, T>(port: InputPort<C, T>, time: T, parts: readonly (C | undefined)[]): void {
+  route<C, T>(port: InputLocation<C, T>, time: T, parts: readonly (C | undefined)[]): void {
     const router = this.#router, dataflow = this.dataflow.id;
     if (parts.length > this.count) {
       throw new RangeError(`Cannot share ${parts.length} parts among ${this.count} workers`);
@@ -158,7 +158,7 @@ export class DataflowPeers {
    * workers would take turns.
    */
   share(): void {
-    const { spent } = this.dataflow.worker.budget;
+    const { spent } = this.dataflow.scheduler.budget;
     if (spent - this.#sharedAt < SHARE_AFTER) return;
     this.#sharedAt = spent;
     this.flush();
@@ -172,7 +172,7 @@ export class DataflowPeers {
       case "data": {
         if (letter.port === ports.length) return dataflow.errors?.receive(letter.time, letter.data);
         const port = ports[letter.port];
-        if (!(port instanceof InputPort)) return this.fail(from, "sent data to no input");
+        if (!(port instanceof InputLocation)) return this.fail(from, "sent data to no input");
         this.#router.fed.add(port);
         return port.deliver(letter.time, letter.data);
       }
@@ -180,7 +180,7 @@ export class DataflowPeers {
         for (const [id, time, delta] of letter.changes) {
           if (id >= ports.length) return this.fail(from, `counted at ${id}, which is no port`);
           ports[id].counts.add(time, delta);
-          dataflow.mark(ports[id].operator.index);
+          dataflow.mark(ports[id].schedule.index);
         }
         return;
       case "built":
@@ -246,7 +246,7 @@ export class DataflowPeers {
     this.#early.set(peer, sent + 1);
     if (sent + 1 < MAX_EARLY) return;
     this.paused = true;
-    this.dataflow.worker.budget.interrupt();
+    this.dataflow.scheduler.budget.interrupt();
   }
 
   // The least times of the outermost scope that anything is counted at.
@@ -263,13 +263,13 @@ export class DataflowPeers {
 }
 
 // Whether a count upstream, or a strictly earlier one here, holds `port` back to `time` anyway.
-function isBehindAnother(port: Port<unknown>, time: unknown): boolean {
+function isBehindAnother(port: Location<unknown>, time: unknown): boolean {
   const { lattice } = port;
   for (const held of port.counts.frontier) {
     if (lattice.lessEqual(held, time) && !lattice.lessEqual(time, held)) return true;
   }
-  const upstream = port instanceof InputPort
+  const upstream = port instanceof InputLocation
     ? port.implied(Infinity)
-    : (port as OutputPort<unknown, unknown>).implied(NO_TIMES, false);
+    : (port as OutputLocation<unknown, unknown>).implied(NO_TIMES, false);
   return isBeyond(lattice, upstream, time);
 }

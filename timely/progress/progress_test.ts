@@ -6,11 +6,11 @@ import {
   OperatorBuilder,
   type OperatorInput,
   type OperatorOutput,
-  type Relay,
   type Scope,
   Stream,
   Worker,
 } from "../mod.ts";
+import type { Relay } from "../graph/relay.ts";
 
 // The model writes a nested time as a flat list of coordinates.
 type Vector = number[];

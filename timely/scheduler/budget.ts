@@ -1,4 +1,4 @@
-/** Limits on one step. Operators pause when either is used up, and resume in a later step. */
+/** @internal Limits on one step. Operators pause when either is used up, and resume in a later step. */
 export interface StepLimit {
   /** Time for a step; by default unlimited. */
   readonly milliseconds?: number;
@@ -9,11 +9,19 @@ export interface StepLimit {
 // Rows between looks at the clock.
 const STRIDE = 2048;
 
-/** What is left of a step's allowance. */
-export class Budget {
+/** @internal What is left of a step's limits. */
+export interface Allowance {
   /** Whether operators should pause. */
-  exhausted = false;
+  readonly exhausted: boolean;
   /** All the work reported since the worker was made. */
+  readonly spent: number;
+  /** Reports work done, and tells whether to pause. */
+  spend(work: number): boolean;
+}
+
+/** Counts a worker's work against the limits of each step. */
+export class Budget implements Allowance {
+  exhausted = false;
   spent = 0;
   #began = 0;
   #checkAt = Infinity;
@@ -33,7 +41,6 @@ export class Budget {
     this.#schedule();
   }
 
-  /** Reports work done, and tells whether to pause. */
   spend(work: number): boolean {
     return (this.spent += work) >= this.#checkAt && this.#check();
   }

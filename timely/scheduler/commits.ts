@@ -42,8 +42,9 @@ export class Commits {
     this.#requireWritten(action);
   }
 
-  /** See `Worker.beginCommit`. */
+  /** The first half of a commit, for those who step it themselves. Returns the time to reach. */
   begin(): number {
+    this.#scheduler.requireIdle("commit");
     this.#requireWritten("commit");
     const time = this.#seal(), { writeAhead } = this.#scheduler;
     if (writeAhead === undefined) return time;
@@ -166,7 +167,7 @@ export class Commits {
 
   // A large commit does maintenance while it waits for peers, so that less holds them up afterwards.
   get #isLarge(): boolean {
-    const { router, paidFor, worker } = this.#scheduler;
-    return router !== undefined && worker.budget.spent - paidFor > LARGE;
+    const { router, paidFor, budget } = this.#scheduler;
+    return router !== undefined && budget.spent - paidFor > LARGE;
   }
 }

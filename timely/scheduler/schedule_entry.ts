@@ -1,9 +1,9 @@
-import type { Dataflow } from "../graph/dataflow.ts";
 import type { Loop } from "../progress/loop.ts";
 import type { Operator } from "../graph/operator.ts";
-import type { InputPort, OutputPort } from "../progress/port.ts";
 import { BULK } from "./stopwatch.ts";
 import type { GraphNode } from "../graph/scope.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { InputLocation, OutputLocation } from "../progress/location.ts";
 
 // An operator's first runs are timed however short they are.
 const FIRST = 32;
@@ -18,9 +18,11 @@ export class ScheduleEntry {
   /** What does its runs: the operator, unless that has handed them to an object of one class. */
   body: Pick<Operator<unknown>, "run" | "release">;
   /** The operator's inputs. */
-  readonly inputs: InputPort<unknown, unknown>[] = [];
+  readonly inputs: InputLocation<unknown, unknown>[] = [];
   /** The operator's outputs. */
-  readonly outputs: OutputPort<unknown, unknown>[] = [];
+  readonly outputs: OutputLocation<unknown, unknown>[] = [];
+  /** What layers above want diagnostics to find, such as the writers of its traces. */
+  readonly parts: unknown[] = [];
   /** The innermost loop that it is scheduled in. */
   loop: Loop | undefined = undefined;
   /** Whether it has asked for a run since its last. */
@@ -36,11 +38,11 @@ export class ScheduleEntry {
 
   readonly #node: GraphNode;
   // Where the frontier of its one input is simply that of an output: that output, and its own if any.
-  #source: OutputPort<unknown, unknown> | undefined = undefined;
-  #output: OutputPort<unknown, unknown> | undefined = undefined;
+  #source: OutputLocation<unknown, unknown> | undefined = undefined;
+  #output: OutputLocation<unknown, unknown> | undefined = undefined;
 
   /** Adds `operator` to the schedule of `dataflow`. */
-  constructor(readonly operator: Operator<unknown>, readonly dataflow: Dataflow) {
+  constructor(readonly operator: Operator<unknown>, readonly dataflow: Graph) {
     this.body = operator;
     this.#node = operator.node;
     this.index = dataflow.add(this);
@@ -71,9 +73,9 @@ export class ScheduleEntry {
 
   /** Whether it may take a message inside the sender's run, uncounted. Loops are solved from counts. */
   get takesCalls(): boolean {
-    const { running, worker } = this.dataflow;
+    const { running, scheduler } = this.dataflow;
     return running !== undefined && this.loop === undefined && !this.retired &&
-      !worker.budget.exhausted;
+      !scheduler.budget.exhausted;
   }
 
   /** Starts such a call, on `rows` rows. Returns what `endCall` needs. */
@@ -85,24 +87,25 @@ export class ScheduleEntry {
   /** Ends the call, and takes over its cost from the sender. */
   endCall(start: number, rows: number): void {
     const { dataflow } = this;
-    dataflow.worker.budget.spend(rows);
+    dataflow.scheduler.budget.spend(rows);
     dataflow.stopwatch.stop(start, this.#node);
   }
 
   /** Runs the operator. */
   run(): void {
-    const { operator, activated, dataflow } = this, { worker } = dataflow, { log } = worker;
+    const { operator, activated, dataflow } = this, { scheduler } = dataflow, { log } = scheduler;
     const { stopwatch } = dataflow;
-    stopwatch.isOn = this.runs++ < FIRST || log !== undefined || worker.budget.spentInStep > BULK;
+    stopwatch.isOn = this.runs++ < FIRST || log !== undefined ||
+      scheduler.budget.spentInStep > BULK;
     this.activated = false;
     log?.({ kind: "start", operator });
     const start = stopwatch.start(0);
-    const { spent } = worker.budget;
+    const { spent } = scheduler.budget;
     this.body.run(activated);
-    if (this.loop !== undefined) dataflow.loopWork += worker.budget.spent - spent;
+    if (this.loop !== undefined) dataflow.loopWork += scheduler.budget.spent - spent;
     stopwatch.stop(start, this.#node);
     log?.({ kind: "stop", operator });
-    worker.budget.spend(4);
+    scheduler.budget.spend(4);
   }
 
   /** Brings its outputs' frontiers up to date, and tells whether it has nothing more to do, ever. */

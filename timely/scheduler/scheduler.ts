@@ -11,14 +11,17 @@
 import { natural } from "../../lattice/natural.ts";
 import { show } from "../../data/values/mod.ts";
 import { Timers } from "../builders/clock.ts";
-import type { Dataflow } from "../graph/dataflow.ts";
 import type { PeerRouter } from "../group/peer_router.ts";
 import { UndoLog } from "../inputs/undo_log.ts";
-import type { Worker, WorkerStore } from "../worker.ts";
 import { Deferred } from "./deferred.ts";
 import { Maintenance } from "./maintenance.ts";
 import { Pacer } from "./pacer.ts";
 import { RunQueue } from "./run_queue.ts";
+import type { Graph } from "../graph/graph.ts";
+import type { Worker } from "../worker.ts";
+import { Budget } from "./budget.ts";
+import { Commits } from "./commits.ts";
+import type { WorkerEvent } from "../logging/events.ts";
 
 // Rows of maintenance that a step or commit with nothing else to do pays for.
 const SPARE_FUEL = 1 << 16;
@@ -33,6 +36,12 @@ export interface WriteAhead {
   dispose(): void;
 }
 
+/** What keeps part of a worker's state out of memory. */
+export interface WorkerStore extends Disposable {
+  /** Called after each pass over the dataflows, to give back what they no longer use. */
+  settle(): void;
+}
+
 const schedulers = /* @__PURE__ */ new WeakMap<object, Scheduler>();
 
 /** The scheduler of a worker. */
@@ -42,6 +51,10 @@ export function schedulerOf(worker: Worker): Scheduler {
 
 /** Runs the dataflows of one worker. */
 export class Scheduler extends Deferred {
+  readonly budget: Budget = new Budget();
+  readonly commits: Commits = new Commits(this);
+  /** The logging hook. */
+  log: ((event: WorkerEvent) => void) | undefined = undefined;
   /** Work for spare moments. */
   readonly maintenance: Maintenance = new Maintenance();
   /** When the event loop is due a turn. */
@@ -54,7 +67,7 @@ export class Scheduler extends Deferred {
   /** Where its arrangements page out to, if it has a memory budget. */
   store: WorkerStore | undefined = undefined;
   /** The dataflows that have not finished, failed or been disposed of, oldest first. */
-  readonly dataflows: Set<Dataflow> = new Set();
+  readonly dataflows: Set<Graph> = new Set();
   /** The time that the last commit advanced to, and the latest that any input has reached. */
   time = 0;
   latest = 0;
@@ -75,11 +88,11 @@ export class Scheduler extends Deferred {
   horizon = Infinity;
   readonly withheld: Set<{ activate(): void }> = new Set();
 
-  #awake: Dataflow[] = [];
-  readonly #queue = new RunQueue<Dataflow>();
+  #awake: Graph[] = [];
+  readonly #queue = new RunQueue<Graph>();
   #removed = 0;
   readonly #parked = new Set<() => void>();
-  readonly #spend = (work: number): boolean => this.worker.budget.spend(work);
+  readonly #spend = (work: number): boolean => this.budget.spend(work);
 
   constructor(readonly worker: Worker) {
     super();
@@ -111,12 +124,12 @@ export class Scheduler extends Deferred {
   /** See `Worker.park`. */
   park(signal?: AbortSignal): Promise<void> {
     if (this.busy || this.disposed || signal?.aborted) return Promise.resolve();
-    this.worker.log?.({ kind: "park" });
+    this.log?.({ kind: "park" });
     return new Promise((resolve) => {
       const wake = () => {
         this.#parked.delete(wake);
         signal?.removeEventListener("abort", wake);
-        this.worker.log?.({ kind: "unpark" });
+        this.log?.({ kind: "unpark" });
         resolve();
       };
       this.#parked.add(wake);
@@ -137,21 +150,21 @@ export class Scheduler extends Deferred {
   }
 
   /** Queues a dataflow that has work. */
-  schedule(dataflow: Dataflow): void {
+  schedule(dataflow: Graph): void {
     dataflow.scheduled = true;
     this.#queue.add(dataflow);
     this.unpark();
   }
 
   /** Brings a new or sleeping dataflow into commits. */
-  wake(dataflow: Dataflow): void {
+  wake(dataflow: Graph): void {
     dataflow.asleep = false;
     this.#awake.push(dataflow);
     for (const input of dataflow.clocked) input.catchUp(this.time);
   }
 
   /** Forgets a dataflow that has stopped. */
-  remove(dataflow: Dataflow): void {
+  remove(dataflow: Graph): void {
     if (!this.dataflows.delete(dataflow)) return;
     this.lastFailure = dataflow.failure ?? this.lastFailure;
     // So that a program which builds and disposes, and never steps, keeps none of them for long.
@@ -160,7 +173,7 @@ export class Scheduler extends Deferred {
       this.#queue.retain(isRunning);
       this.#removed = 0;
     }
-    this.worker.log?.({ kind: "remove", dataflow });
+    this.log?.({ kind: "remove", dataflow });
     this.unpark();
   }
 
@@ -221,7 +234,7 @@ export class Scheduler extends Deferred {
     if (this.writing) return false;
     if (horizon > this.horizon) this.resume();
     this.horizon = horizon;
-    const { pollers, worker: { budget, options: { budget: limit } } } = this, queue = this.#queue;
+    const { pollers, budget } = this, limit = this.worker.options.budget, queue = this.#queue;
     this.stepping = true;
     try {
       budget.reset(Math.min(milliseconds, limit?.milliseconds ?? Infinity), limit?.work);
@@ -247,7 +260,7 @@ export class Scheduler extends Deferred {
 
   /** Ends a step or commit: a `share` of the maintenance that is due, then listeners, then errors. */
   finish(spare: boolean, share = 1): void {
-    const { budget } = this.worker;
+    const { budget } = this;
     if (this.router) this.router.committing = false;
     if (!budget.exhausted) {
       this.maintenance.run(spare ? SPARE_FUEL : (budget.spent - this.paidFor) * share, this.#spend);
@@ -257,14 +270,14 @@ export class Scheduler extends Deferred {
   }
 }
 
-function isRunning(dataflow: Dataflow): boolean {
+function isRunning(dataflow: Graph): boolean {
   return dataflow.state === "running";
 }
 
-function canStep(dataflow: Dataflow): boolean {
+function canStep(dataflow: Graph): boolean {
   return isRunning(dataflow) && !dataflow.peers?.paused;
 }
 
-function isTouched(dataflow: Dataflow): boolean {
+function isTouched(dataflow: Graph): boolean {
   return dataflow.touched;
 }

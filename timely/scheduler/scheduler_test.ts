@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { Input, KeyedInput, Worker } from "../../mod.ts";
 import { RunQueue } from "./run_queue.ts";
+import { schedulerOf } from "./scheduler.ts";
 
 Deno.test("a pass takes the oldest first, and is joined only by those that are younger", () => {
   const property = fc.property(fc.uniqueArray(fc.nat(60)), fc.nat(60), (ids, late) => {
@@ -61,9 +62,10 @@ Deno.test("commits do not visit an importer whose sources did not change", () =>
   const requireAsleep = () => {
     idle(worker, hot);
     const visited = new Set();
-    worker.log = ({ operator, port }) => visited.add((operator ?? port?.operator)?.dataflow.id);
+    schedulerOf(worker).log = ({ operator, port }) =>
+      visited.add((operator ?? port?.operator)?.dataflow.id);
     idle(worker, hot);
-    worker.log = undefined;
+    schedulerOf(worker).log = undefined;
     assert.deepEqual([...visited], [0]);
   };
   worker.transaction(() => (cold.set(1, "a"), cold.set(2, "b"), keys.insert(1)));

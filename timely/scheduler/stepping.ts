@@ -29,9 +29,9 @@ export function stepWhile(worker: Worker, condition: () => boolean): void {
 
 // Steps, and tells whether any operator ran.
 function stepped(worker: Worker): boolean {
-  const { spent } = worker.budget;
+  const { spent } = schedulerOf(worker).budget;
   worker.step();
-  return worker.budget.spent !== spent;
+  return schedulerOf(worker).budget.spent !== spent;
 }
 
 /**

@@ -11,7 +11,7 @@ import type { Format, Fuel } from "../layout.ts";
 import type { PageRef } from "../page.ts";
 import type { TraceListener, TraceReader } from "../reader.ts";
 import { Spine, type Storage } from "../spine.ts";
-import { Trace } from "../trace.ts";
+import { Trace, type TraceFormat } from "../trace.ts";
 import { hold, Paged, type Pager, release } from "./pager.ts";
 
 /** Holds the pages of unfinished batches. */
@@ -51,10 +51,11 @@ export class PagedTrace<K, V, T, W> extends Trace<K, V, T, W> {
   ) {
     // Readers get a format with no `store`, since nothing would free what they built with it.
     const merging = new Draft(pager, format);
-    super(
-      { ...format, newTrace: (format) => new PagedTrace(pager, format) },
-      storage(merging.format),
-    );
+    const own: TraceFormat<T, W> = {
+      ...format,
+      newTrace: (format) => new PagedTrace(pager, format),
+    };
+    super(own, storage(merging.format));
     this.pager = pager;
     this.#merging = merging;
   }

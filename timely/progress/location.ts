@@ -18,28 +18,12 @@ import {
   withTime,
 } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
-import type { Summary } from "../../lattice/summary.ts";
 import type { Operator } from "../graph/operator.ts";
-import type { Scope } from "../graph/scope.ts";
+import { requireScope, type Scope } from "../graph/scope.ts";
 import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
-import type { Stream } from "../graph/stream.ts";
+import { linksOf, type Stream, streamOf } from "../graph/stream.ts";
 import { blame } from "../errors.ts";
-
-/** Splits a message between workers: the part for each peer, or `undefined` for none. */
-export type Exchange<C, T> = {
-  split(data: C, peers: number, time: T): readonly (C | undefined)[];
-}["split"];
-
-/** Sees a message as it is sent, and returns what to queue in its place, if anything. */
-export type Receiver<C> = { receive(data: C): C | undefined }["receive"];
-
-/** A way from an input of an operator to one of its outputs. */
-export interface Connection<T> {
-  /** Where the way starts. */
-  readonly input: InputPort<unknown, T>;
-  /** The least that it advances a time by; by default, nothing. */
-  readonly summary?: Summary<T>;
-}
+import type { Connection, Exchange, InputPort, OutputPort, Port, Receiver } from "../graph/port.ts";
 
 /** What a path does to a time; `undefined` means that nothing gets through. */
 export type Path = (time: unknown) => unknown;
@@ -59,7 +43,7 @@ export class Link {
   #image: Minimal<unknown> = NO_TIMES;
 
   /** Links `from` by `path`, which is absent where times are unchanged. */
-  constructor(readonly from: OutputPort<unknown, unknown>, readonly path?: Path) {}
+  constructor(readonly from: OutputLocation<unknown, unknown>, readonly path?: Path) {}
 
   /** This link, followed by `next`. */
   extend(next: Path): Link {
@@ -85,40 +69,47 @@ export class Link {
 }
 
 /** What inputs and outputs share. */
-export abstract class Port<T> {
-  /** The position among its dataflow's ports, the same on every worker. */
+export abstract class Location<T> implements Port<T> {
   readonly id: number;
+  readonly operator: Operator<T>;
   /** The scheduler's record of its operator. */
   readonly schedule: ScheduleEntry;
   /** Where its operator lies. */
   readonly scope: Scope<T>;
-  /** The order of its times. */
   readonly lattice: Lattice<T>;
   /** The messages or capabilities at this port. */
   readonly counts: MutableAntichain<T>;
+  abstract readonly frontier: Minimal<T>;
   /** Scratch space for solving loops. */
   trial: Minimal<T> = NO_TIMES;
 
-  /** Adds a port to `operator`. */
-  constructor(readonly operator: Operator<T>) {
-    this.schedule = operator.schedule;
+  constructor(schedule: ScheduleEntry) {
+    const operator = this.operator = (this.schedule = schedule).operator as Operator<T>;
     this.scope = operator.scope;
     this.lattice = operator.scope.lattice;
     this.counts = new MutableAntichain(this.lattice);
-    this.id = operator.dataflow.ports.push(this as Port<unknown>) - 1;
+    this.id = schedule.dataflow.ports.push(this as Location<unknown>) - 1;
   }
 
   /** Changes the count at a time, here and on every peer. */
   count(time: T, delta: number): void {
     this.counts.add(time, delta);
-    const { peers, worker } = this.schedule.dataflow;
+    const { peers, scheduler } = this.schedule.dataflow;
     peers?.record(this.id, time, delta);
-    worker.log?.({ kind: "count", port: this as Port<unknown>, time, delta });
+    scheduler.log?.({ kind: "count", port: this as Location<unknown>, time, delta });
   }
 }
 
-/** An operator's queue of messages from one stream. */
-export class InputPort<C, T> extends Port<T> {
+/** The location that a port is. */
+export function locationOf<C, T>(port: InputPort<C, T>): InputLocation<C, T>;
+export function locationOf<C, T>(port: OutputPort<C, T>): OutputLocation<C, T>;
+export function locationOf<T>(port: Port<T>): Location<T>;
+export function locationOf<T>(port: Port<T>): unknown {
+  return port;
+}
+
+/** The location of an input. */
+export class InputLocation<C, T> extends Location<T> implements InputPort<C, T> {
   /** The outputs that feed it. */
   links: readonly Link[] = [];
   /** What the links imply, apart from queued messages. */
@@ -127,28 +118,28 @@ export class InputPort<C, T> extends Port<T> {
   stale = false;
   /** Whether it closes a loop, which then sets `upstream`. */
   closesLoop = false;
-  /** The time of the message that `next` last returned. */
   time: T;
   // Times and messages, alternating. The array is reused, so a push does not allocate.
   #queue: unknown[] = [];
   #head = 0;
   #tail = 0;
 
-  /** Adds an input to `operator`; `connect` gives it a stream. */
-  constructor(operator: Operator<T>) {
-    super(operator);
-    this.upstream = operator.scope.start;
+  /** Adds an input to an operator; `connect` gives it a stream. */
+  constructor(schedule: ScheduleEntry) {
+    super(schedule);
+    schedule.inputs.push(this as InputLocation<unknown, unknown>);
+    this.upstream = this.scope.start;
     this.time = this.lattice.minimum;
   }
 
   /** Reads from `stream`, through `exchange` where there are peers, and otherwise `receiver`. */
   connect(stream: Stream<C, T>, exchange?: Exchange<C, T>, receiver?: Receiver<C>): void {
     const { operator } = this;
-    operator.scope.require(stream.scope, operator.name);
+    requireScope(operator.scope, stream.scope, operator.name);
     operator.node.inputs.push(stream.node);
-    this.links = stream.links;
+    this.links = linksOf(stream);
     this.stale = true;
-    const { peers, worker } = operator.dataflow;
+    const { peers, scheduler } = this.schedule.dataflow;
     if (peers && exchange) {
       stream.listen((time, data) => {
         try {
@@ -164,8 +155,8 @@ export class InputPort<C, T> extends Port<T> {
         if (headStart?.undoable) return headStart.calls.push(() => receive(time, data));
         const rest = receiver(data);
         if (rest !== undefined) return this.push(time, rest);
-        worker.log?.({ kind: "message", port: this as Port<unknown>, time, data });
-        worker.log?.({ kind: "read", port: this as Port<unknown>, time, data });
+        scheduler.log?.({ kind: "message", port: this as Location<unknown>, time, data });
+        scheduler.log?.({ kind: "read", port: this as Location<unknown>, time, data });
       };
       stream.listen(receive, true);
     }
@@ -183,25 +174,19 @@ export class InputPort<C, T> extends Port<T> {
     this.#queue[this.#tail++] = data;
     const { schedule } = this, { dataflow } = schedule;
     schedule.feed();
-    dataflow.worker.log?.({ kind: "message", port: this as Port<unknown>, time, data });
+    dataflow.scheduler.log?.({ kind: "message", port: this as Location<unknown>, time, data });
   }
 
-  /** How many messages wait. */
   get queued(): number {
     return (this.#tail - this.#head) >> 1;
   }
 
-  /** The next message, without taking it, if it is at `time`. */
   peekAt(time: T): C | undefined {
     const queue = this.#queue, head = this.#head;
     const isAt = head < this.#tail && this.lattice.compare(queue[head] as T, time) === 0;
     return isAt ? queue[head + 1] as C : undefined;
   }
 
-  /**
-   * Takes the next message and sets `time`. The operator may send at that time until its run ends;
-   * to send later it must hold the time on an output.
-   */
   next(): C | undefined {
     if (this.#head === this.#tail) return undefined;
     const queue = this.#queue;
@@ -218,11 +203,15 @@ export class InputPort<C, T> extends Port<T> {
     }
     const { time } = this;
     this.count(time, -1);
-    this.schedule.dataflow.worker.log?.({ kind: "read", port: this as Port<unknown>, time, data });
+    this.schedule.dataflow.scheduler.log?.({
+      kind: "read",
+      port: this as Location<unknown>,
+      time,
+      data,
+    });
     return data;
   }
 
-  /** The least times that `next` can still return. */
   get frontier(): Minimal<T> {
     if (this.stale && !this.closesLoop) {
       this.stale = false;
@@ -232,7 +221,6 @@ export class InputPort<C, T> extends Port<T> {
     return meetFrontiers(this.lattice, this.upstream, this.counts.frontier);
   }
 
-  /** Whether nothing more can arrive at or before `time`. */
   isComplete(time: T): boolean {
     return !isBeyond(this.lattice, this.frontier, time);
   }
@@ -257,40 +245,38 @@ export class InputPort<C, T> extends Port<T> {
   }
 }
 
-/** Where an operator sends messages, and holds the times that it may yet send at. */
-export class OutputPort<C, T> extends Port<T> {
-  /** The least times that can still be sent. */
+/** The location of an output. */
+export class OutputLocation<C, T> extends Location<T> implements OutputPort<C, T> {
   frontier: Minimal<T>;
   /** The inputs that must hear when the frontier moves. */
-  readonly consumers: InputPort<unknown, unknown>[] = [];
-  /** The stream that carries its messages; the operator sets it. */
-  stream!: Stream<C, T>;
+  readonly consumers: InputLocation<unknown, unknown>[] = [];
+  readonly stream: Stream<C, T>;
   #held: Minimal<T> = NO_TIMES;
 
   /** Adds an output that `connections` lead to: by default every input, at unchanged times. */
-  constructor(operator: Operator<T>, public connections?: readonly Connection<T>[]) {
-    super(operator);
-    this.frontier = operator.scope.start;
+  constructor(schedule: ScheduleEntry, public connections?: readonly Connection<T>[]) {
+    super(schedule);
+    schedule.outputs.push(this as OutputLocation<unknown, unknown>);
+    this.frontier = this.scope.start;
+    this.stream = streamOf(this.scope, this.operator.node, [
+      new Link(this as OutputLocation<unknown, unknown>),
+    ]);
   }
 
-  /** Sends a message, at a time not before one held or one read in this run. */
   send(time: T, data: C): void {
     this.stream.emit(time, data);
   }
 
-  /** Takes or gives up rights to send at `time`. */
   override count(time: T, delta: number): void {
     super.count(time, delta);
     const { dataflow, index } = this.schedule;
     if (dataflow.running !== this.schedule) dataflow.mark(index);
   }
 
-  /** The times last given to `hold`. */
   get held(): Minimal<T> {
     return this.#held;
   }
 
-  /** Holds exactly `times`, in place of those given last. */
   hold(times: Minimal<T>): void {
     const held = this.#held;
     if (sameFrontier(this.lattice, held, times)) return;
@@ -302,10 +288,10 @@ export class OutputPort<C, T> extends Port<T> {
   /** The meet of `own` with what the inputs' frontiers, or their trial ones, imply here. */
   implied(own: Minimal<T>, trial: boolean): Minimal<T> {
     const { lattice, connections } = this;
-    const inputs = this.schedule.inputs as InputPort<unknown, T>[];
+    const inputs = this.schedule.inputs as InputLocation<unknown, T>[];
     const count = connections === undefined ? inputs.length : connections.length;
     for (let i = 0; i < count; i++) {
-      const input = connections === undefined ? inputs[i] : connections[i].input;
+      const input = connections === undefined ? inputs[i] : locationOf(connections[i].input);
       const summary = connections?.[i].summary;
       let there = trial ? input.trial : input.frontier;
       if (summary !== undefined) there = image(lattice, there, (t) => summary.resultsIn(t as T));
@@ -329,6 +315,6 @@ export class OutputPort<C, T> extends Port<T> {
       if (frontier.length === 0) consumers[i].schedule.idle = false;
       dataflow.mark(consumers[i].schedule.index);
     }
-    dataflow.worker.log?.({ kind: "frontier", port: this as OutputPort<unknown, unknown> });
+    dataflow.scheduler.log?.({ kind: "frontier", port: this as OutputLocation<unknown, unknown> });
   }
 }

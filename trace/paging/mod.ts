@@ -1,2 +1,0 @@
-export { keepBatches } from "./pager.ts";
-export type { PageStore, SpillStats, StoredPage } from "./store.ts";
