@@ -76,7 +76,11 @@ export function lowerJoin<T>(
   outputs: readonly Expr[],
 ): Rows<T> {
   const index = context.indexed(plan.right, plan.on.map((key) => key.right));
-  const sweep = canRun(context.scope) && !index ? asSweep(plan, filters, outputs) : undefined;
+  // A sweep sorts its rows, which a single bound that never moves does not repay.
+  const isStill = context.bindings.isOnce && plan.type === "inner";
+  const sweep = canRun(context.scope) && !index && !isStill
+    ? asSweep(plan, filters, outputs)
+    : undefined;
   const rest = sweep?.rest ?? filters, columns = columnsIn([...rest, ...outputs]);
   const narrow = (exprs: readonly Expr[]) => exprs.map((expr) => narrowed(expr, columns));
   const rows = sweep

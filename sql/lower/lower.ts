@@ -24,6 +24,8 @@ import { describe } from "../plan/explain.ts";
 
 /** Where a plan's tables and parameters come from. */
 export interface Environment<T> extends Bindings {
+  /** Set if the tables will never change. */
+  readonly isOnce?: boolean;
   /** Those columns of a table's rows. */
   table(name: string, columns: readonly number[]): Rows<T>;
   /** The table's rows with a shared index on `key`, if it has one, and which columns they have. */

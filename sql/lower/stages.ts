@@ -32,7 +32,7 @@ export interface Indexed<T> {
 /** The scope that a node is being lowered in. */
 export interface Context<T> {
   readonly scope: Scope<T>;
-  readonly bindings: Bindings;
+  readonly bindings: Bindings & { readonly isOnce?: boolean };
   /** The rows of another node, in this scope. */
   rows(plan: Plan): Rows<T>;
   /** The same with a shared index on `key`, if there is one. */

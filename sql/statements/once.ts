@@ -97,7 +97,7 @@ export function runDataflow(plan: Plan, { bindings, rowsOf }: Sources): Cell[][]
         for (const rows of rowsOf(name)) input.send(rows.length, rows.columns(columns), 1);
         return input.rows;
       };
-      return lower(scope, plan, { ...bindings, table }).view();
+      return lower(scope, plan, { ...bindings, table, isOnce: true }).view();
     });
     worker.commit();
     const rows: Cell[][] = [];
