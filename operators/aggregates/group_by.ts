@@ -11,7 +11,7 @@ import { keyedNode } from "../plan/keyed.ts";
 import type { Aggregate } from "./aggregates.ts";
 import { arrangedGroups } from "./arranged_groups.ts";
 import { GroupLayout } from "./group_layout.ts";
-import { type GroupOutput, RunningGroups } from "./groups.ts";
+import { type GroupOutput, type RowSink, RunningGroups } from "./groups.ts";
 import { reshape } from "../linear/stages.ts";
 
 /** @internal Aggregates over rows of type `D`, by name. */
@@ -50,13 +50,7 @@ class ObjectOutput implements GroupOutput {
     cells[at] = Object.freeze(fields);
   }
 
-  write<T>(
-    out: UpdatesBuilder<unknown, T, number>,
-    cells: unknown[],
-    key: number,
-    at: number,
-    weight: number,
-  ) {
+  write(out: RowSink, cells: unknown[], key: number, at: number, weight: number) {
     out.pushPair(cells[key], cells[at], weight);
   }
 }

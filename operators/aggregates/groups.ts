@@ -27,6 +27,12 @@ import { addValue } from "./values.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 
+/** Where the records of groups go. */
+export type RowSink = Pick<
+  UpdatesBuilder<unknown, unknown, number>,
+  "pushPair" | "pushFields" | "length"
+>;
+
 /** How a group's figures are kept and sent. They are kept from `at` on; the first cell is never `undefined`. */
 export interface GroupOutput {
   /** How many cells a key has. */
@@ -38,13 +44,7 @@ export interface GroupOutput {
   /** Keeps `figures`. */
   keep(cells: unknown[], at: number, figures: unknown[]): void;
   /** Writes the record of the key that starts at `key`, and the figures that are kept. */
-  write<T>(
-    out: UpdatesBuilder<unknown, T, number>,
-    cells: unknown[],
-    key: number,
-    at: number,
-    weight: number,
-  ): void;
+  write(out: RowSink, cells: unknown[], key: number, at: number, weight: number): void;
 }
 
 // The entry of each row of a message. No callback runs while it is in use.

@@ -1,10 +1,9 @@
 import { sameCells } from "../../data/columns/tuples.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import type { UpdatesBuilder } from "../../trace/updates.ts";
 import { type Aggregate, count, max, min, sum } from "../aggregates/aggregates.ts";
 import { arrangedGroups } from "../aggregates/arranged_groups.ts";
 import { GroupLayout } from "../aggregates/group_layout.ts";
-import { type GroupOutput, RunningGroups } from "../aggregates/groups.ts";
+import { type GroupOutput, type RowSink, RunningGroups } from "../aggregates/groups.ts";
 import { pairsOf } from "../arranged/arrange.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
@@ -58,13 +57,7 @@ class FieldOutput implements GroupOutput {
     for (let i = 0; i < this.width; i++) cells[at + i] = figures[i] ?? null;
   }
 
-  write<T>(
-    out: UpdatesBuilder<unknown, T, number>,
-    cells: unknown[],
-    key: number,
-    at: number,
-    weight: number,
-  ) {
+  write(out: RowSink, cells: unknown[], key: number, at: number, weight: number) {
     const { keys, figures } = this,
       columns = out.pushFields(keys + figures, weight),
       row = out.length - 1;
