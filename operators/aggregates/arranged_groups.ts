@@ -81,7 +81,7 @@ function groupOf(layout: GroupLayout, values: Weighted<Value, Totals>): unknown[
     if (value !== null) layout.add(group, 0, value[0], value[1], weight as number);
   }
   const own = values[0][0] === null ? values[0][1] : [];
-  group[WEIGHT] = own[0] ?? 0;
+  integers.validate!(group[WEIGHT] = own[0] ?? 0);
   layout.adds.forEach((add, index) => {
     group[cellOf(index)] = own[1 + 2 * index] ?? 0;
     if (add === addTerm) group[cellOf(index) + 1] = addSum(undefined, own[2 + 2 * index] ?? 0, 1);

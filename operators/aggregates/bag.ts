@@ -192,7 +192,7 @@ export class Bag<V> {
   // Where the entry is or, inverted, where it would go. A branch's first entry is never compared.
   // Testing for equality is quicker than ordering, so it comes first where a match is `likely`.
   #search(order: Ordering, key: unknown, value: unknown, likely: boolean): number {
-    const cells = this.#cells, { sign, ties } = order;
+    const cells = this.#cells, { sign } = order, ties = order.ties as typeof compare | undefined;
     let low = this.#leaf ? 0 : 3, high = cells.length;
     if (typeof key === "number" && sign !== 0) {
       // A scan beats halving here: its branches are predictable, so its cache misses overlap.
@@ -208,11 +208,7 @@ export class Bag<V> {
     while (low < high) {
       const middle = low + 3 * ((high - low) / 6 | 0), other = cells[middle + 1];
       const side = order.compare(key, cells[middle]) ||
-        (ties
-          ? ties(value as never, other as never)
-          : likely && equals(value, other)
-          ? 0
-          : compare(value, other));
+        (ties ? ties(value, other) : likely && equals(value, other) ? 0 : compare(value, other));
       if (side === 0) return middle;
       if (side < 0) high = middle;
       else low = middle + 3;

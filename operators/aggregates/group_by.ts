@@ -2,7 +2,7 @@ import { type Column, newColumn } from "../../data/columns/column.ts";
 import { Tuples } from "../../data/columns/tuples.ts";
 import { equals, show } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import { selectRows, type UpdatesBuilder, withColumns } from "../../trace/updates.ts";
+import { selectRows, withColumns } from "../../trace/updates.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { pick, requireOptions } from "../linear/selector.ts";
 import type { Flow } from "../plan/flow.ts";

@@ -87,6 +87,35 @@ Deno.test("sums of long messages are exact, whatever the terms and weights", () 
   fc.assert(property, { seed: 1, numRuns: 100, unbiased: true });
 });
 
+Deno.test("one message may bring more groups than subtotals have room for", () => {
+  using worker = new Worker();
+  const [input, view] = worker.dataflow((scope) => {
+    const input = new RowInput(scope, 2);
+    return [input, input.rows.groupBy([0], [sumOf(1)]).view()];
+  });
+  const rows = Array.from({ length: 2000 }, (_, n) => [n, 2 * n]);
+  send(input, rows);
+  worker.commit();
+  assert.deepEqual(view.snapshot(), rows);
+});
+
+Deno.test("a packed row of a join takes any cell in any of its fields", () => {
+  using _ = lower({ blockBits: 1, plainBlocks: 1 });
+  for (const odd of [[20, 0.5, 1], [20, 1, null], [20, 1, 2 ** 40]]) {
+    using worker = new Worker();
+    const [left, right, view] = worker.dataflow((scope) => {
+      const left = new RowInput(scope, 3), right = new RowInput(scope, 1);
+      const on = { kind: "inner", leftKey: [0], rightKey: [0], output: [0, 1, 2] };
+      return [left, right, left.rows.join(right.rows, on).view()];
+    });
+    send(left, [...Array.from({ length: 20 }, (_, n) => [n, n, n]), odd]);
+    worker.commit();
+    send(right, [[20]]);
+    worker.commit();
+    assert.deepEqual(view.snapshot(), [odd]);
+  }
+});
+
 Deno.test("a stage may make more rows than a message holds", () => {
   using worker = new Worker();
   const [input, view] = worker.dataflow((scope) => {
