@@ -215,6 +215,11 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     name: string,
     writer: (site: ErrorSite<T, W>) => MatchWriter<K, V, B, E, T, W>,
   ) {
+    if (!(other instanceof Arranged)) {
+      throw new TypeError(
+        `Cannot connect "${name}": an arrangement joins only another (call arrangeByKey or arrangeBySelf on it)`,
+      );
+    }
     requireScope(this.scope, other.scope, name);
     requireSameWeights(name, this.weights, other.weights);
     const product = ownProduct(this.weights, name);

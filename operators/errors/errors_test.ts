@@ -316,6 +316,10 @@ Deno.test("a forgotten `rows` or `enter` gets an error that says so", () => {
     assert.throws(tried((rows) => rows.iterate((inner) => use(inner, rows))), /use enter/);
   }
   assert.throws(tried((rows) => rows.iterate(() => rows)), /use enter/);
+  assert.throws(tried((_, table) => table.filter(Boolean)), /call it on its `rows`/);
+  assert.throws(tried((rows) => rows.arrangeByKey().join(rows)), /call arrangeByKey/);
+  using pairs = new Query((rows) => rows.groupBy("team", {}));
+  assert.throws(() => pairs.insert([[1, { team: "web" }]]), /no field "team".*use its `rows`/);
 });
 
 Deno.test("a delta query equals its join when a row is repeated", () => {

@@ -9,6 +9,7 @@ import { isPair, type UpdatesBuilder } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
 import { requireWeights } from "../plan/flow.ts";
 import { fieldOrdersOf, UpdatesSource } from "./source.ts";
+import { redirectQueries } from "./hints.ts";
 
 /** Settings of an {@linkcode Input}. */
 export interface InputOptions<W> {
@@ -48,6 +49,10 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
   readonly #source: UpdatesSource<D, T, W>;
   readonly #weights: Algebra<W>;
   readonly #orders: FieldOrders;
+
+  static {
+    redirectQueries(this.prototype, "`collection`");
+  }
 
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, options: InputOptions<W> = {}) {

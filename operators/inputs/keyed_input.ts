@@ -12,6 +12,7 @@ import { fieldOrdersOf, UpdatesSource } from "./source.ts";
 import type { Like } from "../types.ts";
 import { valuesOf } from "../linear/keying.ts";
 import { handOut } from "../views/sorted_copy.ts";
+import { redirectQueries } from "./hints.ts";
 
 // With peers, a write goes to its key's owner as data: `[row]`, the fields of a patch, or nothing.
 type Write = [row: unknown] | object | undefined;
@@ -70,6 +71,10 @@ export class KeyedInput<K, V, T = number> extends TimedInput<T> {
   // With peers, each has a share of the table, behind an exchange.
   readonly #source: KeyedSource<K, V, T> | UpdatesSource<[K, Write], T, number>;
   readonly #orders: FieldOrders;
+
+  static {
+    redirectQueries(this.prototype, "`rows` or its `collection`");
+  }
 
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, options?: KeyedInputOptions) {

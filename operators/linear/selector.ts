@@ -46,7 +46,13 @@ export function pick<D>(dataflow: Dataflow, name: string, selector: unknown): (r
     return (row) => parts.map((part) => part(row));
   }
   if (typeof selector === "string" || typeof selector === "number") {
-    return (row) => (row as Record<string, unknown>)[selector];
+    return (row) => {
+      const field = (row as Record<string, unknown>)[selector];
+      if (field !== undefined || !Array.isArray(row) || !isNaN(Number(selector))) return field;
+      throw new TypeError(
+        `An array has no field ${show(selector)} (for the rows of a table, use its \`rows\`)`,
+      );
+    };
   }
   throw new TypeError(
     `Cannot add operator "${name}": ${show(selector)} is neither a field name nor a function`,
