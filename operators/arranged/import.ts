@@ -90,7 +90,7 @@ export class Import<K, V, T, W> extends Operator<T> {
     this.#follow(reader.upper);
     if (format.worker === scope.worker && worker.peers === 1) {
       this.passive = view.until.length === 0;
-      graphOf(this.dataflow).clocked.push({ output: this.#output, catchUp: () => this.#catchUp() });
+      graphOf(this.dataflow).clocked.push({ port: this.#output, catchUp: () => this.#catchUp() });
     }
     const origin = this.origin = format.origin as GraphNode | undefined;
     this.#unfollow = origin &&

@@ -18,12 +18,7 @@ import type { GraphNode, Scope } from "./scope.ts";
 import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import type { Worker } from "../worker.ts";
-import {
-  InputLocation,
-  type Location,
-  locationOf,
-  type OutputLocation,
-} from "../progress/location.ts";
+import { InputLocation, type Location, type OutputLocation } from "../progress/location.ts";
 import type { Dataflow, DataflowState } from "./dataflow.ts";
 import type { Port } from "./port.ts";
 import type { Summary } from "../../lattice/summary.ts";
@@ -31,8 +26,8 @@ import { Stopwatch } from "../scheduler/stopwatch.ts";
 
 /** An input that `worker.commit` advances, or an import that keeps pace with such inputs. */
 export interface Clocked {
-  /** The port where it holds its time. */
-  readonly output: Port<unknown>;
+  /** The port where it holds its time, if that is a number. */
+  readonly port: Port<unknown> | undefined;
   /** Seals its writes and moves it to `time`, unless it is closed. */
   catchUp(time: number): void;
 }
@@ -107,13 +102,6 @@ export class Graph implements Dataflow {
   constructor(readonly worker: Worker, readonly id: number, readonly name: string) {
     this.scheduler = schedulerOf(worker);
     this.checker = worker.options.check ? new Checker(`dataflow "${name}"`) : undefined;
-  }
-
-  /** Where those of its inputs whose times are numbers hold them. */
-  get clockedPorts(): Location<unknown>[] {
-    return this.clocked.map(({ output }) => locationOf(output)).filter(({ lattice }) =>
-      lattice === natural
-    );
   }
 
   /** Throws unless the graph is still being built. */
@@ -237,7 +225,7 @@ export class Graph implements Dataflow {
   canSleep(time: number): boolean {
     if (this.touched || this.watched || this.busy || this.peers) return false;
     if (!this.operators.every((operator) => operator.passive && !operator.waiting)) return false;
-    const inputs = new Set(this.clockedPorts);
+    const inputs = new Set(this.clocked.map((input) => input.port));
     return this.ports.every((port) =>
       port.counts.isEmpty || (inputs.has(port) && port.counts.frontier[0] === time)
     );

@@ -27,7 +27,7 @@ export class Barrier implements Disposable {
       const gate = new Gate(scope, "barrier");
       gate.output.hold([0]);
       // Listed among the inputs, so that peers learn where it stood when the program returned.
-      graphOf(scope.dataflow).clocked.push({ output: gate.output, catchUp() {} });
+      graphOf(scope.dataflow).clocked.push({ port: gate.output, catchUp() {} });
       return gate;
     }, { name: "barrier", lattice: rounds });
   }

@@ -19,7 +19,7 @@ import { entryOf, Operator } from "../graph/operator.ts";
 import type { Scope } from "../graph/scope.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import type { InputClock, Outlet } from "./clock.ts";
-import type { OutputPort } from "../graph/port.ts";
+import type { OutputPort, Port } from "../graph/port.ts";
 import type { Clocked } from "../graph/graph.ts";
 
 /** A place in the queue after which nothing comes before `frontier`. */
@@ -69,6 +69,10 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
 
   /** Puts what has been written into the queue. */
   protected abstract flush(): void;
+
+  get port(): Port<T> | undefined {
+    return this.clock.isNatural ? this.output : undefined;
+  }
 
   get missed(): T | undefined {
     return this.#graph.asleep && this.clock.isNatural ? this.scope.worker.time as T : undefined;

@@ -70,8 +70,9 @@ export class DataflowPeers {
 
   /** Counts each output as held by every worker until that worker says otherwise. */
   install(): void {
-    const { id, ports, nodes } = this.dataflow;
-    const inputs = [...this.#own.keys(), ...this.dataflow.clockedPorts];
+    const { id, ports, nodes, clocked } = this.dataflow;
+    const held = clocked.flatMap(({ port }) => port ? locationOf(port) : []);
+    const inputs = [...this.#own.keys(), ...held];
     const own = inputs.map((port) => [port, port.counts.entries()] as const);
     for (const port of ports) {
       if (!(port instanceof OutputLocation)) continue;
