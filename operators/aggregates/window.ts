@@ -66,16 +66,21 @@ export class Window<V> {
     const place = this.#place, { from, to } = this;
     place.bound = !track ? 0 : to === Infinity ? from : to;
     const change = ranking.add(this.order, key, row, weight, place);
-    if (track && change !== 0 && place.rank < to) {
-      this.#ranking = ranking;
-      const { rank } = place, count = Math.abs(change), sign = this.#sign = Math.sign(change);
-      const inside = Math.min(rank + count, to) - Math.max(rank, from);
-      if (inside > 0) this.#note(key, row, inside);
-      if (rank < from) this.#cross(from, rank, change, sign);
-      if (to !== Infinity) this.#cross(to, rank, change, -sign);
-      this.#ranking = undefined;
-    }
+    if (track) this.follow(ranking, key, row, place.rank, change);
     return place.before;
+  }
+
+  /** Notes how the window changes now that a row at `rank` takes up `change` more positions. */
+  follow(ranking: Ranking<V>, key: unknown, row: V, rank: number, change: number): void {
+    const { from, to } = this;
+    if (change === 0 || rank >= to) return;
+    this.#ranking = ranking;
+    const sign = this.#sign = Math.sign(change);
+    const inside = Math.min(rank + Math.abs(change), to) - Math.max(rank, from);
+    if (inside > 0) this.#note(key, row, inside);
+    if (rank < from) this.#cross(from, rank, change, sign);
+    if (to !== Infinity) this.#cross(to, rank, change, -sign);
+    this.#ranking = undefined;
   }
 
   /** Notes the rows now in the window as arriving (1) or leaving (-1). */

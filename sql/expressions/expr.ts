@@ -17,6 +17,8 @@ export interface Routine {
   readonly partial: boolean;
   /** It may give another result for the same arguments. */
   readonly volatile?: boolean;
+  /** What a printed plan has in place of the call. */
+  readonly shown?: string;
   /** It gives its argument's cell as it is, and changes only the type. */
   readonly relabels?: boolean;
   /** What it does to cells that are ordinary numbers, for the loops that work on floats alone. */

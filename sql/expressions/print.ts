@@ -40,6 +40,7 @@ function isInfix(expr: Expr): boolean {
 }
 
 function printCall(call: Call, inner: (part: Expr) => string): string {
+  if (call.routine.shown) return call.routine.shown;
   const args = call.args.map(inner), word = call.name.toUpperCase();
   if (call.name === "cast") return `${args[0]}::${typeName(call.type)}`;
   if (!isInfix(call)) return `${call.name}(${args.join(", ")})`;

@@ -1,46 +1,61 @@
 /**
  * The live queries of a database. Each is a dataflow of one worker, as is each index or view that
- * they share. A commit sends a table's changes to the dataflows that read it; the others sleep.
+ * they share, but those that differ only in their parameters are one. A commit sends a table's
+ * changes to the dataflows that read it; the others sleep.
  *
  * @module
  */
 
-import type { Rows } from "../../operators/typed/mod.ts";
 import { Contents } from "../../operators/views/contents.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { Worker } from "../../timely/worker.ts";
-import type { Relation, Schema } from "../database/schema.ts";
+import type { Schema } from "../database/schema.ts";
 import type { Session } from "../database/session.ts";
-import { lower } from "../lower/lower.ts";
+import { Subscribers } from "../optimise/parameters.ts";
 import type { SelectStmt } from "../parse/tree.ts";
 import { explain } from "../plan/explain.ts";
-import type { Plan, Query } from "../plan/plan.ts";
-import { candidates, lookupsOf, nodesOf } from "../statements/lookup.ts";
+import type { Query } from "../plan/plan.ts";
+import { lookupsOf } from "../statements/lookup.ts";
 import { sizeCheck } from "../statements/select.ts";
 import { parameterConverter, wrongCount } from "../statements/statement.ts";
 import type { Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
+import { Builder } from "./builder.ts";
+import { Families } from "./families.ts";
+import { Family } from "./family.ts";
 import { LiveQuery } from "./live_query.ts";
-import { Failures, Pipeline, release, type Shared } from "./pipeline.ts";
-import { type Cells, Result } from "./result.ts";
-import { indexesFor, planLive, planView, Premises } from "./sharing.ts";
+import { cellsOf, Result } from "./result.ts";
+import { indexesFor, planLive, Premises } from "./sharing.ts";
 
-/** A live query, and what it runs on at present. */
+/** What a live query runs on. */
+interface Built {
+  readonly query: Query;
+  readonly premises: Premises;
+  readonly family?: Family;
+  stop(): void;
+}
+
+/** A live query. */
 interface Running {
   readonly select: SelectStmt;
   readonly text: string;
   readonly values: readonly unknown[];
   readonly result: Result;
   /** Absent while the query does not fit the schema. */
-  built?: { readonly query: Query; readonly premises: Premises; readonly pipeline: Pipeline };
+  built: Built | undefined;
 }
 
 interface Planned {
   readonly query: Query;
+  readonly subscribers: Subscribers;
+  readonly convert: (values: readonly unknown[]) => Cell[];
   readonly version: number;
   readonly fits: () => boolean;
 }
+
+// How many subscribers may leave before a commit is made just to free their rows.
+const MOST_LEAVING = 64;
 
 export class Dataflows {
   readonly worker: Worker = new Worker();
@@ -48,17 +63,20 @@ export class Dataflows {
   readonly #session: Session;
   readonly #schema: Schema;
   readonly #running = new Set<Running>();
-  readonly #shared = new Map<string, Shared & { readonly premises: Premises }>();
-  readonly #failures = new Failures();
+  readonly #builder: Builder;
+  readonly #families = new Families();
   #plans = new WeakMap<SelectStmt, Planned>();
   // Whether the worker has anything to do.
   #due = false;
   // Whether a query that can be read has started anew, and so has no rows to show meanwhile.
   #isUrgent = false;
+  // How many subscribers have left since the last commit.
+  #leaving = 0;
 
   constructor(session: Session) {
     this.#session = session;
     this.#schema = session.schema;
+    this.#builder = new Builder(this.worker, session);
   }
 
   /** Starts a live query on what has been committed. It is ready after the next `run`. */
@@ -68,8 +86,8 @@ export class Dataflows {
     values: readonly unknown[],
     arrays: boolean,
   ): LiveQuery<R> {
-    const query = this.#plan(select), { redefined } = this.#session;
-    const unsettled = [...this.#schema.sourcesOf(query.relations)]
+    const planned = this.#plan(select), { redefined } = this.#session;
+    const unsettled = redefined.length > 0 && [...this.#schema.sourcesOf(planned.query.relations)]
       .find(({ name }) => redefined.includes(name));
     if (unsettled) {
       const cause = `the definition of "${unsettled.name}" has yet to be committed`;
@@ -81,14 +99,20 @@ export class Dataflows {
       select,
       values: values.map(kept),
       result: new Result(this.#host, arrays),
+      built: undefined,
     };
-    this.#start(running, query, values);
+    this.#start(running, planned);
     this.#running.add(running);
-    return new LiveQuery(running.result, () => this.#close(running));
+    return new LiveQuery(running.result, () => {
+      this.#close(running);
+      if (this.#leaving < MOST_LEAVING) return;
+      this.#due = true;
+      this.run();
+    });
   }
 
   explain(select: SelectStmt): string {
-    const query = this.#plan(select), schema = this.#schema;
+    const { query } = this.#plan(select), schema = this.#schema;
     const lookups = lookupsOf(query.plan, schema);
     const tree = explain(query, (plan) => {
       if (plan.kind !== "scan") return undefined;
@@ -104,6 +128,7 @@ export class Dataflows {
   publish(table: Table): void {
     if (table.readers.size === 0) return;
     const changes = table.heap.changes();
+    this.#families.age();
     for (let i = 0; i < changes.length; i++) {
       for (const reader of table.readers) reader.send(changes[i]);
       this.#due = true;
@@ -114,6 +139,7 @@ export class Dataflows {
   run(): void {
     if (!this.#due) return;
     this.#due = this.#isUrgent = false;
+    this.#leaving = 0;
     try {
       this.worker.commit();
     } catch (error) {
@@ -137,156 +163,114 @@ export class Dataflows {
   /** Starts anew the queries that a change to these definitions has left behind. */
   replan(names: ReadonlySet<string>): void {
     this.#plans = new WeakMap();
-    for (const shared of this.#shared.values()) if (!shared.premises.hold) shared.forget();
+    this.#builder.review();
+    const isTouched = ({ relations }: Premises) => relations.some(({ name }) => names.has(name));
+    const hasNewType = [...names].some((name) => this.#schema.enums.has(name));
+    this.#families.closeIf(({ premises }) => hasNewType || isTouched(premises));
     for (const running of this.#running) {
-      const { built, result } = running;
-      if (built && !built.premises.relations.some(({ name }) => names.has(name))) continue;
-      try {
-        const query = this.#plan(running.select);
-        if (built?.query.columns.length === query.columns.length && built.premises.hold) continue;
-        result.detach();
-        this.#start(running, query, running.values);
-      } catch (error) {
-        result.detach(error as Error);
-        running.built = undefined;
-      }
-      built?.pipeline.dispose();
-      this.#due = this.#isUrgent = true;
+      const { built, select } = running;
+      if (built && !isTouched(built.premises)) continue;
+      this.#restart(running, () => {
+        const planned = this.#plan(select);
+        const isSame = built?.query.columns.length === planned.query.columns.length;
+        return isSame && built.premises.hold ? undefined : planned;
+      });
     }
   }
 
   dispose(): void {
     for (const running of this.#running) this.#close(running);
+    this.#families.closeIf(() => true);
     this.worker.dispose();
+    this.#leaving = 0;
     this.#due = false;
   }
 
   #close(running: Running): void {
     if (!this.#running.delete(running)) return;
     running.result.dispose();
-    running.built?.pipeline.dispose();
+    running.built?.stop();
     running.built = undefined;
   }
 
-  // A dataflow that has failed has told its own queries.
+  // A dataflow that has failed has told its own query. If it had several, one may be to blame, as
+  // for a loop with no end, so each is tried alone.
   #absorb(error: unknown): void {
     const errors = error instanceof AggregateError ? error.errors : [error];
-    if (!errors.every((each) => this.#failures.has(each))) throw error;
+    if (!errors.every((each) => this.#builder.failures.has(each))) throw error;
+    for (const running of this.#running) {
+      if (!running.built?.family?.hasFailed) continue;
+      this.#restart(running, () => this.#planAnew(running.select, false));
+    }
+    this.run();
   }
 
-  #plan(select: SelectStmt): Query {
-    const schema = this.#schema, { version } = schema, known = this.#plans.get(select);
-    if (known?.version === version && known.fits()) return known.query;
-    const query = planLive(select, schema);
-    this.#plans.set(select, { query, version, fits: sizeCheck(query.plan, schema) });
-    return query;
+  #plan(select: SelectStmt): Planned {
+    const known = this.#plans.get(select);
+    if (known?.version === this.#schema.version && known.fits()) return known;
+    const planned = this.#planAnew(select, true);
+    this.#plans.set(select, planned);
+    return planned;
   }
 
-  #start(running: Running, query: Query, values: readonly unknown[]): void {
-    const parameters = parameterConverter(query)(values);
+  #planAnew(select: SelectStmt, shares: boolean): Planned {
+    const schema = this.#schema, { version } = schema, subscribers = new Subscribers();
+    const query = planLive(select, schema, schema, shares ? subscribers : undefined);
+    const convert = parameterConverter(query), fits = sizeCheck(query.plan, schema);
+    return { query, subscribers, convert, version, fits };
+  }
+
+  #start(running: Running, planned: Planned): void {
+    const { text, values, result } = running, { query, subscribers } = planned;
+    const parameters = planned.convert(values);
     if (parameters.length < values.length) throw wrongCount(parameters.length, values.length);
-    const [pipeline, cells] = this.#build(running.text, query.plan, parameters, (rows) => {
-      return new Contents(rows.inFields().flow) as Cells;
-    });
-    running.built = { query, pipeline, premises: new Premises(query.relations, this.#schema) };
-    running.result.attach(cells, query);
-  }
-
-  // What a dataflow shares must be built before it, and is held meanwhile.
-  #build<X>(
-    name: string,
-    plan: Plan,
-    parameters: readonly Cell[],
-    finish: (rows: Rows<number>) => X,
-  ): [Pipeline, X] {
-    const schema = this.#schema, held = new Map<string, Shared>();
-    try {
-      const hold = (relation: Relation, key?: readonly number[]) => {
-        const name = sharedName(relation, key);
-        if (!held.has(name)) held.set(name, this.#share(relation, key));
-      };
-      for (const { table, key } of indexesFor(plan, parameters, schema)) hold(table, key);
-      for (const node of nodesOf(plan)) {
-        const relation = node.kind === "scan" ? schema.relation(node.table) : undefined;
-        if (relation?.kind === "view") hold(relation);
-      }
-      const lookups = lookupsOf(plan, schema), isQuiet = this.#session.depth === 0;
-      return this.#dataflow(name, (pipeline) =>
-        finish(lower(pipeline.scope, plan, {
-          parameters,
-          table(name, columns) {
-            const table = schema.relation(name)!;
-            if (table.kind === "view") {
-              return pipeline.import(held.get(sharedName(table))!).project(columns);
-            }
-            const start = isQuiet
-              ? candidates(table, lookups.get(name), { parameters })
-              : table.heap.committed();
-            return pipeline.read(table, columns, start);
-          },
-          index(name, key) {
-            const relation = schema.relation(name)!;
-            const shared = held.get(
-              sharedName(relation, relation.kind === "view" ? undefined : key),
-            );
-            if (shared === undefined || `${shared.key}` !== `${key}`) return undefined;
-            return { rows: pipeline.import(shared), columns: range(shared.width) };
-          },
-        })));
-    } finally {
-      held.forEach(release);
-    }
-  }
-
-  #dataflow<X>(name: string, build: (pipeline: Pipeline) => X): [Pipeline, X] {
-    let pipeline: Pipeline | undefined;
     this.#due = true;
-    try {
-      const made = this.worker.dataflow(
-        (scope) => build(pipeline = new Pipeline(scope, this.#failures)),
-        {
-          name,
-        },
+    if (subscribers.exprs.length > 0) return this.#join(running, planned, parameters);
+    const [pipeline, contents] = this.#builder.build(text, query.plan, parameters, (rows) => {
+      return new Contents(rows.inFields().flow) as Contents<Cell[], number, number>;
+    });
+    const premises = new Premises(query.relations, this.#schema);
+    running.built = { query, premises, stop: () => pipeline.dispose() };
+    result.attach(cellsOf(contents), query);
+  }
+
+  #join(running: Running, { query, subscribers }: Planned, parameters: readonly Cell[]): void {
+    const { text } = running, fixed = [...subscribers.fixed].flatMap((i) => [i, parameters[i]]);
+    const family = this.#families.take([text, ...fixed], (old) => old.query === query, () => {
+      const family = new Family(query, subscribers, new Premises(query.relations, this.#schema));
+      [family.pipeline] = this.#builder.build(
+        text,
+        query.plan,
+        parameters,
+        (rows) => family.serve(rows),
+        (scope) => family.table(scope),
       );
-      return [pipeline!, made];
+      return family;
+    });
+    const slice = family.join(parameters),
+      stop = () => {
+        family.leave(slice);
+        this.#families.release(family);
+        this.#leaving++;
+      };
+    running.built = { query: family.query, premises: family.premises, family, stop };
+    running.result.attach(slice, family.query);
+  }
+
+  #restart(running: Running, plan: () => Planned | undefined): void {
+    const { built, result } = running;
+    try {
+      const planned = plan();
+      if (planned === undefined) return;
+      result.detach();
+      this.#start(running, planned);
     } catch (error) {
-      pipeline?.dispose();
-      throw error;
+      result.detach(error as Error);
+      running.built = undefined;
     }
+    built?.stop();
+    this.#due = this.#isUrgent = true;
   }
-
-  // The rows of a view, or of a table by `key`, with one more user.
-  #share(relation: Relation, by: readonly number[] | undefined): Shared {
-    const name = sharedName(relation, by), all = this.#shared, known = all.get(name);
-    const width = relation.kind === "view"
-      ? planView(relation, this.#schema).plan.types.length
-      : relation.heap.width;
-    if (known?.width === width && !known.pipeline.dataflow.failure) {
-      known.users++;
-      return known;
-    }
-    const columns = range(width),
-      view = relation.kind === "view" && planView(relation, this.#schema);
-    const key = by ??
-      (view && view.plan.keys[0] || columns);
-    const finish = (rows: Rows<number>) => rows.project(columns).arrange(key).share();
-    const [pipeline, rows] = relation.kind === "table"
-      ? this.#dataflow(name, (to) => finish(to.read(relation, columns, relation.heap.committed())))
-      : this.#build(name, (view as Query).plan, [], finish);
-    const forget = () => void (all.get(name) === shared && all.delete(name));
-    const premises = new Premises([relation.name], this.#schema);
-    const shared = { rows, key, width, pipeline, users: 1, forget, premises };
-    all.set(name, shared);
-    return shared;
-  }
-}
-
-function sharedName({ name }: Relation, key?: readonly number[]): string {
-  return `${JSON.stringify(name)}${key ? ` by ${key}` : ""}`;
-}
-
-function range(length: number): number[] {
-  return Array.from({ length }, (_, i) => i);
 }
 
 function kept(value: unknown): unknown {

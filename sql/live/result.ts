@@ -22,7 +22,30 @@ import { Snapshots } from "./snapshots.ts";
 export type Change = [row: unknown, weight: number];
 
 /** The cells of a query's rows, with any that only its order needs. */
-export type Cells = Contents<Cell[], number, number>;
+export interface Cells {
+  readonly error: Error | undefined;
+  each(visit: (row: Cell[], weight: number) => void): void;
+  /** Visits weights that add up to what its feed has had, which lags while an error stands. */
+  eachPassed(visit: (row: Cell[], weight: number) => void): void;
+  /** Gives `feed` the changes of each commit, and calls `onStatus` when `error` may have changed. */
+  follow(feed: Feed<Cell[], number>, onStatus: () => void): void;
+}
+
+/** Those of a query that has a dataflow to itself. */
+export function cellsOf(contents: Contents<Cell[], number, number>): Cells {
+  return {
+    get error() {
+      contents.settle("read");
+      return contents.tracker.error;
+    },
+    each: (visit) => contents.each(visit),
+    eachPassed: (visit) => contents.eachPassed(visit),
+    follow(feed, onStatus) {
+      contents.feed(feed);
+      contents.tracker.subscribe(onStatus);
+    },
+  };
+}
 
 const NO_ROW = () => undefined;
 
@@ -50,9 +73,7 @@ export class Result implements Feed<Cell[], number> {
   }
 
   get error(): Error | undefined {
-    const cells = this.#source?.cells;
-    cells?.settle("read");
-    return this.#failure ?? sqlCause(cells?.tracker.error) as Error | undefined;
+    return this.#failure ?? sqlCause(this.#source?.cells.error) as Error | undefined;
   }
 
   /** Starts to follow a view that has yet to run. */
@@ -62,8 +83,7 @@ export class Result implements Feed<Cell[], number> {
     this.columns = Object.freeze(query.columns.map(({ name }) => name));
     this.#make = (row) => Object.freeze(make(row));
     this.#failure = undefined;
-    cells.feed(this);
-    cells.tracker.subscribe(() => this.#tellStatus());
+    cells.follow(this, () => this.#tellStatus());
   }
 
   /** Stops following its view. Until it has another, it is in error if there is a `failure`. */
@@ -83,11 +103,11 @@ export class Result implements Feed<Cell[], number> {
   finished(): void {
     this.#snapshots?.finished();
     let changes = this.#changes;
-    const cancels = this.#cancels, { plan, columns } = this.#source!.query;
+    const cancels = this.#cancels, { order, columns } = this.#source!.query;
     this.#cancels = false;
     if (changes.length === 0) return;
     this.#changes = [];
-    if (cancels || plan.types.length > columns.length) changes = net(changes);
+    if (cancels || order.some(({ column }) => column >= columns.length)) changes = net(changes);
     for (const backlog of this.#readers) backlog.add(changes);
     let copies = this.subscriptions.size;
     for (const to of this.subscriptions) {

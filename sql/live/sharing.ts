@@ -5,6 +5,7 @@ import { Worker } from "../../timely/worker.ts";
 import { lower } from "../lower/lower.ts";
 import type { Relation, Schema, View } from "../database/schema.ts";
 import { planQuery } from "../optimise/optimise.ts";
+import type { Subscribers } from "../optimise/parameters.ts";
 import type { SelectStmt } from "../parse/tree.ts";
 import type { Catalogue, Table as Scannable, View as Expandable } from "../plan/catalogue.ts";
 import type { Plan, Query } from "../plan/plan.ts";
@@ -13,8 +14,13 @@ import type { Index, Table } from "../tables/table.ts";
 import type { Cell } from "../types/type.ts";
 
 /** Plans a query in which each shared view is a table. */
-export function planLive(select: SelectStmt, schema: Schema, base: Catalogue = schema): Query {
-  return planQuery(select, sharing(base, schema, new Map()), { live: true });
+export function planLive(
+  select: SelectStmt,
+  schema: Schema,
+  base: Catalogue = schema,
+  subscribers?: Subscribers,
+): Query {
+  return planQuery(select, sharing(base, schema, new Map()), { live: true, subscribers });
 }
 
 function sharing(
@@ -104,15 +110,15 @@ export function indexesFor(plan: Plan, parameters: readonly Cell[], schema: Sche
   if (joinIndexes.has(plan)) return joinIndexes.get(plan)!;
   const found: JoinIndex[] = [], worker = new Worker();
   const index = (name: string, key: readonly number[]) => {
-    const table = schema.relation(name)!;
-    if (table.kind === "view") return undefined;
+    const table = schema.relation(name);
+    if (table?.kind !== "table") return undefined;
     const index = table.definition.indexes.find(({ origin, plain, entries: { columns } }) =>
       origin === "statement" && plain && columns.length === key.length &&
       columns.every((column) => key.includes(column))
     );
     if (index) found.push({ name: index.name, table, key });
   };
-  const mayAsk = (node: Plan) => node.kind === "scan" && hasIndex(schema.relation(node.table)!);
+  const mayAsk = (node: Plan) => node.kind === "scan" && hasIndex(schema.relation(node.table));
   if ([...nodesOf(plan)].some(mayAsk)) {
     worker.dataflow((scope) => {
       const table = (_: string, columns: readonly number[]) =>
@@ -125,6 +131,6 @@ export function indexesFor(plan: Plan, parameters: readonly Cell[], schema: Sche
   return found;
 }
 
-function hasIndex(relation: Relation): boolean {
-  return relation.kind === "table" && relation.definition.origins.some(({ index }) => index);
+function hasIndex(relation: Relation | undefined): boolean {
+  return relation?.kind === "table" && relation.definition.origins.some(({ index }) => index);
 }

@@ -1,9 +1,10 @@
 import { Rows } from "../../operators/typed/mod.ts";
+import { pagesOf } from "../../operators/typed/pages.ts";
 import { type Bindings, evaluate } from "../expressions/evaluate.ts";
 import type { Expr } from "../expressions/expr.ts";
 import { keyOf } from "../functions/mod.ts";
 import { SqlError } from "../types/error.ts";
-import { fieldOrders } from "./order.ts";
+import { fieldOrders, sortingOf } from "./order.ts";
 import { allColumns, compute, type Context, Fields, type Node, references } from "./stages.ts";
 
 // No collection has this many rows, and the sum of two such is still a safe integer.
@@ -30,6 +31,9 @@ export function boundsOf(
 /** `LIMIT` and `OFFSET`, within each partition. */
 export function lowerTop<T>(context: Context<T>, plan: Node<"top">): Rows<T> {
   const { bindings } = context, { input, partition: key, ties } = plan;
+  if (plan.pages) {
+    return pagesOf(context.rows(input), key, sortingOf(plan.order, input.types), plan.pages);
+  }
   const { limit, offset } = boundsOf(plan, bindings);
   const order = fieldOrders(plan.order, input.types), output = allColumns(input);
   if (limit === 0) return Rows.constant(context.scope, output.length, []);

@@ -162,7 +162,9 @@ export function overDomain(
     const on = right ? [...own, ...matching(left, right)] : own;
     const joined = join(rel.type, left.rel, right?.rel ?? rel.right, on);
     if (rel.type !== "full") return { rel: joined, columns: left.columns };
-    const merged = left.columns.map((column, i) => define(either(column, right!.columns[i])));
+    const merged = left.columns.map((column, i) =>
+      define(either(column, right!.columns[i]), column.label)
+    );
     return { rel: map(joined, merged), columns: merged.map(({ column }) => column) };
   }
 

@@ -6,6 +6,7 @@
  */
 
 import type { Expr } from "../expressions/expr.ts";
+import { SUBSCRIBERS } from "../plan/catalogue.ts";
 import { equality, joinKey } from "../plan/conditions.ts";
 import { keysOf, matchesOnce } from "../plan/keys.ts";
 import { idsOf } from "../plan/properties.ts";
@@ -33,6 +34,8 @@ export function fanoutOf({ left, right, conditions }: Relation<"join">): number 
 export const estimate: (rel: Relation) => Estimate = memoised((rel) => {
   switch (rel.kind) {
     case "scan":
+      // It is taken for a narrow filter, so that it comes before any join that multiplies rows.
+      if (rel.table === SUBSCRIBERS) return { rows: 1, share: 1 / GROWTH };
       return { rows: (rel.table.rows ?? 0) + GROWTH, share: 1 };
     case "values":
       return { rows: rel.rows.length, share: 1 };

@@ -13,6 +13,7 @@ import { inlineShared } from "./inline_shared.ts";
 import { narrowUnequal } from "./narrow_unequal.ts";
 import { numberVolatile } from "./number_volatile.ts";
 import { orderJoins } from "./order_joins.ts";
+import { blameSubscribers, forSubscribers, type Subscribers } from "./parameters.ts";
 import { placeColumns } from "./place_columns.ts";
 import { pushFilters } from "./push_filters.ts";
 import { pushSemijoins } from "./push_semijoins.ts";
@@ -21,10 +22,14 @@ import { removeRedundant } from "./remove_redundant.ts";
 import { splitDisjunctions } from "./split_disjunctions.ts";
 
 /** Binds and optimises a query. */
-export function planQuery(select: SelectStmt, catalogue: Catalogue, options?: QueryOptions): Query {
+export function planQuery(
+  select: SelectStmt,
+  catalogue: Catalogue,
+  options?: QueryOptions & { readonly subscribers?: Subscribers },
+): Query {
   try {
     const { output, ...query } = bindQuery(select, catalogue, options);
-    return { ...query, plan: optimise(output) };
+    return { ...query, plan: optimise(output, options?.subscribers) };
   } catch (cause) {
     // Each limit leaves room on the stack, but a query can come near several at once.
     if (!(cause instanceof RangeError && /call stack/i.test(cause.message))) throw cause;
@@ -32,12 +37,14 @@ export function planQuery(select: SelectStmt, catalogue: Catalogue, options?: Qu
   }
 }
 
-function optimise(bound: Output): Plan {
+function optimise(bound: Output, subscribers: Subscribers | undefined): Plan {
   let root = transform(inlineShared(bound), (rel) => factorDisjunctions(foldConstants(rel)));
   // Filters go down before a domain shares the relation beneath them, and again into the new joins.
   root = transform(transform(root, pushFilters), ranksToTop);
   root = inlineShared(transform(root, (rel) => removeRedundant(decorrelate(rel))));
+  if (subscribers) root = inlineShared(forSubscribers(transform(root, pushFilters), subscribers));
   root = orderJoins(transform(root, pushFilters));
   root = transform(transform(root, pushSemijoins), splitDisjunctions);
+  if (subscribers?.exprs.length) root = blameSubscribers(root);
   return placeColumns(transform(transform(root, narrowUnequal), numberVolatile));
 }

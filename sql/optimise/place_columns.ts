@@ -268,12 +268,13 @@ class Placer {
     const calls = rel.kind === "window" ? wantedCalls(rel.calls, wanted) : [];
     if (rel.kind === "window" && calls.length === 0) return this.#place(rel.input, wanted);
     const operands = exprsOf({ ...rel, kind: "window", calls });
+    if (rel.kind === "top") operands.push(...rel.pages ?? []);
     const input = this.#prepare(rel.input, [...wantedOf(rel.input, wanted), ...operands]);
     const partition = rel.partition.map(input.at);
     const sorted = { input: input.plan, partition, order: sortKeys(rel.order, input) };
     if (rel.kind === "top") {
-      const { limit, offset, ties } = rel;
-      return this.#node(rel, input.columns, { kind: "top", ...sorted, limit, offset, ties });
+      const { limit, offset, ties } = rel, pages = rel.pages?.map(input.at);
+      return this.#node(rel, input.columns, { kind: "top", ...sorted, limit, offset, ties, pages });
     }
     return this.#node(rel, [...input.columns, ...calls.map(({ column }) => column)], {
       kind: "window",

@@ -1,7 +1,7 @@
 /** What the planner asks of a schema. */
 
 import type { SelectStmt } from "../parse/tree.ts";
-import type { SqlType } from "../types/type.ts";
+import { type SqlType, TEXT } from "../types/type.ts";
 import type { SortKey } from "./plan.ts";
 
 export interface TableColumn {
@@ -46,3 +46,11 @@ export interface Catalogue {
   /** The collation of text that has none of its own. */
   readonly collation?: string;
 }
+
+/** The table of those who share a live query. No SQL text can hold its name. */
+export const SUBSCRIBERS: Table = {
+  kind: "table",
+  name: "\0subscribers",
+  columns: [{ name: "subscriber", type: TEXT, notNull: true }],
+  primaryKey: [0],
+};

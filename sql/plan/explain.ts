@@ -66,7 +66,7 @@ export function describe(plan: Plan): string {
   };
   switch (plan.kind) {
     case "scan":
-      return `Scan ${plan.table}${clause(": ", plan.labels)}`;
+      return `Scan ${plan.table.replace("\0", "")}${clause(": ", plan.labels)}`;
     case "values":
       return `Values: ${plan.rows.length} ${plan.rows.length === 1 ? "row" : "rows"}`;
     case "filter":
@@ -90,7 +90,9 @@ export function describe(plan: Plan): string {
     case "top": {
       const counts = (plan.limit ? ` ${text(plan.limit)}` : "") + (plan.ties ? " with ties" : "") +
         (plan.offset ? ` after ${text(plan.offset)}` : "");
-      return `Top${counts}${ordered(plan.order)}${clause(" for each ", named(plan.partition))}`;
+      return `${plan.pages ? "Pages" : "Top"}${counts}${ordered(plan.order)}${
+        clause(" for each ", named(plan.partition))
+      }`;
     }
     case "window":
       return `Window ${plan.calls.map(called).join(", ")}${ordered(plan.order)}` +

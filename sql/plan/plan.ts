@@ -111,6 +111,11 @@ export type Operation =
     readonly limit?: Expr;
     readonly offset?: Expr;
     readonly ties: boolean;
+    /**
+     * In place of one `limit` and `offset`: the columns of an owner, an offset and a limit. An input
+     * row that has an owner asks for that page of its partition, and the rows come out with the owner.
+     */
+    readonly pages?: readonly number[];
   }
   /** The input's columns and then the calls. */
   | {

@@ -92,7 +92,12 @@ interface Kinds {
     readonly operation: "union" | "intersect" | "except";
     readonly inputs: readonly Output[];
   };
-  top: Partitioned & { readonly limit?: Expr; readonly offset?: Expr; readonly ties: boolean };
+  top: Partitioned & {
+    readonly limit?: Expr;
+    readonly offset?: Expr;
+    readonly ties: boolean;
+    readonly pages?: readonly Attribute[];
+  };
   window: Partitioned & { readonly calls: readonly Computation[] };
   expand: Unary & Source & {
     readonly name: string;

@@ -41,8 +41,10 @@ export function lookupsOf(plan: Plan, catalogue: Catalogue): Map<string, Lookup>
   const scans = nodes.filter((node) => node.kind === "scan");
   for (const node of nodes) {
     if (node.kind !== "filter" || node.input.kind !== "scan") continue;
-    const { table: name, columns } = node.input, table = catalogue.relation(name)!;
-    if (!("definition" in table) || scans.filter((s) => s.table === name).length > 1) continue;
+    const { table: name, columns } = node.input, table = catalogue.relation(name);
+    if (!table || !("definition" in table) || scans.filter((s) => s.table === name).length > 1) {
+      continue;
+    }
     const pinned = new Map(node.conditions.flatMap(pins).map(([i, to]) => [columns[i], to]));
     const usable = (table as Table).definition.indexes.filter(({ plain, entries }) =>
       plain && entries.columns.every((column) => pinned.has(column))
