@@ -19,7 +19,7 @@ import { located, quoted, SqlError } from "../types/error.ts";
 import { suggest } from "../types/suggest.ts";
 import { bindFunctions } from "./functions_in_from.ts";
 import { bindJoin, crossed, type Source } from "./joins.ts";
-import { type Bound, checkSchema, countRelation, levels, renamed, type Scope } from "./scope.ts";
+import { type Bound, countRelation, levels, relationName, renamed, type Scope } from "./scope.ts";
 import { computed } from "./sharing.ts";
 
 /** `scope` is that of the `SELECT`, which has no ranges yet. */
@@ -91,8 +91,7 @@ export function tableColumn(
 
 function bindName(node: RangeVar, scope: Scope): Source {
   only(node, ["schemaname", "relname", "inh", "relpersistence", "alias"]);
-  const { alias, location } = node, name = node.relname!;
-  checkSchema(node);
+  const { alias, location } = node, name = relationName(node, scope);
   countRelation(scope, location);
   const queries = node.schemaname ? [] : levels(scope).flatMap((level) => level.queries ?? []);
   const query = queries.find((named) => named.has(name))?.get(name);
@@ -113,6 +112,7 @@ function bindName(node: RangeVar, scope: Scope): Source {
   if (found.kind === "view") {
     return source(reportedAt(location, () => bindView(found, scope)), name, alias, node);
   }
+  if (found.fault !== undefined) throw new SqlError("55000", found.fault);
   const columns = found.columns.map((column) => tableColumn(name, column, scope.catalogue));
   const { rel, order, ranges: [range] } = source(
     {
@@ -120,7 +120,7 @@ function bindName(node: RangeVar, scope: Scope): Source {
       columns: found.columns.map(({ name, hidden }, i) => ({ name, hidden, expr: columns[i] })),
       order: (found.order ?? []).map(({ column, ...term }) => ({ ...term, expr: columns[column] })),
     },
-    name,
+    node.relname,
     alias,
     node,
   );

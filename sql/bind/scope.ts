@@ -124,12 +124,14 @@ export function levels(scope: Scope): Scope[] {
   return all;
 }
 
-/** Refuses a table's name in any schema but the only one. */
-export function checkSchema({ schemaname, relname, location }: RangeVar): void {
-  if (schemaname === undefined || schemaname === "public") return;
-  const name = quoted(`${schemaname}.${relname}`);
-  throw new SqlError("42P01", `Cannot find the table ${name}: the only schema is public`, {
+/** A table's name in the catalogue. Only a followed one is in another schema, as `schema.table`. */
+export function relationName({ schemaname, relname, location }: RangeVar, scope: Scope): string {
+  if (schemaname === undefined || schemaname === "public") return relname!;
+  const name = `${schemaname}.${relname}`, names = [...scope.catalogue.names()];
+  if (names.includes(name)) return name;
+  throw new SqlError("42P01", `Cannot find the table ${quoted(name)}: it does not exist`, {
     location,
+    hint: suggest(name, names),
   });
 }
 
@@ -158,7 +160,7 @@ function findRange(scope: Scope, name: string): Range | undefined {
 export function resolveRange(scope: Scope, parts: readonly string[], location?: number): Range {
   if (parts.length > 2) unsupported("the name of a database", location);
   const name = parts.at(-1)!;
-  checkSchema({ schemaname: parts.at(-2), relname: name, location });
+  relationName({ schemaname: parts.at(-2), relname: name, location }, scope);
   const range = findRange(scope, name);
   if (range) return range;
   const ranges = levels(scope).flatMap((level) => level.ranges);

@@ -7,6 +7,7 @@ import type { Outcome } from "../statements/statement.ts";
 import type { Row } from "../tables/objects.ts";
 import { checkCollation } from "../types/names.ts";
 import { compiled, type CompiledQuery, type Sql } from "./built_query.ts";
+import { Replica, replicate } from "./replica.ts";
 import { Schema } from "./schema.ts";
 import { Session } from "./session.ts";
 import { TableHandle } from "./table_handle.ts";
@@ -121,6 +122,11 @@ export class Database implements Disposable {
   /** Lets `serveDiagnostics` and `Monitor` watch its live queries. */
   get [runsOn](): Worker {
     return this.#session.dataflows.worker;
+  }
+
+  /** Lets `followPostgres` keep tables in it. @internal */
+  [replicate](): Replica {
+    return new Replica(this.#session);
   }
 
   /** Reads and writes the rows of a table as objects. */

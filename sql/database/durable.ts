@@ -1,6 +1,6 @@
 /**
- * A database in a file. The store holds each table's cells, and two notes: the schema, as the
- * statements that make it, and where each sequence stands.
+ * A database in a file. The store holds each table's cells, and notes: the schema, as the
+ * statements that make it, where each sequence stands, which tables are followed and how far.
  *
  * @module
  */
@@ -10,12 +10,12 @@ import { type Change, Store, type WeightedBatch } from "../../io/store/store.ts"
 import { parse } from "../parse/parse.ts";
 import type { CreateTableAsStmt, Node, ViewStmt } from "../parse/tree.ts";
 import { createView } from "../statements/views.ts";
-import { define } from "../statements/script.ts";
+import { redo } from "../statements/script.ts";
 import type { Selection } from "../tables/heap.ts";
-import type { Origin, Sequence, Table } from "../tables/table.ts";
+import type { Followed, Origin, Sequence, Table } from "../tables/table.ts";
 import { type Cell, enumOf } from "../types/type.ts";
 import { KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
-import { Schema, type View } from "./schema.ts";
+import { Schema } from "./schema.ts";
 import { Session, type Storage } from "./session.ts";
 
 /** Covers the notes, and the cell of each type. */
@@ -39,7 +39,7 @@ export async function restore(path: string, collation: string | undefined): Prom
     if (fault) throw new Error(`Cannot open database "${path}": ${fault}`);
     const session = new Session(new Schema(stored?.collation ?? collation));
     if (stored) session.transact(() => load(session, store, stored));
-    session.storage = new FileStorage(store, session.schema);
+    session.storage = new FileStorage(store, session);
     return session;
   } catch (error) {
     store.dispose();
@@ -61,15 +61,7 @@ function load(session: Session, store: Store, stored: StoredSchema): void {
   for (const [name, labels] of stored.enums) {
     session.declare(schema.enums, name, enumOf(name, labels));
   }
-  for (const { sql, index } of stored.tables) {
-    const [node] = parse(sql);
-    // An index that was given no name must get the one that it got then.
-    define(
-      "IndexStmt" in node ? { IndexStmt: { ...node.IndexStmt, idxname: index } } : node,
-      session,
-      sql,
-    );
-  }
+  for (const origin of stored.tables) redo(origin, session);
   for (const { sql, widths } of stored.views) {
     const [statement] = Object.values(parse(sql)[0] as Node) as (ViewStmt | CreateTableAsStmt)[];
     schema.mentioned.clear();
@@ -85,7 +77,9 @@ function load(session: Session, store: Store, stored: StoredSchema): void {
     if (table.primary) appendKeyed(table, batches);
     else appendBag(table, batches);
     table.admit(table.rows);
+    table.followed = (store.notes.get("followed") as Map<string, Followed>)?.get(table.name);
   }
+  session.positions = store.notes.get("positions") as Map<string, string> ?? session.positions;
 }
 
 function appendKeyed(table: Table, batches: Iterable<WeightedBatch>): void {
@@ -120,19 +114,12 @@ function* sequencesOf(schema: Schema): Generator<[name: string, Sequence]> {
 }
 
 function describe(schema: Schema): StoredSchema {
-  const views = new Set<View>();
-  const add = (view: View) => {
-    if (views.has(view)) return;
-    for (const read of schema.views) if (view.widths.has(read.name)) add(read);
-    views.add(view);
-  };
-  schema.views.forEach(add);
   return {
     version: VERSION,
     collation: schema.collation ?? null,
     enums: [...schema.enums].map(([name, { labels }]) => [name, labels!]),
     tables: schema.tables.flatMap(({ definition }) => definition.origins),
-    views: [...views].map(({ sql, widths }) => ({ sql, widths })),
+    views: schema.viewsInOrder.map(({ sql, widths }) => ({ sql, widths })),
   };
 }
 
@@ -143,25 +130,35 @@ function layoutOf(table: Table): string {
 
 class FileStorage implements Storage {
   readonly #store: Store;
-  readonly #schema: Schema;
+  readonly #session: Session;
+  #positions: Session["positions"];
   #layouts: Map<Table, string>;
   #sequences: [name: string, Sequence][];
 
-  constructor(store: Store, schema: Schema) {
+  constructor(store: Store, session: Session) {
+    const { schema } = this.#session = session;
     this.#store = store;
-    this.#schema = schema;
+    this.#positions = session.positions;
     this.#layouts = new Map(schema.tables.map((table) => [table, layoutOf(table)]));
     this.#sequences = [...sequencesOf(schema)];
   }
 
   commit(written: readonly Table[], schemaChanged: boolean): void {
-    if (written.length === 0 && !schemaChanged) return;
-    const schema = this.#schema, before = this.#layouts, changes: Change[] = [];
+    const { schema, positions: reached } = this.#session, hasMoved = reached !== this.#positions;
+    if (written.length === 0 && !schemaChanged && !hasMoved) return;
+    const before = this.#layouts, changes: Change[] = [];
+    if (hasMoved) changes.push({ kind: "note", name: "positions", value: reached });
     let layouts = before, sequences = this.#sequences;
     if (schemaChanged) {
       layouts = new Map(schema.tables.map((table) => [table, layoutOf(table)]));
       sequences = [...sequencesOf(schema)];
       changes.push({ kind: "note", name: "schema", value: describe(schema) });
+      const followed = schema.tables.flatMap((t) =>
+        t.followed ? [[t.name, t.followed] as const] : []
+      );
+      if (followed.length > 0 || this.#store.notes.has("followed")) {
+        changes.push({ kind: "note", name: "followed", value: new Map(followed) });
+      }
       for (const table of before.keys()) {
         if (!layouts.has(table)) changes.push({ kind: "drop", table: table.name });
       }
@@ -185,6 +182,7 @@ class FileStorage implements Storage {
       changes.push({ kind: "note", name: "sequences", value: positions });
     }
     this.#store.commit(changes);
+    this.#positions = reached;
     this.#layouts = layouts;
     this.#sequences = sequences;
   }

@@ -54,6 +54,26 @@ export class Schema implements Catalogue {
     return [...this.relations.values()].filter((relation) => relation.kind === "view");
   }
 
+  /** The views, each after those that it reads. */
+  get viewsInOrder(): View[] {
+    const all = this.views, views = new Set<View>();
+    const add = (view: View) => {
+      if (views.has(view)) return;
+      for (const read of all) if (view.widths.has(read.name)) add(read);
+      views.add(view);
+    };
+    all.forEach(add);
+    return [...views];
+  }
+
+  /** The name that these parts mean. A followed table of another schema is called `schema.table`. */
+  known(parts: readonly string[], location?: number): string {
+    const whole = parts.join(".");
+    return parts[0] !== "public" && this.relations.has(whole)
+      ? whole
+      : unqualified(parts, location);
+  }
+
   /** The table of that name. */
   table(name: string, location?: number): Table {
     const found = this.relations.get(name);
@@ -67,7 +87,7 @@ export class Schema implements Catalogue {
 
   /** The table that a statement names. */
   target(range: RangeVar): Table {
-    return this.table(nameOf(range), range.location);
+    return this.table(this.known(partsOf(range), range.location), range.location);
   }
 
   /** The table on which `CREATE INDEX` made an index of that name. */
@@ -106,8 +126,12 @@ export class Schema implements Catalogue {
 }
 
 /** The name of an object in the one schema that there is. */
-export function nameOf({ catalogname, schemaname, relname, location }: RangeVar): string {
-  return unqualified([catalogname, schemaname, relname].filter((n) => n !== undefined), location);
+export function nameOf(range: RangeVar): string {
+  return unqualified(partsOf(range), range.location);
+}
+
+function partsOf({ catalogname, schemaname, relname }: RangeVar): string[] {
+  return [catalogname, schemaname, relname].filter((part) => part !== undefined);
 }
 
 /** The same for the parts of a name. */

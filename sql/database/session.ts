@@ -7,6 +7,7 @@
  */
 
 import type { Definition, Table } from "../tables/table.ts";
+import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
 import { Dataflows } from "../live/dataflows.ts";
 import type { Schema } from "./schema.ts";
@@ -25,6 +26,12 @@ export class Session {
   depth = 0;
   /** The tables, views and types whose definitions the open transaction has changed. */
   readonly redefined: string[] = [];
+  /** The names of the tables that a replica is keeping current. */
+  readonly followed: Set<string> = new Set();
+  /** Where each replica stands in its source's log. It is replaced, never changed. */
+  positions: ReadonlyMap<string, string> = new Map();
+  /** Whether followed tables take writes at present. */
+  trusted = false;
   readonly #undo: (() => void)[] = [];
   readonly #written: Table[] = [];
   // Moves on wherever the log may have to be undone to, so that a table is noted once after each.
@@ -38,6 +45,10 @@ export class Session {
 
   /** The value of `now()`, which is the same throughout a transaction. */
   readonly now = (): Cell => this.#now ??= Date.now() * 1000;
+
+  get closed(): boolean {
+    return this.#closed;
+  }
 
   requireOpen(action: string): void {
     if (this.#closed) throw new Error(`Cannot ${action}: the database has been disposed of`);
@@ -74,6 +85,7 @@ export class Session {
 
   /** Must be called, in a transaction, before the rows of a table are changed. */
   touch(table: Table): void {
+    if (table.followed !== undefined && !this.trusted) throw isFollowed("write to", table.name);
     if (table.epoch === this.#epoch) return;
     if (table.epoch === 0) this.#written.push(table);
     table.epoch = this.#epoch;
@@ -133,4 +145,11 @@ export class Session {
     }
     if (this.redefined.length > 0) this.dataflows.replan(new Set(this.redefined.splice(0)));
   }
+}
+
+/** The error for a change that only the source of a followed table may make. */
+export function isFollowed(action: string, name: string): SqlError {
+  return new SqlError("25006", `Cannot ${action} table "${name}": it follows another database`, {
+    hint: "Make the change there",
+  });
 }

@@ -125,7 +125,9 @@ export class TableHandle<R extends object = Row> {
 
   /** A copy of the row with `key`, if there is one. */
   get(key: unknown): R | undefined {
-    const access = this.#resolve(), row = access.find(key);
+    const access = this.#resolve(), { fault } = access.table;
+    if (fault !== undefined) throw new SqlError("55000", fault);
+    const row = access.find(key);
     return row < 0 ? undefined : access.make(access.table.read(row)) as R;
   }
 

@@ -16,6 +16,8 @@ export interface TableColumn {
 export interface Table {
   readonly kind: "table";
   readonly name: string;
+  /** The message with which any query on it fails. */
+  readonly fault?: string;
   readonly columns: readonly TableColumn[];
   readonly primaryKey?: readonly number[];
   /** Sets of columns that are unique wherever none of them is NULL. */

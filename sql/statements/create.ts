@@ -1,7 +1,7 @@
 /** The statements that make tables and types, or add to a table. */
 
 import { nameOf, type Schema, unqualified } from "../database/schema.ts";
-import type { Session } from "../database/session.ts";
+import { isFollowed, type Session } from "../database/session.ts";
 import type { Bindings } from "../expressions/evaluate.ts";
 import { parse } from "../parse/parse.ts";
 import { bodiesOf, bodyOf, locate, names, only, tagOf, unsupported } from "../parse/tree.ts";
@@ -47,6 +47,7 @@ export function alterTable(statement: Tree.AlterTableStmt, session: Session, sql
   const { relation, missing_ok } = statement, { schema } = session;
   if (missing_ok && !schema.has(nameOf(relation!))) return;
   const table = schema.target(relation!), before = table.definition;
+  if (table.followed) throw isFollowed("alter", table.name);
   for (const { def, subtype, missing_ok } of bodiesOf(statement.cmds, "AlterTableCmd")) {
     const column = subtype === "AT_AddColumn" ? bodyOf(def, "ColumnDef") : undefined;
     if (column && missing_ok && table.columns.some(({ name }) => name === column.colname)) continue;

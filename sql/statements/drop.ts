@@ -1,7 +1,7 @@
 /** `DROP`. A view keeps what it reads from being dropped; a live query does not, and fails. */
 
-import { type Relation, unqualified } from "../database/schema.ts";
-import type { Session } from "../database/session.ts";
+import type { Relation } from "../database/schema.ts";
+import { isFollowed, type Session } from "../database/session.ts";
 import { bodyOf, type DropStmt, names, unsupported } from "../parse/tree.ts";
 import { SqlError } from "../types/error.ts";
 import { suggest } from "../types/suggest.ts";
@@ -19,7 +19,7 @@ export function drop({ objects, removeType, behavior, missing_ok }: DropStmt, se
   const noun = NOUNS[removeType!] ??
     unsupported(`DROP ${removeType!.slice(7).replaceAll("_", " ")}`);
   const listed = objects!.map((object) =>
-    unqualified(names(bodyOf(object, "List")?.items ?? bodyOf(object, "TypeName")!.names))
+    schema.known(names(bodyOf(object, "List")?.items ?? bodyOf(object, "TypeName")!.names))
   );
   for (const name of listed) {
     const found = noun === "type" ? schema.enums.has(name) && noun : nounOf(name, session);
@@ -60,6 +60,7 @@ function nounOf(name: string, { schema }: Session): string | undefined {
 function dropRelation(name: string, session: Session): void {
   const { schema } = session;
   if (!schema.relations.has(name)) return;
+  if (session.followed.has(name)) throw isFollowed("drop", name);
   session.declare(schema.relations, name);
   for (const view of schema.views) if (view.widths.has(name)) dropRelation(view.name, session);
 }

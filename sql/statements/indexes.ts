@@ -2,7 +2,7 @@
 
 import { bindRow } from "../bind/row.ts";
 import type { Schema } from "../database/schema.ts";
-import type { Session } from "../database/session.ts";
+import { isFollowed, type Session } from "../database/session.ts";
 import { compileRow } from "../expressions/evaluate.ts";
 import { canFail, column, columnsOf, type Expr, exprKey } from "../expressions/expr.ts";
 import { readsClock, rewrite, volatileCall } from "../expressions/expr.ts";
@@ -104,6 +104,7 @@ export function freeName(name: string, taken: (name: string) => boolean): string
 export function createIndex(statement: IndexStmt, session: Session, sql: string): void {
   const { relation, idxname, accessMethod, whereClause } = statement, { schema } = session;
   const table = schema.target(relation!), { location } = relation!;
+  if (statement.unique && table.followed) throw isFollowed("add a unique index to", table.name);
   if (statement.unique && accessMethod !== "btree") {
     unsupported(`a unique index with USING ${accessMethod}`, location);
   }

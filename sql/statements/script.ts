@@ -1,9 +1,10 @@
 /** From text to statements that run, and the cache that spares most texts parsing and planning. */
 
 import type { Session } from "../database/session.ts";
-import { parseStatements, type Statement } from "../parse/parse.ts";
+import { parse, parseStatements, type Statement } from "../parse/parse.ts";
 import { bodyOf, locate, type Node, only, unsupported } from "../parse/tree.ts";
 import type { SelectStmt } from "../parse/tree.ts";
+import type { Origin } from "../tables/table.ts";
 import { quoted, SqlError } from "../types/error.ts";
 import { type Cell, TEXT } from "../types/type.ts";
 import { alterTable, createEnum, createTable, prepareTableAs } from "./create.ts";
@@ -149,4 +150,15 @@ export function define(node: Node, session: Session, sql: string): void {
     throw new SqlError("0A000", message, { hint: "Use db.transaction(fn) to join several" });
   }
   unsupported(`the statement ${quoted(sql)}`, locate(node));
+}
+
+/** Runs again a statement that helped to define a table. */
+export function redo({ sql, index }: Origin, session: Session): void {
+  const [node] = parse(sql);
+  // An index that was given no name must get the one that it got then.
+  define(
+    "IndexStmt" in node ? { IndexStmt: { ...node.IndexStmt, idxname: index } } : node,
+    session,
+    sql,
+  );
 }

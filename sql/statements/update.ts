@@ -27,7 +27,7 @@ function search(
   requireScalar(values);
   const fields = [alias?.aliasname ?? relname, ROW_NUMBER].map((sval) => ({ String: { sval } }));
   // With its schema it cannot be taken for a query of the `WITH`.
-  const fromClause = [{ RangeVar: { ...relation, schemaname: "public" } }, ...others ?? []];
+  const fromClause = [{ RangeVar: { schemaname: "public", ...relation } }, ...others ?? []];
   const number = { ColumnRef: { fields, location } };
   return selectOf([number, ...values], { fromClause, whereClause, withClause });
 }

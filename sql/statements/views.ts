@@ -67,9 +67,9 @@ function frozen(schema: Schema, widths: Map<string, number>): Catalogue {
 
 function narrowTable(table: Table, width: number): Scannable {
   const isOld = (key?: readonly number[]) => key?.every((column) => column < width);
-  const { kind, name, rows } = table, columns = table.columns.slice(0, width);
+  const { kind, name, rows, fault } = table, columns = table.columns.slice(0, width);
   const primaryKey = isOld(table.primaryKey) ? table.primaryKey : undefined;
-  return { kind, name, rows, columns, keys: table.keys.filter(isOld), primaryKey };
+  return { kind, name, rows, fault, columns, keys: table.keys.filter(isOld), primaryKey };
 }
 
 function narrowView({ kind, name, outputs }: View, width: number, catalogue: Schema): Expandable {

@@ -67,6 +67,14 @@ export interface Definition {
 /** The name of the hidden last column, which has each row's number. No SQL text can hold it. */
 export const ROW_NUMBER = "\0";
 
+/** Marks a table as a copy of another database's. */
+export interface Followed {
+  /** What it is a copy of. */
+  readonly stamp: string;
+  /** Why it cannot be read, if it could not be copied. */
+  readonly fault?: string;
+}
+
 /** Gets the net changes of each commit. */
 export interface Reader {
   send(rows: Selection): void;
@@ -81,11 +89,16 @@ export class Table implements Scannable, RowListener {
   primary: Index | undefined = undefined;
   /** When the session last noted how to undo writes to it; 0 if the open transaction has none. */
   epoch = 0;
+  followed: Followed | undefined = undefined;
 
   constructor(readonly name: string) {}
 
   get rows(): number {
     return this.heap.size;
+  }
+
+  get fault(): string | undefined {
+    return this.followed?.fault;
   }
 
   get primaryKey(): readonly number[] | undefined {
