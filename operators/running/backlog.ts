@@ -17,7 +17,7 @@ const TOLL = 16;
 
 /** The keys and values that an operator has been sent at the open time, handed out a range at a time. */
 export class Backlog<T, W> {
-  /** How many rows it had when it was closed. */
+  /** How many rows it has been given or, once it is closed, has to hand out. */
   length = 0;
   /** The messages that have not been handed out in full. */
   messages: Rows<T, W>[] = [];
