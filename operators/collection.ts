@@ -29,6 +29,7 @@ import { View } from "./views/view.ts";
 import { requireOptions } from "../data/options.ts";
 import { type ReduceOptions, reducer } from "./arranged/reduction.ts";
 import { graphOf } from "../timely/graph/dataflow.ts";
+import type { Multiplication } from "../data/weights/compound.ts";
 
 let unwrap: <D, T, W>(collection: Collection<D, T, W>) => FlowNode<D, T, W>;
 
@@ -121,7 +122,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** Replaces each record with the `[record, weight]` entries of `logic`, times its own weight. */
   explode<E extends Data, X = W, Y = W>(
     logic: (record: Frozen<D>) => Iterable<readonly [E, NoInfer<X>]>,
-    product: linear.WeightProduct<X, W, Y> = this.#product("explode"),
+    product: Multiplication<X, W, Y> = this.#product("explode"),
   ): Collection<E, T, Y> {
     const each = logic as (record: D) => Iterable<readonly [E, X]>;
     const spec = { weights: product.weights, signed: true };
@@ -131,7 +132,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** Like `explode`, with `[record, time, weight]` entries: each time is joined with the record's. */
   joinFunction<E extends Data, X = W, Y = W>(
     logic: (record: Frozen<D>) => Iterable<readonly [E, T, NoInfer<X>]>,
-    product: linear.WeightProduct<X, W, Y> = this.#product("joinFunction"),
+    product: Multiplication<X, W, Y> = this.#product("joinFunction"),
   ): Collection<E, T, Y> {
     const each = logic as (record: D) => Iterable<readonly [E, T, X]>;
     const spec = { weights: product.weights, signed: true };
@@ -473,8 +474,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     return this.#node as FlowNode<unknown, T, unknown> as FlowNode<E, T, number>;
   }
 
-  #product<X, Y>(name: string): linear.WeightProduct<X, W, Y> {
-    return linear.ownProduct<unknown>(this.weights, name) as linear.WeightProduct<X, W, Y>;
+  #product<X, Y>(name: string): Multiplication<X, W, Y> {
+    return linear.ownProduct<unknown>(this.weights, name) as Multiplication<X, W, Y>;
   }
 
   #arrange<K, V>(keying: Keying, options?: ArrangeOptions<K, V, T, W>): Arranged<K, V, T, W> {

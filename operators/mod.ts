@@ -7,7 +7,7 @@
 
 export { assertEmpty, assertEqual } from "./linear/assertions.ts";
 export { consolidateStream } from "./linear/consolidate_stream.ts";
-export { resultsIn, type WeightProduct } from "./linear/linear.ts";
+export { resultsIn } from "./linear/linear.ts";
 export { upsert } from "./inputs/upsert.ts";
 export { UnorderedCollectionInput } from "./inputs/unordered.ts";
 export { Spill, type SpillOptions } from "./arranged/spill.ts";

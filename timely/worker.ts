@@ -12,6 +12,7 @@ import { DataflowPeers } from "./progress/peers.ts";
 import type { StepLimit } from "./scheduler/budget.ts";
 import { Scheduler, type WorkerStore } from "./scheduler/scheduler.ts";
 import { Graph } from "./graph/graph.ts";
+import { Resource } from "../data/resource.ts";
 
 /** Settings of a {@linkcode Worker}. */
 export interface WorkerOptions {
@@ -70,12 +71,13 @@ const OPTIONS = ["check", "budget", "maxRounds", "clock", "spill", "transport", 
  * assert.deepEqual([...counts.entries()], [[["tide", 2], 1]]);
  * ```
  */
-export class Worker implements Disposable {
+export class Worker extends Resource {
   readonly #scheduler: Scheduler;
   #nextId = 0;
 
   /** Makes a worker with no dataflows. */
   constructor(readonly options: WorkerOptions = {}) {
+    super();
     requireOptions("make a worker", options, OPTIONS);
     const { transport, budget, maxRounds, progress = "demand" }: PeerOptions = options;
     requireOptions("make a worker's budget", budget, ["milliseconds", "work"]);
@@ -243,10 +245,5 @@ export class Worker implements Disposable {
     scheduler.store?.[Symbol.dispose]();
     scheduler.cancel();
     scheduler.unpark();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 }

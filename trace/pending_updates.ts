@@ -2,13 +2,17 @@ import type { Lattice } from "../lattice/lattice.ts";
 import {
   frontierLessEqual,
   isBeyond,
-  keepIfMinimal,
   type Minimal,
   NO_TIMES,
-  upperBound,
   withTime,
 } from "../lattice/minimal.ts";
 import type { Updates } from "./updates.ts";
+import { TimeQueue } from "../lattice/time_queue.ts";
+
+interface Filed<D, T, W> {
+  readonly time: T;
+  readonly messages: Updates<D, T, W>[];
+}
 
 /**
  * Updates that wait for their times to complete. Those that are passed over once are filed by time,
@@ -21,10 +25,8 @@ export class PendingUpdates<D, T, W> {
   length = 0;
   readonly #lattice: Lattice<T>;
   #fresh: Updates<D, T, W>[] = [];
-  // From `#head` on: distinct times in sort order, and the messages at each.
-  #times: T[] = [];
-  #filed: (Updates<D, T, W>[] | undefined)[] = [];
-  #head = 0;
+  // The messages at each time, once any has been passed over.
+  #filed: TimeQueue<T, Filed<D, T, W>> | undefined = undefined;
 
   /** Starts empty. */
   constructor(lattice: Lattice<T>) {
@@ -48,7 +50,7 @@ export class PendingUpdates<D, T, W> {
 
   /** Its messages. */
   get messages(): Updates<D, T, W>[] {
-    return [this.#fresh, ...this.#filed].flatMap((list) => list ?? []);
+    return this.#fresh.concat(this.#filed?.items().flatMap(({ messages }) => messages) ?? []);
   }
 
   /** Whether it holds a time that is not beyond `upper`. */
@@ -69,20 +71,7 @@ export class PendingUpdates<D, T, W> {
         else this.#file(updates);
       }
     }
-    const times = this.#times, filed = this.#filed;
-    if (lattice.total) {
-      while (this.#head < times.length && !isBeyond(lattice, upper, times[this.#head])) {
-        for (const updates of this.#takeFirst()) taken.push(updates);
-      }
-    } else if (times.length > 0) {
-      let kept = 0;
-      for (let i = this.#head; i < times.length; i++) {
-        if (!isBeyond(lattice, upper, times[i])) {
-          for (const updates of filed[i]!) taken.push(updates);
-        } else [times[kept], filed[kept++]] = [times[i], filed[i]];
-      }
-      for (this.#head = 0; times.length > kept; filed.pop()) times.pop();
-    }
+    if (this.#filed?.size) this.#unfile((time) => !isBeyond(lattice, upper, time), taken);
     return this.#removed(taken);
   }
 
@@ -91,7 +80,7 @@ export class PendingUpdates<D, T, W> {
    * messages of one time each, earliest first.
    */
   takeInOrder(frontier: Minimal<T>): Updates<D, T, W>[] {
-    const lattice = this.#lattice, fresh = this.#fresh, times = this.#times;
+    const lattice = this.#lattice, fresh = this.#fresh;
     if (this.length === 0 || !frontierLessEqual(lattice, this.frontier, frontier)) return NONE;
     this.#fresh = NONE;
     if (fresh.length === 1 && fresh[0].length === this.length && fresh[0].times.length === 1) {
@@ -99,9 +88,7 @@ export class PendingUpdates<D, T, W> {
     }
     const isDue = (time: T) => frontier.length === 0 || lattice.lessEqual(time, frontier[0]);
     const taken: Updates<D, T, W>[] = [];
-    while (this.#head < times.length && isDue(times[this.#head])) {
-      for (const updates of this.#takeFirst()) taken.push(updates);
-    }
+    if (this.#filed?.size) this.#unfile(isDue, taken);
     for (const updates of fresh) {
       for (const part of updates.byTime()) {
         if (isDue(part.times[0])) taken.push(part);
@@ -111,46 +98,24 @@ export class PendingUpdates<D, T, W> {
     return this.#removed(taken.sort((a, b) => lattice.compare(a.times[0], b.times[0])));
   }
 
-  #takeFirst(): Updates<D, T, W>[] {
-    const messages = this.#filed[this.#head]!;
-    this.#filed[this.#head++] = undefined;
-    return messages;
+  #unfile(isDue: (time: T) => boolean, taken: Updates<D, T, W>[]): void {
+    for (const { messages } of this.#filed!.take(isDue)) {
+      for (const updates of messages) taken.push(updates);
+    }
   }
 
   #file(updates: Updates<D, T, W>): void {
-    const lattice = this.#lattice, times = this.#times;
+    const filed = this.#filed ??= new TimeQueue(this.#lattice);
     for (const part of updates.byTime()) {
-      const time = part.times[0];
-      if (times.length === this.#head || lattice.compare(times[times.length - 1], time) < 0) {
-        times.push(time);
-        this.#filed.push([part]);
-        continue;
-      }
-      const at = upperBound(lattice, times, time, this.#head);
-      if (at > this.#head && lattice.compare(times[at - 1], time) === 0) {
-        this.#filed[at - 1]!.push(part);
-      } else {
-        times.splice(at, 0, time);
-        this.#filed.splice(at, 0, [part]);
-      }
+      const time = part.times[0], known = filed.find(time);
+      if (known) known.messages.push(part);
+      else filed.insert({ time, messages: [part] });
     }
   }
 
   #removed(taken: Updates<D, T, W>[]): Updates<D, T, W>[] {
     for (let i = 0; i < taken.length; i++) this.length -= taken[i].length;
-    if (this.#head * 2 > this.#times.length) {
-      this.#times = this.#times.slice(this.#head);
-      this.#filed = this.#filed.slice(this.#head);
-      this.#head = 0;
-    }
-    if (this.length === 0) this.frontier = NO_TIMES;
-    else {
-      const lattice = this.#lattice, times = this.#times, least = [times[this.#head]];
-      for (let i = this.#head + 1; i < times.length && !lattice.total; i++) {
-        keepIfMinimal(lattice, least, times[i]);
-      }
-      this.frontier = least;
-    }
+    this.frontier = this.length === 0 ? NO_TIMES : this.#filed!.frontier;
     return taken;
   }
 }

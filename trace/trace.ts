@@ -11,6 +11,7 @@ import type { Batch } from "./batch.ts";
 import type { Format, Fuel } from "./layout.ts";
 import type { TraceListener, TraceReader } from "./reader.ts";
 import { type Holds, Spine, type Storage } from "./spine.ts";
+import { Resource } from "../data/resource.ts";
 
 /** A format, with what the engine notes of the trace that has it. */
 export interface TraceFormat<T, W> extends Format<T, W> {
@@ -54,22 +55,12 @@ export class Trace<K, V, T, W> implements Holds<T> {
 
   /** The meet of the readers' logical holds. */
   get logical(): Minimal<T> {
-    const { readers, format: { lattice } } = this;
-    let meet: Minimal<T> = NO_TIMES;
-    for (let i = 0; i < readers.length; i++) {
-      meet = meetFrontiers(lattice, readers[i].logical, meet);
-    }
-    return meet;
+    return this.#meetOf("logical");
   }
 
   /** The meet of the readers' physical holds. */
   get physical(): Minimal<T> {
-    const { readers, format: { lattice } } = this;
-    let meet: Minimal<T> = NO_TIMES;
-    for (let i = 0; i < readers.length; i++) {
-      meet = meetFrontiers(lattice, readers[i].physical, meet);
-    }
-    return meet;
+    return this.#meetOf("physical");
   }
 
   /** How many updates it stores. */
@@ -83,7 +74,12 @@ export class Trace<K, V, T, W> implements Holds<T> {
     if (!sameFrontier(this.format.lattice, start, this.upper)) {
       throw new Error(`Cannot read a trace from its start: it is already at ${show(this.upper)}`);
     }
-    return new Reader(this, start, start);
+    return this.readerAt(start, start);
+  }
+
+  /** For a reader's `clone`: one with these holds, which the trace must obey already. */
+  readerAt(logical: Minimal<T>, physical: Minimal<T>): TraceReader<K, V, T, W> {
+    return new Reader(this, logical, physical);
   }
 
   /** Adds the batch that starts at `upper`. `time` is at or before all of its times. */
@@ -157,6 +153,13 @@ export class Trace<K, V, T, W> implements Holds<T> {
     };
   }
 
+  #meetOf(hold: "logical" | "physical"): Minimal<T> {
+    const { readers, format: { lattice } } = this;
+    let meet: Minimal<T> = NO_TIMES;
+    for (let i = 0; i < readers.length; i++) meet = meetFrontiers(lattice, readers[i][hold], meet);
+    return meet;
+  }
+
   #requireForward(upper: Minimal<T>): void {
     if (frontierLessEqual(this.format.lattice, this.upper, upper)) return;
     throw new RangeError(
@@ -191,12 +194,14 @@ export class Trace<K, V, T, W> implements Holds<T> {
   }
 }
 
-class Reader<K, V, T, W> implements TraceReader<K, V, T, W> {
+/** A reader of a `Trace`. */
+export class Reader<K, V, T, W> extends Resource implements TraceReader<K, V, T, W> {
   readonly format: Format<T, W>;
   position: number;
   #trace: Trace<K, V, T, W> | undefined;
 
   constructor(trace: Trace<K, V, T, W>, public logical: Minimal<T>, public physical: Minimal<T>) {
+    super();
     this.#trace = trace;
     this.format = trace.format;
     this.position = trace.readers.push(this) - 1;
@@ -249,11 +254,7 @@ class Reader<K, V, T, W> implements TraceReader<K, V, T, W> {
   clone(cutAtUpper = false): TraceReader<K, V, T, W> {
     const trace = this.#open();
     const limit = cutAtUpper ? trace.upper : NO_TIMES;
-    return new Reader(
-      trace,
-      this.logical,
-      meetFrontiers(this.format.lattice, this.physical, limit),
-    );
+    return trace.readerAt(this.logical, meetFrontiers(this.format.lattice, this.physical, limit));
   }
 
   listen(listener: TraceListener<K, V, T, W>): () => void {
@@ -268,10 +269,6 @@ class Reader<K, V, T, W> implements TraceReader<K, V, T, W> {
     if (last !== this) trace.readers[last.position = this.position] = last;
     if (trace.readers.length === 0) trace.storage.clear();
     else trace.changed();
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #open(): Trace<K, V, T, W> {

@@ -16,6 +16,7 @@ import { Page, type PageRef } from "./page.ts";
 import { PageBuilder } from "./page_builder.ts";
 import type { TraceListener, TraceReader } from "./reader.ts";
 import { Trace, type TraceFormat } from "./trace.ts";
+import { Resource } from "../data/resource.ts";
 
 /** Shows a trace with times of type `S` as one with times of type `T`, without copying its rows. */
 export abstract class TraceView<K, V, S, T, W> {
@@ -260,7 +261,7 @@ export class FrontierView<K, V, T, W> extends TraceView<K, V, T, T, W> {
   }
 }
 
-class ViewReader<K, V, S, T, W> implements TraceReader<K, V, T, W> {
+class ViewReader<K, V, S, T, W> extends Resource implements TraceReader<K, V, T, W> {
   readonly format: Format<T, W>;
   readonly #view: TraceView<K, V, S, T, W>;
   readonly #siblings: Set<ViewReader<K, V, S, T, W>>;
@@ -270,6 +271,7 @@ class ViewReader<K, V, S, T, W> implements TraceReader<K, V, T, W> {
     public base: TraceReader<K, V, S, W>,
     siblings: Set<ViewReader<K, V, S, T, W>>,
   ) {
+    super();
     this.#view = view;
     this.#siblings = siblings.add(this);
     this.format = { ...base.format, lattice: view.lattice };
@@ -316,10 +318,6 @@ class ViewReader<K, V, S, T, W> implements TraceReader<K, V, T, W> {
   dispose(): void {
     this.#siblings.delete(this);
     this.base.dispose();
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #hide(frontier: Minimal<T>): Minimal<S> {

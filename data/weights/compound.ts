@@ -6,9 +6,6 @@
 import { mismatch } from "../values/show.ts";
 import type { Abelian, Algebra, Monoid, Ring } from "./algebra.ts";
 
-/** The type of an algebra's weights. */
-export type WeightOf<A> = A extends Algebra<infer W> ? W : never;
-
 /** @internal One algebra for each part of the tuple `W`. */
 export type AlgebrasOf<W extends readonly unknown[]> = { [I in keyof W]: Algebra<W[I]> };
 

@@ -12,6 +12,7 @@ import { type BacklogOptions, type Capture, Outlet } from "./outlet.ts";
 import { ErrorWatch } from "../../operators/errors/watch.ts";
 import { whileSound } from "../../operators/errors/gate.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
+import { upstream } from "../../data/walk.ts";
 
 /** Settings of {@linkcode capture}. */
 export interface CaptureOptions<T> extends BacklogOptions {
@@ -98,12 +99,9 @@ export function capture<D, T, W>(
 
 /** A table that joins a recording part way would never take back the rows recorded before. */
 function requireNoEmptyTable(node: GraphNode, from: Minimal<unknown>): void {
-  const upstream = new Set([node]), { dataflow } = node.scope;
-  for (const { inputs, operator } of upstream) {
-    if (!operator) { for (const input of inputs) upstream.add(input); }
-  }
-  for (const input of graphOf(dataflow).inputs) {
-    if (!(input instanceof UpdatesSource) || !input.table || !upstream.has(input.table)) continue;
+  const before = upstream(node, ({ operator }) => !operator);
+  for (const input of graphOf(node.scope.dataflow).inputs) {
+    if (!(input instanceof UpdatesSource) || !input.table || !before.has(input.table)) continue;
     if (input.scope !== node.scope || isBeyond(node.scope.lattice, from, input.clock.time)) {
       continue;
     }

@@ -5,6 +5,7 @@ import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import type { OutputPort } from "../../timely/graph/port.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
+import { upstream } from "../../data/walk.ts";
 
 /** The controls of a replay. */
 export interface Replaying<T> extends Disposable {
@@ -58,9 +59,7 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
 
   /** Has every inlet upstream of `node` pause while `brake` is congested. */
   static attach(node: GraphNode, brake: Brake): void {
-    const upstream = new Set([node]);
-    for (const { inputs, operator } of upstream) {
-      for (const input of inputs) upstream.add(input);
+    for (const { operator } of upstream(node)) {
       if (operator instanceof Inlet) operator.#brakes.push(brake);
     }
   }
@@ -118,19 +117,19 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
   }
 
   async #drain(signal?: AbortSignal): Promise<void> {
-    const { dataflow } = this, { worker } = dataflow;
+    const dataflow = graphOf(this.dataflow), { worker } = dataflow;
     // A row that fails at one time of the history may be gone by its end.
     const errors: (() => void)[] = [];
     for (let yielded = performance.now();;) {
       signal?.throwIfAborted();
-      graphOf(dataflow).requireUsable("finish a replay");
+      dataflow.requireUsable("finish a replay");
       withholdErrors(worker, errors);
       try {
         worker.step();
       } finally {
         withholdErrors(worker);
       }
-      if (!graphOf(dataflow).busy && !this.external) return errors.forEach((raise) => raise());
+      if (!dataflow.busy && !this.external) return errors.forEach((raise) => raise());
       await worker.park(signal);
       // Streams in memory never yield to the event loop, and neither would this.
       if (performance.now() - yielded < SLICE_MS) continue;

@@ -17,7 +17,7 @@ import {
 } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import { show } from "../../data/values/show.ts";
-import { TimeQueue } from "../../timely/builders/time_queue.ts";
+import { TimeQueue } from "../../lattice/time_queue.ts";
 import { frontierOf, type Statement } from "./message.ts";
 
 /** A statement from outside, with its frontiers minimal. Throws if it makes no sense. */

@@ -12,7 +12,7 @@ import { isBeyond, type Minimal } from "../../lattice/minimal.ts";
 import { equals, show } from "../../data/values/mod.ts";
 import { CHUNK } from "../../data/columns/column.ts";
 import { KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
-import { TimeQueue } from "../../timely/builders/time_queue.ts";
+import { TimeQueue } from "../../lattice/time_queue.ts";
 import { compareKeys, hashed } from "../../trace/layout.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { Domains } from "./message.ts";

@@ -12,7 +12,7 @@
  * @module
  */
 import { Collection } from "../../operators/collection.ts";
-import { ownerOf } from "../../timely/operators/exchange.ts";
+import { ownerOf, toAll } from "../../timely/operators/exchange.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
@@ -136,10 +136,6 @@ function byRecord<D, T, W>(updates: OrEnd<Updates<D, T, W>>, peers: number) {
     (_, i) => ownerOf(updates.record(i), peers),
   );
   return updates.partition(peers, owners);
-}
-
-function toAll<C>(data: C, peers: number): C[] {
-  return new Array(peers).fill(data);
 }
 
 /** A collection that is being replayed. */

@@ -1,29 +1,6 @@
 /** Web Streams plumbing. Nothing here reads ahead, so back-pressure reaches the source. */
 import { ByteWriter } from "../codec/writer.ts";
-
-/**
- * A stream of what `items` yields, read only on demand. An error therefore comes after everything
- * yielded before it. `interrupt` runs on cancellation, and must end whatever `items` waits for.
- */
-export function streamOf<X>(
-  items: AsyncGenerator<X, void>,
-  interrupt: (reason: unknown) => unknown,
-): ReadableStream<X> {
-  let cancelled = false;
-  return new ReadableStream<X>({
-    async pull(controller) {
-      const next = await items.next();
-      if (cancelled) return;
-      if (next.done) controller.close();
-      else controller.enqueue(next.value);
-    },
-    async cancel(reason) {
-      cancelled = true;
-      await interrupt(reason);
-      await items.return();
-    },
-  }, { highWaterMark: 0 });
-}
+import { streamOf } from "../../operators/views/listeners.ts";
 
 /** A pair for `pipeThrough` that runs a generator. Errors and cancellation travel both ways. */
 export function transform<A, B>(

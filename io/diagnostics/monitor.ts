@@ -17,6 +17,7 @@ import { operatorsOf, type Step, stepsOf } from "../../operators/plan/steps.ts";
 import { show } from "../../data/values/mod.ts";
 import { runsOn } from "../../timely/logging/watched.ts";
 import type { WorkerEvent } from "../../timely/logging/events.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** An operator's description, and what logs and its traces add to it. */
 export interface OperatorStatistics extends Omit<OperatorDescription, "heldBy"> {
@@ -83,7 +84,7 @@ let monitors = 0;
  * assert.deepEqual([...names.entries()], [["orders", 1]]);
  * ```
  */
-export class Monitor implements Disposable {
+export class Monitor extends Resource {
   /** The worker that it watches. */
   readonly watched: Worker;
   /** Milliseconds between samples. */
@@ -99,6 +100,7 @@ export class Monitor implements Disposable {
 
   /** Starts to watch a worker or a database. */
   constructor(subject: Watchable, { interval = 1000 }: MonitorOptions = {}) {
+    super();
     const worker = subject instanceof Worker ? subject : subject?.[runsOn];
     if (!worker) {
       throw new TypeError(`Cannot monitor ${show(subject)}: it is neither a Worker nor a Database`);
@@ -158,11 +160,6 @@ export class Monitor implements Disposable {
     for (const { stops } of this.#watching.values()) for (const stop of stops) stop();
     this.#watching.clear();
     this.#worker.dispose();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #count(dataflow: Dataflow): void {

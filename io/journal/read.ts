@@ -3,7 +3,7 @@ import type { Lattice } from "../../lattice/lattice.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import { equals, show } from "../../data/values/mod.ts";
 import { type CaptureMessage, type Domains, frontierOf, withDefaults } from "../capture/message.ts";
-import { streamOf } from "../capture/streams.ts";
+import { streamOf } from "../../operators/views/listeners.ts";
 import type { ByteReader } from "../codec/reader.ts";
 import { runAsync } from "./disk.ts";
 import { JOURNAL, readBatches, readUpper } from "./entry.ts";

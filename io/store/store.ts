@@ -29,6 +29,7 @@ import {
   writeChange,
 } from "./changes.ts";
 import { type Contents, keyedContents, weightedContents } from "./contents.ts";
+import { Resource } from "../../data/resource.ts";
 
 export type { Batch, Change, TableShape, WeightedBatch } from "./changes.ts";
 
@@ -48,7 +49,7 @@ export interface StoreOptions {
 }
 
 /** The one writer of a file of tables. */
-export class Store implements Disposable {
+export class Store extends Resource {
   readonly #file: FrameFile;
   #catalogue: Catalogue;
   readonly #algebras: readonly Algebra<unknown>[];
@@ -61,6 +62,7 @@ export class Store implements Disposable {
   #out = new ByteWriter();
 
   private constructor(file: FrameFile, catalogue: Catalogue, options: StoreOptions) {
+    super();
     this.#file = file;
     this.#catalogue = catalogue;
     this.#algebras = [integers, ...options.algebras ?? []];
@@ -133,11 +135,6 @@ export class Store implements Disposable {
   dispose(): void {
     // All that was acknowledged is synced, so a failure to close loses nothing.
     this.#file.release().catch(() => {});
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   /** Encodes a commit now. A failure waits its turn, so that it also fails those behind it. */

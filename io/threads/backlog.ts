@@ -4,8 +4,8 @@
  *
  * @module
  */
-import { fileSystem } from "../journal/platform.ts";
 import type { Ring } from "./ring.ts";
+import { openScratchFile, type ScratchFile } from "../spill/file.ts";
 
 const READ_BYTES = 1 << 18;
 
@@ -21,7 +21,7 @@ export class Backlog implements Disposable {
   readonly #ring: Ring;
   readonly #spill: Spill | undefined;
   readonly #chunks: Uint8Array[] = [];
-  #file: number | undefined = undefined;
+  #file: ScratchFile | undefined = undefined;
   #start = 0;
   #end = 0;
 
@@ -57,13 +57,10 @@ export class Backlog implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    if (this.#file !== undefined) fileSystem().closeSync(this.#file);
+    this.#file?.close();
     this.#file = undefined;
-    this.#chunks.length =
-      this.inMemory =
-      this.#start =
-      this.#end =
-        0;
+    this.#chunks.length = this.inMemory = 0;
+    this.#start = this.#end = 0;
   }
 
   #keep(bytes: Uint8Array): void {
@@ -72,26 +69,18 @@ export class Backlog implements Disposable {
   }
 
   #append(bytes: Uint8Array, { directory }: Spill): void {
-    const fs = fileSystem();
-    if (this.#file === undefined) {
-      // Unlinked at once, so that not even a crash leaves it behind.
-      const path = `${directory}/backlog-${crypto.randomUUID()}`;
-      this.#file = fs.openSync(path, "wx+", 0o600);
-      fs.unlinkSync(path);
-    }
-    for (let at = 0; at < bytes.length;) {
-      at += fs.writeSync(this.#file, bytes, at, bytes.length - at, this.#end + at);
-    }
+    const file = this.#file ??= openScratchFile(directory);
+    for (let at = 0; at < bytes.length;) at += file.write(bytes.subarray(at), this.#end + at);
     this.#end += bytes.length;
   }
 
   #readBack(): void {
-    const fs = fileSystem(), bytes = new Uint8Array(Math.min(READ_BYTES, this.#end - this.#start));
-    const count = fs.readSync(this.#file!, bytes, 0, bytes.length, this.#start);
+    const bytes = new Uint8Array(Math.min(READ_BYTES, this.#end - this.#start));
+    const count = this.#file!.read(bytes, this.#start);
     if (count === 0) throw new Error("the file of its backlog was cut short");
     this.#keep(bytes.subarray(0, count));
     if ((this.#start += count) < this.#end) return;
-    fs.ftruncateSync(this.#file!, 0);
+    this.#file!.truncate(0);
     this.#start = this.#end = 0;
   }
 }

@@ -13,7 +13,6 @@ import { type Tuples, valueAt } from "../../data/columns/tuples.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import { vectorWeights } from "../../data/weights/compound.ts";
 import { arrange } from "../arranged/arrange.ts";
-import type { Weighted } from "../arranged/key_reducer.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { ErrorSite, NEGATIVE } from "../errors/site.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
@@ -23,6 +22,7 @@ import { addCandidate } from "./extremes.ts";
 import { cellOf, type GroupLayout, WEIGHT } from "./group_layout.ts";
 import type { GroupOutput } from "./groups.ts";
 import { rowStage } from "../linear/stages.ts";
+import type { Weighted } from "../arranged/reduction.ts";
 
 type Totals = readonly SumData[];
 type Value = readonly [accumulator: number, value: unknown] | null;
@@ -69,9 +69,7 @@ export function arrangedGroups<T>(
     output.keep(kept, 0, figures);
     return [[output.width === 1 ? kept[0] : kept, 1] as const];
   };
-  return reduce(arrange<unknown, Value, T, Totals>(flow, "key"), figuresOf, integers, {
-    name: NAME,
-  });
+  return reduce(arrange<unknown, Value, T, Totals>(flow, "key"), figuresOf, integers, NAME);
 }
 
 // The cells of a group. Null sorts first, but its entry is read last, for it has the true counts.

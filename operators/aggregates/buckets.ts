@@ -1,10 +1,10 @@
 import { hash } from "../../data/values/mod.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { arrange, flatten } from "../arranged/arrange.ts";
-import type { Weighted } from "../arranged/key_reducer.ts";
 import { reduce } from "../arranged/reduce.ts";
 import type { Flow } from "../plan/flow.ts";
 import { keyed, rowStage } from "../linear/stages.ts";
+import type { Weighted } from "../arranged/reduction.ts";
 
 /**
  * Thins out each key's values before a reduction that wants only a few, so that a change to a large
@@ -24,7 +24,7 @@ export function thinned<K, V, T, W>(
       }
     });
     const dealt = arrange<[K, number], V, T, W>(rows, "key");
-    const kept = reduce(dealt, (_, values) => keep(values), weights, { name });
+    const kept = reduce(dealt, (_, values) => keep(values), weights, name);
     return flatten(kept, (out, [key], value, weight) => out.pushPair(key, value, weight));
   }, pairs);
 }

@@ -117,6 +117,6 @@ export function over<K, T>(
       const { stream } = new Over(keyed(rows.flow, name), figures, name);
       return { stream, weights, settled: true };
     },
-    arranged: () => reduce(rows.index<K, Row>("key").lowered, all, weights, { name }),
+    arranged: () => reduce(rows.index<K, Row>("key").lowered, all, weights, name),
   });
 }

@@ -168,6 +168,6 @@ export function ranked<K, V, T>(
       const { stream } = new TopK(keyed(rows.flow, name), window, name);
       return { stream, weights, settled: true };
     },
-    arranged: () => reduce(index(), kept, weights, { name }),
+    arranged: () => reduce(index(), kept, weights, name),
   });
 }

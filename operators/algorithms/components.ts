@@ -9,30 +9,23 @@
 import { equals, hash } from "../../data/values/mod.ts";
 import type { LoopTime } from "../../timely/graph/scope.ts";
 import { recordsOf } from "../arranged/arrange.ts";
-import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
 import { requireWeights } from "../plan/flow.ts";
 import { map } from "../linear/linear.ts";
 import { Variable } from "../loops/variable.ts";
-import { type Pairs, plain } from "./pairs.ts";
+import { indexed, type Pairs, plain } from "./pairs.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { match, type PriorityOptions, rankBy, spread } from "./propagate.ts";
 
-function byNode<N, V, T, W>(pairs: Collection<[N, V], T, W>): Arranged<N, V, T, W> {
-  return pairs.arrangeByKey() as never;
-}
-
 // Keeps, reversed, the edges that a cycle leads to, by dropping nodes with no edge in, repeatedly.
 function peel<N, T, W>(edges: Collection<[N, N], T, W>): Collection<[N, N], T, W> {
-  const name = "peel", graph = byNode(edges), weights = requireWeights(edges.weights, name, "one");
+  const name = "peel", graph = indexed(edges), weights = requireWeights(edges.weights, name, "one");
   const loop = edges.scope.iterative(name);
   const targets = Variable.from(new Collection(map(edges, (edge) => edge[1])).enter(loop), {
     name,
   });
   const once = [[undefined, weights.one]] as const;
-  const nodes = reduce(targets.collection.arrangeBySelf().arrangement, () => once, weights, {
-    name,
-  });
+  const nodes = reduce(targets.collection.arrangeBySelf().arrangement, () => once, weights, name);
   targets.set(
     match<N, undefined, N, N, LoopTime<T>, W>(
       name,
@@ -54,15 +47,15 @@ function crossing<N, T, W>(
   const name = "components",
     reversed = new Collection(map(edges, (edge): [N, N] => [edge[1], edge[0]]));
   const [upstream, downstream] = [edges, reversed].map((graph) =>
-    byNode(spread(graph, seeds, { name, rank, turnOf: rank }))
+    indexed(spread(graph, seeds, { name, rank, turnOf: rank }))
   );
-  const labels = byNode<N, [N, N], T, W>(
+  const labels = indexed<N, [N, N], T, W>(
     match(name, upstream, downstream, (out, node, up, down, weight) => {
       out.pushPair(node, [up, down], weight);
     }),
   );
-  const halves = byNode<N, [N, [N, N]], T, W>(
-    match(name, byNode(edges), labels, (out, from, to, label, weight) => {
+  const halves = indexed<N, [N, [N, N]], T, W>(
+    match(name, indexed(edges), labels, (out, from, to, label, weight) => {
       out.pushPair(to, [from, label], weight);
     }),
   );

@@ -81,5 +81,5 @@ export function bidijkstra<N, T>(
       );
     offers.set(further.concat(known));
   });
-  return reached.leave(goals.scope) as never;
+  return reached.leave(goals.scope) as unknown as Collection<[[N, N], number], T>;
 }

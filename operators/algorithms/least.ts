@@ -4,6 +4,7 @@ import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
 import { requireWeights } from "../plan/flow.ts";
 import { reduceTraces } from "../arranged/reduce.ts";
+import { indexed } from "./pairs.ts";
 
 /** Each key's least value, once. With `rank`, a value of lower rank comes before any other. */
 export function least<K, V, T, W>(
@@ -12,7 +13,7 @@ export function least<K, V, T, W>(
   rank?: (value: V) => number,
 ): Arranged<K, V, T, W> {
   const weights = requireWeights(pairs.weights, name, "one", "negate");
-  const { arrangement } = pairs.arrangeByKey() as unknown as Arranged<K, V, T, W>;
+  const { arrangement } = indexed(pairs);
   return Collection.arranged(reduceTraces<K, V, V, T, W, W>(arrangement, {
     weights: weights as Algebra<W>,
     change(_key, input, output, emit) {

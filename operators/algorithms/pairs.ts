@@ -1,4 +1,5 @@
 import type { Collection } from "../collection.ts";
+import type { Arranged } from "../arranged/arranged.ts";
 
 /** @internal A collection of pairs, whether or not their type is read-only. */
 export type Pairs<A, B, T = number, W = number> =
@@ -8,4 +9,9 @@ export type Pairs<A, B, T = number, W = number> =
 /** The same collection, under the one type. Records are never changed, so the two are alike. */
 export function plain<A, B, T, W>(pairs: Pairs<A, B, T, W>): Collection<[A, B], T, W> {
   return pairs as Collection<[A, B], T, W>;
+}
+
+/** The index of pairs by key. TypeScript cannot work out `KeyOf` for a type that is not known yet. */
+export function indexed<A, B, T, W>(pairs: Pairs<A, B, T, W>): Arranged<A, B, T, W> {
+  return pairs.arrangeByKey() as unknown as Arranged<A, B, T, W>;
 }

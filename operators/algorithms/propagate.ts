@@ -6,7 +6,7 @@ import { joinTraces, type MatchWriter } from "../arranged/join.ts";
 import { ownProduct, requireSameWeights } from "../linear/linear.ts";
 import { limitedStep } from "../loops/recursion.ts";
 import { Variable } from "../loops/variable.ts";
-import { type Pairs, plain } from "./pairs.ts";
+import { indexed, type Pairs, plain } from "./pairs.ts";
 import { inPhases, PHASE, TURN } from "./phases.ts";
 import { least } from "./least.ts";
 
@@ -70,7 +70,7 @@ export function spread<N, L, T, W>(
   }: Spreading<N, L, T, W>,
 ): Collection<[N, L], T, W> {
   requireScope(labels.scope, edges.scope, name);
-  const graph = edges.arrangeByKey() as unknown as Arranged<N, N, T, W>;
+  const graph = indexed(edges);
   const loop = labels.scope.iterative(name);
   const startOf = turnOf && ((label: L) => TURN * turnOf(label));
   const seeds = startOf

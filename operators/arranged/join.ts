@@ -20,10 +20,10 @@ import { GROUP, KeyGroup, Lookup } from "../../trace/lookup.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
-import type { WeightProduct } from "../linear/linear.ts";
 import type { ErrorSite } from "../errors/site.ts";
 import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 import { requireScope } from "../../timely/graph/scope.ts";
+import type { Multiplication } from "../../data/weights/compound.ts";
 
 /** Writes the records for one matching pair; `out` is already at `time`. */
 export type MatchWriter<K, A, B, D, T, W> = (
@@ -102,7 +102,7 @@ class Join<K, D, T, W> extends Operator<T> {
   readonly output: OutputPort<Updates<D, T, W>, T>;
   readonly #left: Side<K, T>;
   readonly #right: Side<K, T>;
-  readonly #product: WeightProduct<unknown, unknown, W>;
+  readonly #product: Multiplication<unknown, unknown, W>;
   readonly #write: MatchWriter<K, unknown, unknown, D, T, W>;
   readonly #out: UpdatesBuilder<D, T, W>;
   readonly #tasks: Task<K, T>[] = [];
@@ -119,7 +119,7 @@ class Join<K, D, T, W> extends Operator<T> {
   constructor(
     left: Arrangement<K, unknown, T, unknown>,
     right: Arrangement<K, unknown, T, unknown>,
-    product: WeightProduct<unknown, unknown, W>,
+    product: Multiplication<unknown, unknown, W>,
     write: MatchWriter<K, unknown, unknown, D, T, W>,
     name: string,
     readonly everywhere: unknown,
@@ -334,7 +334,7 @@ function mayCancel<T>({ length, weights }: AnyHistory<T>): boolean {
 export function joinTraces<K, A, B, D, T, X, Y, W>(
   left: Arrangement<K, A, T, X>,
   right: Arrangement<K, B, T, Y>,
-  product: WeightProduct<X, Y, W>,
+  product: Multiplication<X, Y, W>,
   write: MatchWriter<K, A, B, D, T, W>,
   name = "join",
   { everywhere, strict = false }: { readonly everywhere?: Y; readonly strict?: boolean } = {},

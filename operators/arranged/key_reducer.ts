@@ -19,8 +19,6 @@ import { sortTimes } from "../../trace/time_table.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import type { GroupErrors } from "../errors/groups.ts";
 import type { Reduction, Weighted } from "./reduction.ts";
-export type { Reduction, Weighted };
-
 // Distinct times beyond which a key is replayed in blocks, and the rows in a block.
 const LONG = 64;
 const BLOCK = 8;

@@ -25,11 +25,11 @@ import { GROUP, KeyGroup } from "../../trace/lookup.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arrangement } from "../plan/flow.ts";
-import { KeyReducer, type Reduction, type Weighted } from "./key_reducer.ts";
+import { KeyReducer } from "./key_reducer.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import { alike } from "../linear/alike.ts";
-import { reducer } from "./reduction.ts";
+import { reducer, type Reduction, type Weighted } from "./reduction.ts";
 import type { InputPort } from "../../timely/graph/port.ts";
 
 type Walk<K, T> = KeyWalk<K, unknown, T, unknown>;
@@ -216,11 +216,9 @@ export function reduce<K, V, O, T, W, X>(
   source: Arrangement<K, V, T, W>,
   logic: (key: K, input: Weighted<V, W>) => Iterable<readonly [O, X]>,
   weights: Algebra<X>,
-  { name }: { readonly name: string },
+  name: string,
 ): Arrangement<K, O, T, X> {
-  const { reduction } = reducer<K, V, O, T, W, X>(source.stream.scope, "reduce", logic, {
-    name,
-    weights,
-  });
-  return reduceTraces(source, reduction, { name });
+  const options = { name, weights };
+  const { reduction } = reducer<K, V, O, T, W, X>(source.stream.scope, "reduce", logic, options);
+  return reduceTraces(source, reduction, options);
 }

@@ -3,6 +3,7 @@ import type { Scope } from "../../timely/graph/scope.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import type { Arranged } from "./arranged.ts";
 import type { ImportOptions } from "./import.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** An arrangement that came from another dataflow. */
 export interface Imported<K, V, T = number, W = number> extends Arranged<K, V, T, W> {
@@ -39,13 +40,14 @@ type Importer<K, V, T, W> = (
  * assert.deepEqual([...view.entries()], [[["oak", 300], 1]]);
  * ```
  */
-export class SharedArrangement<K, V, T = number, W = number> implements Disposable {
+export class SharedArrangement<K, V, T = number, W = number> extends Resource {
   #reader: TraceReader<K, V, T, W> | undefined;
   readonly #importer: Importer<K, V, T, W>;
   readonly #unlisten: () => void;
 
   /** Made by `arranged.share()`. It takes over `reader`. */
   constructor(reader: TraceReader<K, V, T, W>, importer: Importer<K, V, T, W>) {
+    super();
     this.#reader = reader;
     this.#importer = importer;
     reader.setPhysicalCompaction(NO_TIMES);
@@ -73,11 +75,6 @@ export class SharedArrangement<K, V, T = number, W = number> implements Disposab
     this.#unlisten();
     this.#reader?.dispose();
     this.#reader = undefined;
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #open(action: string): TraceReader<K, V, T, W> {

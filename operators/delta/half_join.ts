@@ -1,6 +1,4 @@
 import type { Data, Frozen } from "../../data/values/mod.ts";
-import type { Algebra } from "../../data/weights/algebra.ts";
-import type { UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
 import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
@@ -45,37 +43,6 @@ export function atTimes<D, T, W>(
   return new Collection(moved);
 }
 
-/** Writes the output for one match of a half join; `out` is at the time of the request. */
-export type HalfMatchWriter<K, A, B, E, T, W, X, Y> = (
-  out: UpdatesBuilder<E, T, Y>,
-  request: readonly [key: K, value: A],
-  weight: W,
-  value: B,
-  joinedTime: T,
-  indexedWeight: X,
-) => void;
-
-/** Like `halfJoin`, but `write` makes the output, with weights that add up as `weights` says. */
-export function halfJoinCore<K, A, B, E, T, W, X, Y>(
-  changes: Collection<Timed<[K, A], T>, T, W>,
-  index: Arranged<K, B, T, X>,
-  weights: Algebra<Y>,
-  write: HalfMatchWriter<K, A, B, E, T, W, X, Y>,
-  options?: LookupOptions<T>,
-): Collection<E, T, Y> {
-  return new Collection(answer<Timed<[K, A], T>, K, B, E, T, W, X, Y>(changes, index.arrangement, {
-    name: "halfJoin",
-    weights,
-    sortOrder: true,
-    key: (requests, row) => requests.record(row)[0][0],
-    find: (finder, requests, row) => finder.findAll(requests.record(row)[1]),
-    write(out, requests, row, { matches: { vals, times, weights } }, from, to) {
-      const request = requests.record(row)[0], weight = requests.weights[row];
-      for (let i = from; i < to; i++) write(out, request, weight, vals[i], times[i], weights[i]);
-    },
-  }, options));
-}
-
 /**
  * One direction of a join, under any order of times. Each change meets the updates of `index` whose
  * times sort at or (with `strict`) only before its own. The result stays at the change's time, and
@@ -90,7 +57,18 @@ export function halfJoin<K, A, B, E extends Data, T, W>(
   requireSameWeights("halfJoin", changes.weights, index.weights);
   const { weights, multiply } = ownProduct(changes.weights, "halfJoin");
   const apply = pure(changes.scope.dataflow, "halfJoin", logic as (key: K, a: A, b: B) => E);
-  return halfJoinCore(changes, index, weights, (out, request, weight, value, time, indexed) => {
-    out.pushPair(apply(request[0], request[1], value), time, multiply(weight, indexed));
-  }, options);
+  type Change = Timed<[K, A], T>;
+  return new Collection(answer<Change, K, B, Timed<E, T>, T, W, W, W>(changes, index.arrangement, {
+    name: "halfJoin",
+    weights,
+    sortOrder: true,
+    key: (requests, row) => requests.record(row)[0][0],
+    find: (finder, requests, row) => finder.findAll(requests.record(row)[1]),
+    write(out, requests, row, { matches: { vals, times, weights } }, from, to) {
+      const [key, a] = requests.record(row)[0], weight = requests.weights[row];
+      for (let i = from; i < to; i++) {
+        out.pushPair(apply(key, a, vals[i]), times[i], multiply(weight, weights[i]));
+      }
+    },
+  }, options));
 }

@@ -22,14 +22,18 @@ import { keyed } from "../linear/stages.ts";
 /** @internal Gives the key to look up for a record. */
 export type KeySelector<P, K> = (prefix: Frozen<P>) => Like<NoInfer<K>>;
 
+interface Looking<P, K, T, Y> {
+  readonly name: string;
+  readonly keyOf: KeySelector<P, K>;
+  readonly weights: Algebra<Y>;
+  readonly options: LookupOptions<T> | undefined;
+}
+
 function lookup<P, K, V, E, T, W, X, Y>(
-  name: string,
   prefixes: Collection<P, T, W>,
   index: Arranged<K, V, T, X>,
-  keyOf: KeySelector<P, K>,
-  weights: Algebra<Y>,
+  { name, keyOf, weights, options }: Looking<P, K, T, Y>,
   write: (out: UpdatesBuilder<E, T, Y>, prefix: P, weight: W, value: V, sum: X) => void,
-  options?: LookupOptions<T>,
 ): Collection<E, T, Y> {
   const select = pure(prefixes.scope.dataflow, name, keyOf as (prefix: P) => K);
   return new Collection(answer<P, K, V, E, T, W, X, Y>(prefixes, index.arrangement, {
@@ -59,19 +63,12 @@ export function lookupMap<P, K, V, E extends Data, T, W, X, Y = W>(
 ): Collection<E, T, Y> {
   const weights = options.weights ?? prefixes.weights as Algebra<unknown> as Algebra<Y>;
   const apply = pure(prefixes.scope.dataflow, "lookupMap", logic);
-  return lookup<P, K, V, E, T, W, X, Y>(
-    "lookupMap",
-    prefixes,
-    index,
-    keyOf,
-    weights,
-    (out, prefix, weight, value, sum) => {
-      const result = apply(prefix as Frozen<P>, weight, value as Frozen<V>, sum);
-      weights.validate?.(result[1]);
-      if (!weights.isZero(result[1])) out.push(result[0], result[1]);
-    },
-    options,
-  );
+  const how = { name: "lookupMap", keyOf, weights, options };
+  return lookup(prefixes, index, how, (out, prefix, weight, value, sum) => {
+    const result = apply(prefix as Frozen<P>, weight, value as Frozen<V>, sum);
+    weights.validate?.(result[1]);
+    if (!weights.isZero(result[1])) out.push(result[0], result[1]);
+  });
 }
 
 /** `[prefix, value]` for each value under the prefix's key, with the two weights multiplied. */
@@ -83,9 +80,10 @@ export function propose<P, K, V, T, W>(
 ): Collection<[P, V], T, W> {
   requireSameWeights("propose", prefixes.weights, index.weights);
   const { weights, multiply } = ownProduct(prefixes.weights, "propose");
-  return lookup("propose", prefixes, index, keyOf, weights, (out, prefix, weight, value, sum) => {
+  const how = { name: "propose", keyOf, weights, options };
+  return lookup(prefixes, index, how, (out, prefix, weight, value, sum) => {
     out.pushPair(prefix, value, multiply(weight, sum));
-  }, options);
+  });
 }
 
 /** Like `propose`, but each result keeps the weight of its prefix. */
@@ -95,17 +93,8 @@ export function proposeDistinct<P, K, V, T, W, X>(
   keyOf: KeySelector<P, K>,
   options?: LookupOptions<T>,
 ): Collection<[P, V], T, W> {
-  return lookup(
-    "proposeDistinct",
-    prefixes,
-    index,
-    keyOf,
-    prefixes.weights,
-    (out, prefix, weight, value) => {
-      out.pushPair(prefix, value, weight);
-    },
-    options,
-  );
+  const how = { name: "proposeDistinct", keyOf, weights: prefixes.weights, options };
+  return lookup(prefixes, index, how, (out, prefix, w, value) => out.pushPair(prefix, value, w));
 }
 
 /**
@@ -160,15 +149,8 @@ export function countExtensions<P, K, T, W>(
   options?: LookupOptions<T>,
 ): Collection<Counted<P>, T, W> {
   const select = ([prefix]: Frozen<Counted<P>>) => keyOf(prefix as Frozen<P>);
-  return lookup<Counted<P>, K, undefined, Counted<P>, T, W, number, W>(
-    "countExtensions",
-    prefixes,
-    counts,
-    select,
-    prefixes.weights,
-    (out, counted, weight, _, count) => {
-      out.push(counted[1] < count ? counted : [counted[0], count, index], weight);
-    },
-    options,
-  );
+  const how = { name: "countExtensions", keyOf: select, weights: prefixes.weights, options };
+  return lookup(prefixes, counts, how, (out, counted, weight, _, count) => {
+    out.push(counted[1] < count ? counted : [counted[0], count, index], weight);
+  });
 }

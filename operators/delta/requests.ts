@@ -66,6 +66,7 @@ const SLICE = 1024;
 // Work in one run, so that what follows can consume the output before more piles up.
 const BURST = 1 << 16;
 
+const OPTIONS = ["name", "strict", "prior", "weights"];
 const FAILED: readonly never[] = [];
 
 class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
@@ -247,12 +248,7 @@ export function answer<D, K, V, E, T, W, X, Y>(
   question: Question<D, K, V, E, T, W, X, Y>,
   options: LookupOptions<T> = {},
 ): Flow<E, T, Y> {
-  requireOptions(`add operator "${question.name}"`, options, [
-    "name",
-    "strict",
-    "prior",
-    "weights",
-  ]);
+  requireOptions(`add operator "${question.name}"`, options, OPTIONS);
   const { stream } = new Requests(requests, index, question, options).output;
   return { stream, weights: question.weights, settled: requests.settled };
 }

@@ -19,6 +19,7 @@ import type { GraphNode } from "../../timely/graph/scope.ts";
 import { copy } from "../../data/values/mod.ts";
 import { Plan } from "../plan/node.ts";
 import type { Graph } from "../../timely/graph/graph.ts";
+import { upstream } from "../../data/walk.ts";
 
 /** Where records are raised. */
 export interface Origin {
@@ -229,11 +230,8 @@ export class ErrorLog {
 
   // `node`, and all that lead to it.
   #before(node: GraphNode): Set<GraphNode> {
-    let found = this.#upstream.get(node);
-    if (found) return found;
-    this.#upstream.set(node, found = new Set([node]));
-    for (const { inputs } of found) for (const input of inputs) found.add(input);
-    return found;
+    if (!this.#upstream.has(node)) this.#upstream.set(node, upstream(node));
+    return this.#upstream.get(node)!;
   }
 
   #reaches(record: Pick<ErrorRecord, "node">, node: GraphNode): boolean {

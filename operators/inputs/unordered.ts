@@ -10,6 +10,7 @@ import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { Collection } from "../collection.ts";
 import { INPUT_OPTIONS, type InputOptions } from "./input.ts";
 import { fieldOrdersOf } from "./source.ts";
+import { Resource } from "../../data/resource.ts";
 
 /**
  * Feeds changes to a collection at any times that the caller holds capabilities for, which is how
@@ -38,7 +39,7 @@ import { fieldOrdersOf } from "./source.ts";
  * assert.deepEqual(changes.sort(), [[[0, 1], 1], [[1, 0], 1], [[1, 1], -1]]);
  * ```
  */
-export class UnorderedCollectionInput<D, T = number, W = number> implements Disposable {
+export class UnorderedCollectionInput<D, T = number, W = number> extends Resource {
   /** The records that have been put in. */
   readonly collection: Collection<D, T, W>;
   /** The first capability, at the minimum time. Releasing it and all made from it ends the input. */
@@ -49,6 +50,7 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
 
   /** Adds an input to a dataflow that is being built. */
   constructor(scope: Scope<T>, options: InputOptions<W> = {}) {
+    super();
     requireOptions("add an unordered input", options, INPUT_OPTIONS);
     const { name, weights, signed = false } = options;
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
@@ -76,10 +78,5 @@ export class UnorderedCollectionInput<D, T = number, W = number> implements Disp
   /** Unless all capabilities were released: drops unsent changes and stays incomplete for good. */
   dispose(): void {
     this.#input.dispose();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 }

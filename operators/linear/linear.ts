@@ -16,6 +16,7 @@ import { type Flow, requireWeights } from "../plan/flow.ts";
 import { pure, pureMany } from "../errors/callbacks.ts";
 import { Attempts, ErrorSite } from "../errors/site.ts";
 import { reshape, rowStage } from "./stages.ts";
+import { type Multiplication, times } from "../../data/weights/compound.ts";
 
 // A stage that has `write` write the results of each row, and makes an error record of each throw.
 function perRow<D, E, T, W, X>(
@@ -102,18 +103,9 @@ export function flatMap<D, E, T, W>(
   });
 }
 
-/** The weights of a product's result, and how to get one from the two factors. */
-export interface WeightProduct<A, B, W> {
-  /** How the products add up. */
-  readonly weights: Algebra<W>;
-  /** The product of two weights. */
-  multiply(a: A, b: B): W;
-}
-
 /** The product within one algebra, which `operator` needs. */
-export function ownProduct<W>(weights: Algebra<W>, operator: string): WeightProduct<W, W, W> {
-  const ring = requireWeights(weights, operator, "multiply");
-  return { weights, multiply: (a, b) => ring.multiply(a, b) };
+export function ownProduct<W>(weights: Algebra<W>, operator: string): Multiplication<W, W, W> {
+  return times(requireWeights(weights, operator, "multiply"));
 }
 
 /**
@@ -123,7 +115,7 @@ export function ownProduct<W>(weights: Algebra<W>, operator: string): WeightProd
 export function joinFunction<D, E, T, W, X, Y>(
   flow: Flow<D, T, W>,
   logic: (record: D) => Iterable<readonly [record: E, time: T, weight: X]>,
-  product: WeightProduct<X, W, Y>,
+  product: Multiplication<X, W, Y>,
   name = "joinFunction",
 ): Flow<E, T, Y> {
   const { lattice, dataflow } = flow.stream.scope, apply = pureMany(dataflow, name, logic);
@@ -141,7 +133,7 @@ export function joinFunction<D, E, T, W, X, Y>(
 export function explode<D, E, T, W, X, Y>(
   flow: Flow<D, T, W>,
   logic: (record: D) => Iterable<readonly [record: E, weight: X]>,
-  product: WeightProduct<X, W, Y>,
+  product: Multiplication<X, W, Y>,
 ): Flow<E, T, Y> {
   const apply = pureMany(flow.stream.scope.dataflow, "explode", logic);
   return perRow<D, E, T, W, Y>(flow, "explode", product.weights, (updates, row, out) => {
@@ -213,9 +205,9 @@ export function resultsIn<D, T, W>(
   name = "resultsIn",
 ): Flow<D, T, W> {
   const stream = flow.stream.stage<Updates<D, T, W>>(name, (updates, time, output) => {
-    const times = updates.times.map((from) => summary.resultsIn(from));
-    if (!times.includes(undefined)) return output.emit(time, updates.withTimes(times as T[]));
-    for (const part of updates.withTimes(times).byTime()) {
+    const moved = updates.times.map((from) => summary.resultsIn(from));
+    if (!moved.includes(undefined)) return output.emit(time, updates.withTimes(moved as T[]));
+    for (const part of updates.withTimes(moved).byTime()) {
       if (part.times[0] !== undefined) output.emit(time, part as Updates<D, T, W>);
     }
   });

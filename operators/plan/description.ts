@@ -15,6 +15,7 @@ import { ErrorLog, errorOf } from "../errors/log.ts";
 import { holdersOf } from "./holders.ts";
 import { InputLocation, locationOf } from "../../timely/progress/location.ts";
 import type { Port } from "../../timely/graph/port.ts";
+import { upstream } from "../../data/walk.ts";
 
 /** @internal A scope of a dataflow. The outermost has id 0 and no parent. */
 export interface ScopeDescription {
@@ -174,11 +175,9 @@ function causesOf(operator: Operator<unknown>): string[] {
   const origin = operator instanceof Import ? operator.origin : undefined;
   if (origin === undefined) return [];
   const { dataflow } = origin.scope,
-    { lattice } = graphOf(dataflow).root,
-    before = new Set([origin]);
-  for (const { inputs } of before) for (const input of inputs) before.add(input);
+    { lattice } = graphOf(dataflow).root;
   const { frontier } = operator.outputs[0];
-  return [...before].flatMap(({ operator: source, name }) => {
+  return [...upstream(origin)].flatMap(({ operator: source, name }) => {
     const held = source?.inputs.length === 0
       ? source.outputs.flatMap((port) => locationOf(port).counts.frontier)
       : [];

@@ -11,6 +11,7 @@
 
 import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
+import { upstream } from "../../data/walk.ts";
 
 /** What the plan knows of a node before it is lowered. */
 export interface NodeSpec<T> {
@@ -111,7 +112,7 @@ export class PlanNode<R, T> {
 
   /** Whether a total below zero is meant. Ask once the dataflow is built, when loops are closed. */
   get signed(): boolean {
-    return this.#signed ??= upstream(this, () => true).some((node) => node.#signed);
+    return this.#signed ??= [...upstream<AnyNode>(this)].some((node) => node.#signed);
   }
 
   /** Adds an input. */
@@ -124,7 +125,9 @@ export class PlanNode<R, T> {
   lower(): void {
     if (this.isLowered) return;
     // Not by recursion, which a long chain would overflow.
-    const needed = upstream(this, (node) => !node.isLowered).sort((a, b) => a.id - b.id);
+    const needed = [...upstream<AnyNode>(this, (node) => !node.isLowered)].sort((a, b) =>
+      a.id - b.id
+    );
     for (const node of needed) if (!node.lazy || node === this) node.#run();
   }
 
@@ -145,13 +148,4 @@ export class PlanNode<R, T> {
 export function implicit<N extends AnyNode>(node: N): N {
   node.implicit = true;
   return node;
-}
-
-// `start`, and the nodes that lead to it by way of those that pass `test`.
-function upstream(start: AnyNode, test: (node: AnyNode) => boolean): AnyNode[] {
-  const found = new Set([start]);
-  for (const { inputs } of found) {
-    for (const input of inputs) if (test(input)) found.add(input);
-  }
-  return [...found];
 }

@@ -57,7 +57,7 @@ export function count<D, T, W>(rows: FlowNode<D, T, W>): FlowNode<[D, W], T, num
       unique: true,
     }),
     arranged: () =>
-      reduceArranged(rows.index("self").lowered, (_, [[, n]]) => [[n, 1]], weights, { name }),
+      reduceArranged(rows.index("self").lowered, (_, [[, n]]) => [[n, 1]], weights, name),
   });
 }
 
@@ -96,7 +96,7 @@ export function threshold<D, T, W, X>(
     arranged() {
       const index = rows.index<D>("self").lowered;
       return recordsOf(
-        reduceArranged(index, (row, [[, n]]) => [[undefined, weigh(row, n)]], weights, { name }),
+        reduceArranged(index, (row, [[, n]]) => [[undefined, weigh(row, n)]], weights, name),
       );
     },
   });

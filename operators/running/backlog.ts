@@ -7,7 +7,7 @@ import type { Lattice } from "../../lattice/lattice.ts";
 import { NO_TIMES } from "../../lattice/minimal.ts";
 import { EarlyConsolidation } from "../../trace/early_consolidation.ts";
 import { type Format, type Fuel, hashed } from "../../trace/layout.ts";
-import { groupRows, selectRows, Updates } from "../../trace/updates.ts";
+import { groupRows, selectRows, type Updates, withColumns } from "../../trace/updates.ts";
 
 type Rows<T, W> = Updates<unknown, T, W>;
 type Range<T, W> = readonly [rows: Rows<T, W>, start: number, end: number];
@@ -98,10 +98,9 @@ export class Backlog<T, W> {
 
   // Rows that have been added up come back boxed.
   #unboxed(rows: Rows<T, W>): Rows<T, W> {
-    const { length, weights, times, timeOf } = rows, keys = unbox(rows.keys, length, this.keyWidth);
+    const { length } = rows, keys = unbox(rows.keys, length, this.keyWidth);
     const vals = rows.vals && unbox(rows.vals, length, this.width);
-    if (keys === rows.keys && vals === rows.vals) return rows;
-    return new Updates(length, keys, vals, weights, times, timeOf);
+    return keys === rows.keys && vals === rows.vals ? rows : withColumns(rows, keys, vals);
   }
 }
 

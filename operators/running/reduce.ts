@@ -19,8 +19,8 @@ import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { byKey } from "../plan/flow.ts";
 import { Backlog } from "./backlog.ts";
 import { InOrder } from "./in_order.ts";
-import type { Reduction, Weighted } from "../arranged/key_reducer.ts";
 import { GroupErrors } from "../errors/groups.ts";
+import type { Reduction, Weighted } from "../arranged/reduction.ts";
 
 const INPUT = VALUE, LENGTH = VALUE + 1, SORTED = VALUE + 2, OUTPUT = VALUE + 3, SENT = VALUE + 4;
 const NO_LIST: unknown[] = /* @__PURE__ */ newColumn(0);

@@ -166,18 +166,26 @@ export class Listeners implements Disposable {
 /** An async iterator whose `return` also ends a `next` that is waiting. */
 export type Reader<X> = AsyncIterableIterator<X, undefined>;
 
-/** A stream that asks `reader` for a chunk only when its own reader asks for one. */
-export function streamOf<X>(reader: Reader<X>): ReadableStream<X> {
+/**
+ * A stream of what `items` yields, read only on demand. An error therefore comes after everything
+ * yielded before it. `interrupt` runs on cancellation, and must end whatever `items` waits for.
+ */
+export function streamOf<X>(
+  items: AsyncIterator<X>,
+  interrupt?: (reason: unknown) => unknown,
+): ReadableStream<X> {
   let cancelled = false;
   return new ReadableStream<X>({
     async pull(controller) {
-      const { done, value } = await reader.next();
-      if (!done) controller.enqueue(value);
-      else if (!cancelled) controller.close();
+      const next = await items.next();
+      if (cancelled) return;
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
     },
-    async cancel() {
+    async cancel(reason) {
       cancelled = true;
-      await reader.return!();
+      if (interrupt) await interrupt(reason);
+      await items.return!();
     },
   }, { highWaterMark: 0 });
 }

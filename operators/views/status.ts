@@ -3,6 +3,7 @@ import { ErrorWatch, innerTime } from "../errors/watch.ts";
 import { type Listeners, type Subscription, subscription, type Unsubscribe } from "./listeners.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** Whether a view has yet to complete a time, can be read, or is in error. */
 export type ViewStatus = "pending" | "ready" | "error";
@@ -107,11 +108,12 @@ export interface Viewed extends Disposable {
 }
 
 /** What every view has: a status, and an end. */
-export abstract class BaseView implements Disposable {
+export abstract class BaseView extends Resource {
   readonly #viewed: () => Viewed;
 
   /** Fronts the operator that `viewed` gives. */
   constructor(viewed: () => Viewed) {
+    super();
     this.#viewed = viewed;
   }
 
@@ -132,11 +134,6 @@ export abstract class BaseView implements Disposable {
   /** Frees its contents and ends its subscriptions. The operators before it keep running. */
   dispose(): void {
     this.#viewed()[Symbol.dispose]();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #tracker(action: string): StatusTracker<unknown> {

@@ -21,7 +21,7 @@ interface Named {
   declarations: Declaration[];
 }
 
-const HELPER = /@internal(?:(?!\*\/)[^])*\*\/\n(?=(?:export )?(?:type|interface) )/g;
+const HELPER = /@internal(?:(?!\*\/)[^])*\*\/\n(?=(?:export )?(?:type|interface|abstract class) )/g;
 
 // The declaration that `source` starts with, with no comments. Only a type or interface keeps its body.
 function signature(source: string): string {

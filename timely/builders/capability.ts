@@ -12,6 +12,7 @@ import type { Summary } from "../../lattice/summary.ts";
 import { show } from "../../data/values/mod.ts";
 import type { InputPort, OutputPort } from "../graph/port.ts";
 import { graphOf } from "../graph/dataflow.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** What lets an operator send at a time: a capability, or the time of a message just read. */
 export type Right<T> = Capability<T> | InputCapability<T>;
@@ -36,7 +37,7 @@ function nameOf<T>(port: OutputPort<unknown, T>): string {
 }
 
 /** The right to send on one output at a time or later. The time stays incomplete while it is held. */
-export class Capability<T = number> implements Disposable {
+export class Capability<T = number> extends Resource {
   /** The output that it is for. */
   readonly port: OutputPort<unknown, T>;
   #time: T;
@@ -44,6 +45,7 @@ export class Capability<T = number> implements Disposable {
 
   /** Made by operator builders and from other capabilities. */
   constructor(port: OutputPort<unknown, T>, time: T) {
+    super();
     this.port = port;
     this.#time = time;
     held.set(port, heldOn(port) + 1);
@@ -102,11 +104,6 @@ export class Capability<T = number> implements Disposable {
     const { operator } = this.port, { state } = operator.dataflow;
     if (operator.running || state === "building") this.release();
     else if (this.#state === "held") this.#state = "disposed of";
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   /** Throws unless it allows `time` on `port`. */
@@ -225,12 +222,13 @@ export class InputCapability<T = number> {
 }
 
 /** Capabilities of one output, of which it keeps the minimal ones. It owns what it is given. */
-export class CapabilitySet<T = number> implements Disposable {
+export class CapabilitySet<T = number> extends Resource {
   #members: Capability<T>[] = [];
   #port: OutputPort<unknown, T> | undefined;
 
   /** Starts with `capabilities`. */
   constructor(capabilities: Iterable<Capability<T>> = []) {
+    super();
     for (const capability of capabilities) this.insert(capability);
   }
 
@@ -287,11 +285,6 @@ export class CapabilitySet<T = number> implements Disposable {
   /** Disposes of every member. */
   dispose(): void {
     for (const member of this.#members.splice(0)) member.dispose();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #before(time: T): Capability<T> | undefined {

@@ -9,7 +9,7 @@
 import { adopt } from "../../lattice/shape.ts";
 import type { Operator } from "../graph/operator.ts";
 import { Capability, CapabilitySet, type Right } from "./capability.ts";
-import { TimeQueue } from "./time_queue.ts";
+import { TimeQueue } from "../../lattice/time_queue.ts";
 import type { OutputPort } from "../graph/port.ts";
 
 interface Request<T, S> {
@@ -85,8 +85,7 @@ export class Notificator<T = number, S = undefined> {
       break;
     }
     this.#firing = false;
-    if (ready !== pending) this.#held.downgrade(ready.times().concat(pending.times()));
-    else this.#held.downgrade(ready.size > 0 ? [ready.first!.time] : []);
+    this.#held.downgrade([...ready.frontier, ...pending.frontier]);
   }
 
   readonly #isComplete = (time: T): boolean =>

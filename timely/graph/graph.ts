@@ -23,6 +23,7 @@ import type { Dataflow, DataflowState } from "./dataflow.ts";
 import type { Port } from "./port.ts";
 import type { Summary } from "../../lattice/summary.ts";
 import { Stopwatch } from "../scheduler/stopwatch.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** An input that `worker.commit` advances, or an import that keeps pace with such inputs. */
 export interface Clocked {
@@ -44,7 +45,7 @@ export interface HeadStart {
 const TURNS = 64;
 
 /** A dataflow, with all that it takes to run it. */
-export class Graph implements Dataflow {
+export class Graph extends Resource implements Dataflow {
   readonly operators: Operator<unknown>[] = [];
   /** Its operators and stateless stages. */
   readonly nodes: GraphNode[] = [];
@@ -100,6 +101,7 @@ export class Graph implements Dataflow {
 
   /** Made by `worker.dataflow`. */
   constructor(readonly worker: Worker, readonly id: number, readonly name: string) {
+    super();
     this.scheduler = schedulerOf(worker);
     this.checker = worker.options.check ? new Checker(`dataflow "${name}"`) : undefined;
   }
@@ -284,10 +286,6 @@ export class Graph implements Dataflow {
 
   dispose(): void {
     if (this.state !== "disposed") this.#stop("disposed");
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #pass(): void {

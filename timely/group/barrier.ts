@@ -6,6 +6,7 @@ import { PeerError } from "./transport.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
 import type { OutputPort } from "../graph/port.ts";
 import { graphOf } from "../graph/dataflow.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** Whole numbers that are not `natural`, so that commits neither advance nor wait for them. */
 export const rounds: Lattice<number> = /* @__PURE__ */ new NumberLattice("rounds", 0, 2 ** 53 - 1);
@@ -17,12 +18,13 @@ class Gate extends Operator<number> {
 }
 
 /** A point where all workers meet, any number of times. Like a dataflow, each worker makes it. */
-export class Barrier implements Disposable {
+export class Barrier extends Resource {
   readonly #gate: Gate;
   #round = 0;
 
   /** Adds a dataflow to `worker`. */
   constructor(worker: Worker) {
+    super();
     this.#gate = worker.dataflow((scope) => {
       const gate = new Gate(scope, "barrier");
       gate.output.hold([0]);
@@ -58,10 +60,5 @@ export class Barrier implements Disposable {
   /** Removes it from every worker. Those that wait for a meeting that took place still pass. */
   dispose(): void {
     this.#gate.dataflow.dispose();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 }

@@ -6,6 +6,7 @@ import type { Letter, Transport } from "./transport.ts";
 import type { Synchronous } from "../inputs/undo_log.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
 import { Deferred } from "../scheduler/deferred.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** Settings of a {@linkcode Group}, and of each of its workers. */
 export interface GroupOptions extends WorkerOptions {
@@ -43,7 +44,7 @@ interface Link {
  * assert.deepEqual([...copies[0].counts.entries()], [[["tide", 3], 1]]);
  * ```
  */
-export class Group implements Disposable {
+export class Group extends Resource {
   /** Its workers, by index. */
   readonly workers: readonly Worker[];
   // By receiver, then sender.
@@ -54,6 +55,7 @@ export class Group implements Disposable {
 
   /** Makes `size` workers with no dataflows. */
   constructor(size: number, { seed, onSend, ...options }: GroupOptions = {}) {
+    super();
     if (!Number.isSafeInteger(size) || size < 1) {
       throw new RangeError(`Cannot make a group: the size ${show(size)} is not a positive integer`);
     }
@@ -166,11 +168,6 @@ export class Group implements Disposable {
   /** Disposes of every worker. */
   dispose(): void {
     for (const worker of this.workers) worker.dispose();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #draw(limit: number): number {

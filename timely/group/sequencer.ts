@@ -11,6 +11,8 @@ import type { Worker } from "../worker.ts";
 import { rounds } from "./barrier.ts";
 import type { InputPort, OutputPort } from "../graph/port.ts";
 import { graphOf } from "../graph/dataflow.ts";
+import { Resource } from "../../data/resource.ts";
+import { toAll } from "../operators/exchange.ts";
 
 type Proposal<X> = readonly [round: number, worker: number, items: X[]];
 
@@ -35,7 +37,7 @@ class Collector<X> extends Operator<number> {
 
   constructor(scope: Scope<number>, readonly proposer: Proposer<X>) {
     super(scope, "collect");
-    this.#input = this.addInput(proposer.output.stream, (data, peers) => Array(peers).fill(data));
+    this.#input = this.addInput(proposer.output.stream, toAll);
   }
 
   run(): void {
@@ -57,11 +59,12 @@ class Collector<X> extends Operator<number> {
  * Puts the items that any worker pushes into one order, the same on all of them, which keeps each
  * worker's own order. Like a dataflow, each worker makes it, and the worker's steps run it.
  */
-export class Sequencer<X> implements Disposable {
+export class Sequencer<X> extends Resource {
   readonly #collector: Collector<X>;
 
   /** Adds a dataflow to `worker`. */
   constructor(worker: Worker) {
+    super();
     this.#collector = worker.dataflow((scope) => {
       const proposer = new Proposer<X>(scope, "propose");
       proposer.output.hold([0]);
@@ -87,10 +90,5 @@ export class Sequencer<X> implements Disposable {
   /** Removes it from every worker, once each has seen all that this one has. */
   dispose(): void {
     this.#collector.dataflow.dispose();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 }

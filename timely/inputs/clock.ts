@@ -3,6 +3,7 @@ import { type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import { natural } from "../../lattice/natural.ts";
 import { adopt, detach } from "../../lattice/shape.ts";
 import { show } from "../../data/values/mod.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** What a clock needs of the operator that carries its input into a dataflow. */
 export interface Outlet<T> {
@@ -78,7 +79,7 @@ function isLive({ retired }: Outlet<unknown>): boolean {
 export let clockOf: <T>(input: TimedInput<T>) => InputClock<T>;
 
 /** What every input with a time of its own has. */
-export abstract class TimedInput<T> implements Disposable {
+export abstract class TimedInput<T> extends Resource {
   readonly #clock: InputClock<T>;
 
   static {
@@ -87,6 +88,7 @@ export abstract class TimedInput<T> implements Disposable {
 
   /** Fronts `clock`. */
   constructor(clock: InputClock<T>) {
+    super();
     this.#clock = clock;
   }
 
@@ -115,10 +117,5 @@ export abstract class TimedInput<T> implements Disposable {
     if (this.#clock.state !== "open") return;
     for (const outlet of this.#clock.outlets) outlet.abandon();
     this.#clock.state = "disposed";
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 }

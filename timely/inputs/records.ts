@@ -14,6 +14,7 @@ import { Boundary, Source } from "./source.ts";
 import type { UndoLog } from "./undo_log.ts";
 import { graphOf } from "../graph/dataflow.ts";
 import { locationOf } from "../progress/location.ts";
+import { Resource } from "../../data/resource.ts";
 
 /** Settings of an {@linkcode InputHandle}. */
 export interface InputHandleOptions<T> {
@@ -143,7 +144,7 @@ function isPrimed({ primed }: { primed: boolean }): boolean {
  * assert.deepEqual(seen.frontier.elements, [7]);
  * ```
  */
-export class UnorderedInput<C, T = number> implements Disposable {
+export class UnorderedInput<C, T = number> extends Resource {
   /** The first capability, at the minimum time. */
   readonly capability: Capability<T>;
   /** The output behind it, which sends without copying. */
@@ -154,6 +155,7 @@ export class UnorderedInput<C, T = number> implements Disposable {
 
   /** Adds an input to a scope that is being built. */
   constructor(scope: Scope<T>, options: { readonly name?: string } = {}) {
+    super();
     requireOptions("add an unordered input", options, ["name"]);
     const builder = new OperatorBuilder(scope, options.name ?? "unordered input");
     this.output = builder.newOutput();
@@ -194,11 +196,6 @@ export class UnorderedInput<C, T = number> implements Disposable {
     // Counts that nothing owns, so that releasing the capabilities afterwards completes nothing.
     for (const time of locationOf(port).counts.frontier) port.count(time, 1);
     output.discard();
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #prepare(): void {

@@ -1,3 +1,5 @@
+import { Resource } from "../../data/resource.ts";
+
 /** @internal Receives a log's events, each with its time, and a time that no later event is before. */
 export type LogAction<E> = (
   events: readonly (readonly [time: number, event: E])[],
@@ -7,7 +9,7 @@ export type LogAction<E> = (
 const BUFFER = 1024;
 
 /** A buffered log. Its action gets the events when the buffer fills, and at each `flush`. */
-export class Logger<E> implements Disposable {
+export class Logger<E> extends Resource {
   readonly #now: () => number;
   readonly #samplers = new Set<() => void>();
   readonly #cleanups = new Set<() => void>();
@@ -16,13 +18,9 @@ export class Logger<E> implements Disposable {
 
   /** Gives events to `action`, timed by `now`. A worker's `LogRegistry` makes and flushes its own. */
   constructor(action: LogAction<E>, now: () => number = () => performance.now()) {
+    super();
     this.#action = action;
     this.#now = now;
-  }
-
-  /** Whether it has not been disposed of. */
-  get active(): boolean {
-    return this.#action !== undefined;
   }
 
   /** Adds an event. Once it has been disposed of, events are dropped. */
@@ -59,11 +57,6 @@ export class Logger<E> implements Disposable {
       this.#action = undefined;
       for (const detach of this.#cleanups) detach();
     }
-  }
-
-  /** The same as `dispose`. */
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #deliver(): void {

@@ -140,7 +140,6 @@ Deno.test("a log is buffered, and each step flushes it with the time even if it 
     undefined,
     15,
   ]]);
-  assert(logger.active);
 });
 
 Deno.test("a log that throws fails no dataflow, and the last to go leaves the worker as it was", () => {

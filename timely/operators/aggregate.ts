@@ -51,30 +51,25 @@ export function aggregate<P extends Pair, S, T>(
   initial: (key: P[0]) => S,
   fold: (state: S, value: P[1], key: P[0]) => S,
 ): (stream: RecordStream<P, T>) => RecordStream<[P[0], S], T> {
-  return (stream) => {
-    return unary<readonly P[], readonly [P[0], S][], T>(
-      stream,
-      "aggregate",
-      (input, output, builder) => {
-        const times = builder.notificator<KeyTable<P[0], [P[0], S]>>(),
-          fresh = () => new KeyTable<P[0], [P[0], S]>();
-        return () => {
-          input.forEach((capability, records) => {
-            const table = times.stateAt(capability, fresh);
-            for (const [key, value] of records) {
-              let entry = table.get(key);
-              if (!entry) table.set(key, entry = [key, initial(key)]);
-              entry[1] = fold(entry[1], value, key);
-            }
-          });
-          times.forEach((capability, table) =>
-            table.forEach((_, entry) => output.give(capability, entry))
-          );
-        };
-      },
-      byKey(),
-    );
-  };
+  type Entry = [P[0], S];
+  return (stream) =>
+    unary<readonly P[], readonly Entry[], T>(stream, "aggregate", (input, output, builder) => {
+      const times = builder.notificator<KeyTable<P[0], Entry>>(),
+        fresh = () => new KeyTable<P[0], Entry>();
+      return () => {
+        input.forEach((capability, records) => {
+          const table = times.stateAt(capability, fresh);
+          for (const [key, value] of records) {
+            let entry = table.get(key);
+            if (!entry) table.set(key, entry = [key, initial(key)]);
+            entry[1] = fold(entry[1], value, key);
+          }
+        });
+        times.forEach((capability, table) =>
+          table.forEach((_, entry) => output.give(capability, entry))
+        );
+      };
+    }, byKey());
 }
 
 /**
@@ -88,25 +83,19 @@ export function stateMachine<P extends Pair, S, R extends Data, T>(
     key: P[0],
   ) => readonly [state: S | undefined, Iterable<R>],
 ): (stream: RecordStream<P, T>) => RecordStream<R, T> {
-  return (stream) => {
-    return unary<readonly P[], readonly R[], T>(
-      stream,
-      "stateMachine",
-      (input, output, builder) => {
-        const times = builder.notificator<(readonly P[])[]>(), states = new KeyTable<P[0], S>();
-        return () => {
-          input.forEach((capability, records) => times.stateAt(capability, () => []).push(records));
-          times.forEach((capability, messages) => {
-            for (const [key, value] of messages.flatMap((records) => records)) {
-              const [state, results] = step(states.get(key), value, key);
-              if (state === undefined) states.delete(key);
-              else states.set(key, state);
-              for (const result of results) output.give(capability, result);
-            }
-          });
-        };
-      },
-      byKey(),
-    );
-  };
+  return (stream) =>
+    unary<readonly P[], readonly R[], T>(stream, "stateMachine", (input, output, builder) => {
+      const times = builder.notificator<(readonly P[])[]>(), states = new KeyTable<P[0], S>();
+      return () => {
+        input.forEach((capability, records) => times.stateAt(capability, () => []).push(records));
+        times.forEach((capability, messages) => {
+          for (const [key, value] of messages.flatMap((records) => records)) {
+            const [state, results] = step(states.get(key), value, key);
+            if (state === undefined) states.delete(key);
+            else states.set(key, state);
+            for (const result of results) output.give(capability, result);
+          }
+        });
+      };
+    }, byKey());
 }

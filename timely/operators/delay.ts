@@ -1,6 +1,6 @@
 import type { RecordStream } from "../builders/ports.ts";
 import { binary, unary } from "../builders/shapes.ts";
-import { TimeQueue } from "../builders/time_queue.ts";
+import { TimeQueue } from "../../lattice/time_queue.ts";
 import type { Stream } from "../graph/stream.ts";
 import { graphOf } from "../graph/dataflow.ts";
 

@@ -9,9 +9,8 @@ import { type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import type { Batch } from "../batch.ts";
 import type { Format, Fuel } from "../layout.ts";
 import type { PageRef } from "../page.ts";
-import type { TraceListener, TraceReader } from "../reader.ts";
 import { Spine, type Storage } from "../spine.ts";
-import { Trace, type TraceFormat } from "../trace.ts";
+import { Reader, Trace, type TraceFormat } from "../trace.ts";
 import { hold, Paged, type Pager, release } from "./pager.ts";
 
 /** Holds the pages of unfinished batches. */
@@ -60,8 +59,8 @@ export class PagedTrace<K, V, T, W> extends Trace<K, V, T, W> {
     this.#merging = merging;
   }
 
-  override reader(): TraceReader<K, V, T, W> {
-    return new PinningReader(this, super.reader());
+  override readerAt(logical: Minimal<T>, physical: Minimal<T>): Reader<K, V, T, W> {
+    return new PinningReader(this, logical, physical);
   }
 
   override insert(batch: Batch<K, V, T, W>, time?: T, fuel?: Fuel): void {
@@ -95,43 +94,24 @@ export class PagedTrace<K, V, T, W> extends Trace<K, V, T, W> {
 }
 
 // Holds the batches that it hands out between steps, until its logical hold moves.
-class PinningReader<K, V, T, W> implements TraceReader<K, V, T, W> {
-  readonly format: Format<T, W>;
+class PinningReader<K, V, T, W> extends Reader<K, V, T, W> {
   readonly #trace: PagedTrace<K, V, T, W>;
-  readonly #base: TraceReader<K, V, T, W>;
   readonly #pinned = new Set<Batch<K, V, T, W>>();
 
-  constructor(trace: PagedTrace<K, V, T, W>, base: TraceReader<K, V, T, W>) {
-    this.format = base.format;
+  constructor(trace: PagedTrace<K, V, T, W>, logical: Minimal<T>, physical: Minimal<T>) {
+    super(trace, logical, physical);
     this.#trace = trace;
-    this.#base = base;
   }
 
-  get upper(): Minimal<T> {
-    return this.#base.upper;
-  }
-
-  get logical(): Minimal<T> {
-    return this.#base.logical;
-  }
-
-  get physical(): Minimal<T> {
-    return this.#base.physical;
-  }
-
-  setLogicalCompaction(frontier: Minimal<T>): void {
+  override setLogicalCompaction(frontier: Minimal<T>): void {
     const before = this.logical;
-    this.#base.setLogicalCompaction(frontier);
+    super.setLogicalCompaction(frontier);
     if (this.#pinned.size === 0 || sameFrontier(this.format.lattice, before, this.logical)) return;
     this.#unpin();
   }
 
-  setPhysicalCompaction(frontier: Minimal<T>): void {
-    this.#base.setPhysicalCompaction(frontier);
-  }
-
-  batchesThrough(cut?: Minimal<T>): Batch<K, V, T, W>[] {
-    const batches = this.#base.batchesThrough(cut);
+  override batchesThrough(cut?: Minimal<T>): Batch<K, V, T, W>[] {
+    const batches = super.batchesThrough(cut);
     if (this.#trace.pager.host.stepping) return batches;
     for (const batch of batches) {
       if (this.#pinned.has(batch) || !batch.pages.some((page) => page instanceof Paged)) continue;
@@ -141,22 +121,10 @@ class PinningReader<K, V, T, W> implements TraceReader<K, V, T, W> {
     return batches;
   }
 
-  clone(cutAtUpper?: boolean): TraceReader<K, V, T, W> {
-    return new PinningReader(this.#trace, this.#base.clone(cutAtUpper));
-  }
-
-  listen(listener: TraceListener<K, V, T, W>): () => void {
-    return this.#base.listen(listener);
-  }
-
-  dispose(): void {
-    this.#base.dispose();
+  override dispose(): void {
+    super.dispose();
     this.#trace.follow();
     this.#unpin();
-  }
-
-  [Symbol.dispose](): void {
-    this.dispose();
   }
 
   #unpin(): void {

@@ -5,8 +5,8 @@
  * @module
  */
 
-import type { Lattice } from "../../lattice/lattice.ts";
-import { upperBound } from "../../lattice/minimal.ts";
+import type { Lattice } from "./lattice.ts";
+import { keepIfMinimal, type Minimal, upperBound } from "./minimal.ts";
 
 const BLOCK = 256;
 
@@ -19,13 +19,11 @@ export class TimeQueue<T, X extends Timed<T>> {
   /** How many items it has. */
   size = 0;
   readonly #blocks: X[][] = [];
-  readonly #total: boolean;
   readonly #byTime: { compare(a: Timed<T>, b: Timed<T>): number };
   readonly #byFirst: { compare(a: Timed<T>[], b: Timed<T>[]): number };
 
   /** Starts empty. */
-  constructor(lattice: Lattice<T>) {
-    this.#total = Boolean(lattice.total);
+  constructor(readonly lattice: Lattice<T>) {
     this.#byTime = { compare: (a, b) => lattice.compare(a.time, b.time) };
     this.#byFirst = { compare: (a, b) => lattice.compare(a[0].time, b[0].time) };
   }
@@ -61,7 +59,7 @@ export class TimeQueue<T, X extends Timed<T>> {
 
   /** Removes and returns the items that are due. In a total order, those must be the earliest. */
   take(isDue: (time: T, item: X) => boolean): X[] {
-    if (!this.#total) return this.extract(isDue);
+    if (!this.lattice.total) return this.extract(isDue);
     const due: X[] = [];
     while (this.first && isDue(this.first.time, this.first)) due.push(this.shift());
     return due;
@@ -82,9 +80,19 @@ export class TimeQueue<T, X extends Timed<T>> {
     return taken;
   }
 
-  /** The time of every item, in order. */
-  times(): T[] {
-    return this.#blocks.flatMap((block) => block.map(({ time }) => time));
+  /** Every item, in order. */
+  items(): X[] {
+    return this.#blocks.flatMap((block) => block);
+  }
+
+  /** The least times of its items. */
+  get frontier(): Minimal<T> {
+    const { lattice, first } = this, least: T[] = [];
+    if (lattice.total) return first ? [first.time] : least;
+    for (const block of this.#blocks) {
+      for (const { time } of block) keepIfMinimal(lattice, least, time);
+    }
+    return least;
   }
 
   #blockOf(item: Timed<T>): number {

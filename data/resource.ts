@@ -1,0 +1,8 @@
+/** @internal What has a `dispose` method, which `using` calls too. */
+export abstract class Resource implements Disposable {
+  abstract dispose(): void;
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+}
