@@ -16,7 +16,7 @@ const LOW: Thresholds = {
   chain: 2,
   slack: -8,
   regroup: 1,
-  flood: 4,
+  waiting: 4,
   twins: -1,
   summed: 4,
   light: 2,

@@ -27,8 +27,8 @@ export const thresholds = {
   slack: 256,
   /** A backlog of this many is regrouped, if it and its table are eight times as large. */
   regroup: 1 << 15,
-  /** Waiting rows beyond which they are added up, so that a flood of updates takes bounded memory. */
-  flood: 1 << 20,
+  /** Waiting rows beyond which they are added up, so that any number of updates take bounded memory. */
+  waiting: 1 << 20,
   /** Adding up is repaid if a sample has more twins than this. */
   twins: 2,
   /** Shorter messages go to other workers without being added up. */

@@ -13,7 +13,6 @@ import type { ImportOptions } from "./arranged/import.ts";
 import * as joins from "./plan/joins.ts";
 import type { Joined, JoinKind, Match } from "./plan/joins.ts";
 import * as linear from "./linear/linear.ts";
-import { keyBy } from "./linear/keying.ts";
 import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts";
 import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";

@@ -22,20 +22,20 @@ export class Batcher<K, V, T, W> {
   // The least times in the sorter, and the upper of its batch.
   #sorting: Minimal<T> = NO_TIMES;
   #target: Minimal<T> = NO_TIMES;
-  readonly #flood: EarlyConsolidation<T, W>;
+  readonly #early: EarlyConsolidation<T, W>;
 
   /** Starts empty, at the minimum time. */
   constructor(format: Format<T, W>) {
     this.#format = format;
     this.#pending = new PendingUpdates(format.lattice);
-    this.#flood = new EarlyConsolidation(format, this.#pending);
+    this.#early = new EarlyConsolidation(format, this.#pending);
     this.time = format.lattice.minimum;
     this.upper = this.#since = [this.time];
   }
 
   /** The least times of the updates that it keeps. */
   get frontier(): Minimal<T> {
-    const out = this.#sorter === undefined ? this.#flood.frontier : this.#sorting;
+    const out = this.#sorter === undefined ? this.#early.frontier : this.#sorting;
     return meetFrontiers(this.#format.lattice, this.#pending.frontier, out);
   }
 
@@ -46,7 +46,7 @@ export class Batcher<K, V, T, W> {
 
   /** Whether `sealNext` paused, and must be called again. */
   get paused(): boolean {
-    return this.#sorter !== undefined || this.#flood.frontier.length > 0;
+    return this.#sorter !== undefined || this.#early.frontier.length > 0;
   }
 
   /** Adds a message, whose times must be beyond `upper`. */
@@ -73,7 +73,7 @@ export class Batcher<K, V, T, W> {
         const batch = this.#resume(fuel);
         if (batch === undefined || batch.length > 0) return batch;
       } else if (this.paused) {
-        if (!this.#flood.stem(fuel)) return undefined;
+        if (!this.#early.addUp(fuel)) return undefined;
       } else if (pending.hasBefore(upper)) {
         const least = pending.frontier;
         let first = 0, cut = upper;
@@ -83,7 +83,7 @@ export class Batcher<K, V, T, W> {
         this.#start(cut);
       } else {
         this.upper = upper;
-        this.#flood.stem(fuel);
+        this.#early.addUp(fuel);
         return undefined;
       }
     }

@@ -32,7 +32,7 @@ export function repeatsItself<T, W>(
 export class EarlyConsolidation<T, W> {
   /** The least times of the rows that it has taken out: none, unless it has paused. */
   frontier: Minimal<T> = NO_TIMES;
-  #limit = thresholds.flood;
+  #limit = thresholds.waiting;
   #sorter: Sorter<unknown, unknown, T, W> | undefined = undefined;
   // How many of the sorter's pages have gone back, or -1 while it sorts.
   #returned = -1;
@@ -44,10 +44,10 @@ export class EarlyConsolidation<T, W> {
   ) {}
 
   /** Does what is due. Returns false if it paused; `pending` then lacks rows until it is done. */
-  stem(fuel: Fuel): boolean {
+  addUp(fuel: Fuel): boolean {
     const { pending } = this;
     if (this.#sorter === undefined) {
-      if (pending.length === 0) this.#limit = thresholds.flood;
+      if (pending.length === 0) this.#limit = thresholds.waiting;
       if (pending.length <= this.#limit) return true;
       this.#limit = 2 * pending.length;
       if (!repeatsItself(pending.messages, pending.length)) return true;
@@ -56,7 +56,7 @@ export class EarlyConsolidation<T, W> {
       this.#returned = -1;
     }
     if (!this.#resume(this.#sorter, fuel)) return false;
-    this.#limit = Math.max(thresholds.flood, 4 * pending.length);
+    this.#limit = Math.max(thresholds.waiting, 4 * pending.length);
     this.#sorter = undefined;
     this.frontier = NO_TIMES;
     return true;

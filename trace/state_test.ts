@@ -38,20 +38,20 @@ Deno.test("numeric columns keep fractions, large numbers and NaN", () => {
   }
 });
 
-Deno.test("a stash gives up exactly what is complete, and knows the least times left", () => {
+Deno.test("pending updates give up exactly what is complete, and know the least times left", () => {
   fc.assert(
     fc.property(fc.array(anyUpdates, { minLength: 4, maxLength: 4 }), (arrivals) => {
-      const stash = new PendingUpdates(plane);
+      const pending = new PendingUpdates(plane);
       let held = [];
       CUTS.forEach((upper, i) => {
-        for (const message of Updates.from(plane, arrivals[i])) stash.push(message);
+        for (const message of Updates.from(plane, arrivals[i])) pending.push(message);
         const all = [...held, ...arrivals[i]];
         held = all.filter(([, time]) => isBeyond(plane, upper, time));
         assert.deepEqual(
-          flat(stash.take(upper)).sort(compare),
+          flat(pending.take(upper)).sort(compare),
           all.filter((u) => !held.includes(u)).sort(compare),
         );
-        assert.deepEqual([stash.length, stash.frontier], [
+        assert.deepEqual([pending.length, pending.frontier], [
           held.length,
           minimalOf(plane, held.map((u) => u[1])),
         ]);

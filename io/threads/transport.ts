@@ -1,7 +1,7 @@
 /**
  * A thread's links to its peers, over rings. A sender never waits for room: what does not fit joins
  * a backlog, and while that is too long the worker runs no operators but still receives. So two
- * peers that flood each other both get on.
+ * peers that both send more than the rings hold get on.
  *
  * @module
  */

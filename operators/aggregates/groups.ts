@@ -17,13 +17,13 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import { NEGATIVE } from "../errors/site.ts";
-import { byKey } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { addTerm, type Sum } from "./exact_sum.ts";
 import { cellOf, type GroupLayout, WEIGHT } from "./group_layout.ts";
 import * as subtotals from "./subtotals.ts";
 import { addCandidate } from "./extremes.ts";
 import { addValue } from "./values.ts";
+import { byKey } from "../linear/exchange.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 

@@ -5,7 +5,7 @@ import { UNLIMITED } from "../../trace/layout.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { ErrorSite } from "../errors/site.ts";
-import { byKey, type Flow } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
 import { InOrder } from "../running/in_order.ts";
@@ -14,6 +14,7 @@ import type { RowSorting } from "./order.ts";
 import type { Partition, Row } from "./partition.ts";
 import type { WindowFunction } from "./window_functions.ts";
 import { keyed } from "../linear/stages.ts";
+import { byKey } from "../linear/exchange.ts";
 
 type Pair<K> = readonly [K, Row];
 

@@ -3,7 +3,7 @@ import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { byKey, type Flow } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { arrange } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
@@ -16,6 +16,7 @@ import { keyedNode } from "../plan/keyed.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { alike } from "../linear/alike.ts";
 import { keyed } from "../linear/stages.ts";
+import { byKey } from "../linear/exchange.ts";
 
 /** Which of each key's values to keep. */
 export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {

@@ -5,7 +5,7 @@ import { type Batch, KeyWalk } from "../../trace/batch.ts";
 import { EnteredView, type TraceView } from "../../trace/trace_view.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { NO_TIMES, sameFrontier } from "../../lattice/minimal.ts";
-import { type Arrangement, byKey, type Flow, type Keying } from "../plan/flow.ts";
+import type { Arrangement, Flow, Keying } from "../plan/flow.ts";
 import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 import { CHUNK } from "../../data/columns/column.ts";
 import type { Format } from "../../trace/layout.ts";
@@ -13,6 +13,7 @@ import { Merger } from "../../trace/merger.ts";
 import { alike } from "../linear/alike.ts";
 import { inColumns } from "../linear/stages.ts";
 import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
+import { byKey } from "../linear/exchange.ts";
 
 class Arrange<K, V, T, W> extends Operator<T> {
   readonly writer: TraceWriter<K, V, T, W>;

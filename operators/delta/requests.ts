@@ -78,7 +78,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   readonly #options: LookupOptions<T>;
   readonly #errors: ErrorSite<T, W>;
   readonly #finder: Finder<K, V, T, X>;
-  readonly #stash: PendingUpdates<D, T, W>;
+  readonly #pending: PendingUpdates<D, T, W>;
   readonly #out: UpdatesBuilder<E, T, Y>;
   // The requests being answered, last first, their least times, and how far the next has got.
   #ready: Updates<D, T, W>[] = [];
@@ -124,7 +124,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
       : (indexed: T, asked: T) =>
         lattice.lessEqual(indexed, asked) && !(strict && lattice.compare(indexed, asked) === 0);
     this.#finder = new Finder(lattice, index.weights, index.layout, sees);
-    this.#stash = new PendingUpdates(lattice);
+    this.#pending = new PendingUpdates(lattice);
     this.#sendAt = lattice.minimum;
     this.#due = this.scope.start;
     const output = this.output = this.addOutput();
@@ -132,12 +132,12 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   }
 
   run(): void {
-    const requests = this.#requests, stash = this.#stash, { lattice } = this.scope;
-    for (let updates = requests.next(); updates; updates = requests.next()) stash.push(updates);
+    const requests = this.#requests, pending = this.#pending, { lattice } = this.scope;
+    for (let updates = requests.next(); updates; updates = requests.next()) pending.push(updates);
     while (this.#index.next() !== undefined);
     const resumed = this.#ready.length > 0;
     if (!this.#round() || (resumed && !this.#round())) this.activate();
-    const held = meetFrontiers(lattice, stash.frontier, this.#working);
+    const held = meetFrontiers(lattice, pending.frontier, this.#working);
     this.output.hold(held);
     this.#compact(meetFrontiers(lattice, requests.frontier, held));
   }
@@ -148,7 +148,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   }
 
   override get rows(): number {
-    return this.#stash.length;
+    return this.#pending.length;
   }
 
   #keyOf(
@@ -196,17 +196,17 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
   }
 
   #takeReady(): boolean {
-    const stash = this.#stash, { frontier } = this.#index, { lattice } = this.scope;
-    if (!stash.hasBefore(frontier)) return false;
-    const least = stash.frontier;
-    let ready = stash.take(frontier);
+    const pending = this.#pending, { frontier } = this.#index, { lattice } = this.scope;
+    if (!pending.hasBefore(frontier)) return false;
+    const least = pending.frontier;
+    let ready = pending.take(frontier);
     if (!lattice.total) {
       // A message is sent at one time, so incomparable requests are answered apart.
       const parts = ready.flatMap((updates) => updates.byTime());
       const limited = this.#question.sortOrder && frontier.length > 0;
       ready = [];
       for (const part of parts) {
-        if (limited && lattice.compare(part.times[0], frontier[0]) > 0) stash.push(part);
+        if (limited && lattice.compare(part.times[0], frontier[0]) > 0) pending.push(part);
         else ready.push(part);
       }
     }

@@ -2,9 +2,10 @@ import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { AHEAD, VALUE } from "../../data/table/key_table.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { byKey, type Flow } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { type Changes, KeyedTable } from "./keyed_table.ts";
+import { byKey } from "../linear/exchange.ts";
 
 /**
  * The value of a key after a `[key, written]` update of weight `weight`; `undefined` means none.

@@ -1,13 +1,9 @@
-import { hashTuples, Tuples } from "../../data/columns/tuples.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import { ownerOf, ownerOfHash } from "../../timely/operators/exchange.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Batch } from "../../trace/batch.ts";
-import { CHUNK, type Column } from "../../data/columns/column.ts";
 import type { Layout } from "../../trace/layout.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import type { Updates } from "../../trace/updates.ts";
-import type { Exchange } from "../../timely/graph/port.ts";
 
 /** What operators take and return: a stream of updates, and how their weights add up. */
 export interface Flow<D, T, W> {
@@ -52,39 +48,4 @@ export function requireWeights<W, M extends keyof Algebra<W>>(
   throw new TypeError(
     `Cannot add operator "${operator}": weights "${weights.name}" have no ${missing}`,
   );
-}
-
-const scratch = /* @__PURE__ */ new Int32Array(2 * CHUNK);
-
-/** Sends each row to the owner of what its `keys` column holds. */
-export function byKey<D, T, W>(
-  updates: Updates<D, T, W>,
-  peers: number,
-): ReturnType<Exchange<Updates<D, T, W>, T>> {
-  updates = updates.packed();
-  const { keys, length } = updates;
-  const owners = length > scratch.length ? new Int32Array(length) : scratch;
-  if (keys instanceof Int32Array) findOwnersOfIntegers(keys, length, peers, owners);
-  else if (keys instanceof Tuples) findOwnersOfTuples(keys, length, peers, owners);
-  else findOwners(keys, length, peers, owners);
-  return updates.partition(peers, owners);
-}
-
-function findOwners(keys: Column, length: number, peers: number, owners: Int32Array): void {
-  for (let i = 0; i < length; i++) owners[i] = ownerOf(keys[i], peers);
-}
-
-// The same loop again, so that it is compiled once, for integers alone.
-function findOwnersOfIntegers(keys: Int32Array, length: number, peers: number, out: Int32Array) {
-  for (let i = 0; i < length; i++) out[i] = ownerOf(keys[i], peers);
-}
-
-function findOwnersOfTuples(keys: Tuples, length: number, peers: number, owners: Int32Array) {
-  hashTuples(keys.columns, 0, length, owners);
-  for (let i = 0; i < length; i++) owners[i] = ownerOfHash(owners[i], peers);
-}
-
-/** Sends everything to worker 0. */
-export function toFirst<C>(data: C): C[] {
-  return [data];
 }

@@ -29,7 +29,7 @@ export class Backlog<T, W> {
   end = 0;
   readonly #format: Format<T, W>;
   // Has the messages while there are so many that they may need adding up.
-  #flood: EarlyConsolidation<T, W> | undefined = undefined;
+  #early: EarlyConsolidation<T, W> | undefined = undefined;
   #next = 0;
   #regrouped: Generator<Range<T, W>, undefined> | undefined = undefined;
 
@@ -40,7 +40,7 @@ export class Backlog<T, W> {
 
   /** How many rows it holds. */
   get size(): number {
-    return this.#flood?.pending.length ?? this.length;
+    return this.#early?.pending.length ?? this.length;
   }
 
   /** Adds a message. */
@@ -50,21 +50,21 @@ export class Backlog<T, W> {
     this.messages.push(this.length > 0 ? rows.packed() : rows);
     this.length += rows.length;
     if (this.length >= CHUNK && typeof rows.keys[0] === "string") flatten(rows);
-    if (this.length <= thresholds.flood) return;
-    const flood = this.#flood ??= new EarlyConsolidation(this.#format);
-    for (const message of this.messages.splice(0)) flood.pending.push(message);
+    if (this.length <= thresholds.waiting) return;
+    const early = this.#early ??= new EarlyConsolidation(this.#format);
+    for (const message of this.messages.splice(0)) early.pending.push(message);
     let left = TOLL * rows.length;
-    flood.stem({ spend: (work) => (left -= work) <= 0 });
+    early.addUp({ spend: (work) => (left -= work) <= 0 });
   }
 
   /** Makes it ready to hand rows out. Returns false if `fuel` made it pause. */
   close(fuel: Fuel): boolean {
-    const flood = this.#flood;
-    if (flood === undefined) return true;
-    if (!flood.stem(fuel)) return false;
-    this.length = flood.pending.length;
-    this.messages = flood.pending.take(NO_TIMES).map((rows) => this.#unboxed(rows));
-    this.#flood = undefined;
+    const early = this.#early;
+    if (early === undefined) return true;
+    if (!early.addUp(fuel)) return false;
+    this.length = early.pending.length;
+    this.messages = early.pending.take(NO_TIMES).map((rows) => this.#unboxed(rows));
+    this.#early = undefined;
     return true;
   }
 
@@ -91,7 +91,7 @@ export class Backlog<T, W> {
   /** Forgets the rows. */
   clear(): void {
     while (this.messages.length > 0) this.messages.pop();
-    this.rows = this.#regrouped = this.#flood = undefined;
+    this.rows = this.#regrouped = this.#early = undefined;
     this.length = this.#next = 0;
     this.start = this.end = 0;
   }

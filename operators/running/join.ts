@@ -24,7 +24,6 @@ import { linksOf, type Stream } from "../../timely/graph/stream.ts";
 import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
 import { repeatsItself } from "../../trace/early_consolidation.ts";
 import type { Updates } from "../../trace/updates.ts";
-import { byKey } from "../plan/flow.ts";
 import { InOrder } from "./in_order.ts";
 import { Source } from "../../timely/inputs/source.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
@@ -35,6 +34,7 @@ import { JoinTable } from "./join_table.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { alike } from "../linear/alike.ts";
 import { entryOf } from "../../timely/graph/operator.ts";
+import { byKey } from "../linear/exchange.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
 

@@ -373,7 +373,7 @@ Deno.test("repeated rows that wait for a lagging input are added up, also in sma
     a.advanceTo(1);
     for (let n = 0; n < 1_100_000; n++) a.insert([n % 2, n % 4]);
     a.advanceTo(2);
-    // With a budget, the other side catches up while the rows are out of their stash.
+    // With a budget, the other side catches up while the rows are being added up.
     for (let i = 0; i < 400; i++) worker.step();
     if (!budget) assert.deepEqual([contents(view), rowsIn(worker, "join")], [[], 1 + 4]);
     worker.commit();

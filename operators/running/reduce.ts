@@ -16,11 +16,11 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import { CHUNK, type Column, newColumn, resized, touch } from "../../data/columns/column.ts";
 import { History } from "../../trace/history.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { byKey } from "../plan/flow.ts";
 import { Backlog } from "./backlog.ts";
 import { InOrder } from "./in_order.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import type { Reduction, Weighted } from "../arranged/reduction.ts";
+import { byKey } from "../linear/exchange.ts";
 
 const INPUT = VALUE, LENGTH = VALUE + 1, SORTED = VALUE + 2, OUTPUT = VALUE + 3, SENT = VALUE + 4;
 const NO_LIST: unknown[] = /* @__PURE__ */ newColumn(0);

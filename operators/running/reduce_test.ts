@@ -93,7 +93,7 @@ Deno.test("a reduction reads the shared index of its input if a later operator w
 });
 
 Deno.test("a flood of repeated rows under one key is added up as it comes", () => {
-  using _ = lower({ flood: 500, chunk: 100 });
+  using _ = lower({ waiting: 500, chunk: 100 });
   let most = 0;
   using query = new Query((a) => {
     const flood = a.flatMap(() => Array.from({ length: 1000 }, (_, i) => [0, i % 3]));

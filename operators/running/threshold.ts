@@ -1,7 +1,7 @@
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { summedByKey } from "./combine.ts";
+import { summedByKey } from "../linear/exchange.ts";
 import type { Flow } from "../plan/flow.ts";
 import { Totals } from "./totals.ts";
 import { ErrorSite, isNegative } from "../errors/site.ts";

@@ -41,7 +41,7 @@ const VISIT: never[] = [];
 // One input, and those of its messages that had to wait.
 class Lane<D, T, W> {
   pending: PendingUpdates<D, T, W> | undefined = undefined;
-  flood: EarlyConsolidation<T, W> | undefined = undefined;
+  early: EarlyConsolidation<T, W> | undefined = undefined;
   // Taken from the pending, earliest first, and from `next` on yet to be absorbed.
   ready: readonly Updates<D, T, W>[] = NO_TIMES;
   next = 0;
@@ -53,7 +53,7 @@ class Lane<D, T, W> {
   ) {}
 
   get isEmpty(): boolean {
-    return this.next === this.ready.length && !this.pending?.length && !this.flood?.frontier.length;
+    return this.next === this.ready.length && !this.pending?.length && !this.early?.frontier.length;
   }
 }
 
@@ -122,9 +122,9 @@ export class TimeOrder<D, T, W> {
     if (this.#isOpen) return [this.#open];
     let least: Minimal<T> = NO_TIMES;
     for (let i = 0; i < this.#lanes.length && this.#backlog; i++) {
-      const { pending, flood } = this.#lanes[i];
+      const { pending, early } = this.#lanes[i];
       least = meetFrontiers(this.#lattice, least, pending?.frontier ?? NO_TIMES);
-      least = meetFrontiers(this.#lattice, least, flood?.frontier ?? NO_TIMES);
+      least = meetFrontiers(this.#lattice, least, early?.frontier ?? NO_TIMES);
     }
     return least;
   }
@@ -164,7 +164,7 @@ export class TimeOrder<D, T, W> {
   release(): void {
     // A callback may have ended the dataflow in the middle of a run, which still writes to `ready`.
     for (const lane of this.#lanes) {
-      [lane.pending, lane.flood, lane.ready, lane.next] = [undefined, undefined, [], 0];
+      [lane.pending, lane.early, lane.ready, lane.next] = [undefined, undefined, [], 0];
     }
     this.#builder?.clear();
   }
@@ -213,7 +213,7 @@ export class TimeOrder<D, T, W> {
       lattice = this.#lattice,
       pending = lane.pending ??= new PendingUpdates(lattice);
     if (weights) {
-      lane.flood ??= new EarlyConsolidation({ lattice, weights, layout: hashed }, pending);
+      lane.early ??= new EarlyConsolidation({ lattice, weights, layout: hashed }, pending);
     }
     for (let updates = port.next(); updates; updates = port.next()) pending.push(updates);
     this.#backlog = true;
@@ -221,7 +221,7 @@ export class TimeOrder<D, T, W> {
 
   // Absorbs the messages that have waited and are now due. Returns false if it paused.
   #catchUp(frontier: Minimal<T>): boolean {
-    if (!this.#stem(true)) return false;
+    if (!this.#addUp(true)) return false;
     for (let lane; (lane = this.#first() ?? this.#refill(frontier));) {
       const updates = lane.ready[lane.next], time = updates.times[0];
       if (this.#isOpen && this.#lattice.compare(this.#open, time) !== 0 && !this.#finish()) {
@@ -233,14 +233,14 @@ export class TimeOrder<D, T, W> {
       if (this.#budget.spend(updates.length)) return false;
     }
     this.#backlog = !this.#lanes.every((lane) => lane.isEmpty);
-    return this.#stem(false);
+    return this.#addUp(false);
   }
 
   // Adds up rows that go on waiting or, if it is only to `resume`, ends such work that had paused.
-  #stem(resume: boolean): boolean {
-    for (const { flood } of this.#lanes) {
-      const isDue = flood !== undefined && (!resume || flood.frontier.length > 0);
-      if (isDue && !flood.stem(this.#budget)) return false;
+  #addUp(resume: boolean): boolean {
+    for (const { early } of this.#lanes) {
+      const isDue = early !== undefined && (!resume || early.frontier.length > 0);
+      if (isDue && !early.addUp(this.#budget)) return false;
     }
     return true;
   }

@@ -13,10 +13,11 @@ import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { type Bag, Place } from "../aggregates/bag.ts";
 import type { Sorting } from "../aggregates/order.ts";
 import { Ranking, Window } from "../aggregates/window.ts";
-import { byKey, type Flow } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { Rows } from "./rows.ts";
 import { boxedBy } from "./stages.ts";
+import { byKey } from "../linear/exchange.ts";
 
 type Row = readonly unknown[];
 

@@ -12,7 +12,7 @@ import { KEY, KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { ErrorSite } from "../errors/site.ts";
-import { type Flow, toFirst } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
 import { Totals } from "../running/totals.ts";
 import { type Feed, MergingFeed } from "./feeds.ts";
 import { KeyIndex } from "./key_index.ts";
@@ -20,6 +20,7 @@ import { failFor, Listeners } from "./listeners.ts";
 import { Copies, SortedCopy } from "./sorted_copy.ts";
 import { StatusTracker } from "./status.ts";
 import { Table } from "./table.ts";
+import { toFirst } from "../linear/exchange.ts";
 
 const CHANGE = VALUE, AFTER = VALUE + 1;
 

@@ -10,7 +10,7 @@ import { natural } from "../../lattice/natural.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { isPair, type Updates } from "../../trace/updates.ts";
-import { type Flow, toFirst } from "../plan/flow.ts";
+import type { Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import {
   failFor,
@@ -32,6 +32,7 @@ import { ErrorSite } from "../errors/site.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import { requireOptions as requireKnown } from "../../data/options.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
+import { toFirst } from "../linear/exchange.ts";
 
 /** Settings of an {@linkcode OrderedView}. */
 export interface OrderedViewOptions<D> extends OrderOptions<D>, WindowBounds {

@@ -18,13 +18,14 @@ import {
   type ErrorRecord,
   ErrorSet,
 } from "../../operators/errors/log.ts";
-import { type Flow, toFirst } from "../../operators/plan/flow.ts";
+import type { Flow } from "../../operators/plan/flow.ts";
 import { InOrder } from "../../operators/running/in_order.ts";
 import type { Feed } from "../../operators/views/feeds.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { idIn } from "../optimise/parameters.ts";
 import type { Cell } from "../types/type.ts";
 import type { Cells } from "./result.ts";
+import { toFirst } from "../../operators/linear/exchange.ts";
 
 const EVERYONE = "";
 const UNRANKED = /* @__PURE__ */ new Place<Cell[]>(0);

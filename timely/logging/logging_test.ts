@@ -125,7 +125,7 @@ Deno.test("a log is buffered, and each step flushes it with the time even if it 
   using worker = new Worker({ clock: { now: () => now, after: () => () => {} } });
   const registry = LogRegistry.of(worker), stream: LogStream<string> = { name: "app" };
   const calls: unknown[] = [];
-  using logger = registry.insert(
+  using _logger = registry.insert(
     stream,
     (events, time) => calls.push([events.length, events[0], time]),
   );

@@ -49,12 +49,12 @@ export function reclock<C, K, T>(stream: Stream<C, T>, clock: Stream<K, T>): Str
   const { lattice } = stream.scope;
   return binary<C, K, C, T>(stream, clock, "reclock", (input, ticks, output, builder) => {
     const notificator = builder.notificator();
-    const stash = new TimeQueue<T, { time: T; data: C }>(lattice);
+    const pending = new TimeQueue<T, { time: T; data: C }>(lattice);
     return () => {
-      input.forEach(({ time }, data) => stash.insert({ time, data }));
+      input.forEach(({ time }, data) => pending.insert({ time, data }));
       ticks.forEach((capability) => notificator.notifyAt(capability));
       notificator.forEach((tick) => {
-        const due = stash.extract((time) => lattice.lessEqual(time, tick.time), tick.time);
+        const due = pending.extract((time) => lattice.lessEqual(time, tick.time), tick.time);
         for (const { data } of due) output.send(tick, data);
       });
     };

@@ -1,11 +1,52 @@
-import { Tuples } from "../../data/columns/tuples.ts";
+/**
+ * How updates are shared out between workers.
+ *
+ * @module
+ */
+
+import { hashTuples, Tuples } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { equals, hash } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
-import { type Column, newColumn } from "../../data/columns/column.ts";
+import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
 import { Updates } from "../../trace/updates.ts";
-import { byKey } from "../plan/flow.ts";
 import type { Exchange } from "../../timely/graph/port.ts";
+import { ownerOf, ownerOfHash } from "../../timely/operators/exchange.ts";
+
+const scratch = /* @__PURE__ */ new Int32Array(2 * CHUNK);
+
+/** Sends each row to the owner of what its `keys` column holds. */
+export function byKey<D, T, W>(
+  updates: Updates<D, T, W>,
+  peers: number,
+): ReturnType<Exchange<Updates<D, T, W>, T>> {
+  updates = updates.packed();
+  const { keys, length } = updates;
+  const owners = length > scratch.length ? new Int32Array(length) : scratch;
+  if (keys instanceof Int32Array) findOwnersOfIntegers(keys, length, peers, owners);
+  else if (keys instanceof Tuples) findOwnersOfTuples(keys, length, peers, owners);
+  else findOwners(keys, length, peers, owners);
+  return updates.partition(peers, owners);
+}
+
+function findOwners(keys: Column, length: number, peers: number, owners: Int32Array): void {
+  for (let i = 0; i < length; i++) owners[i] = ownerOf(keys[i], peers);
+}
+
+// The same loop again, so that it is compiled once, for integers alone.
+function findOwnersOfIntegers(keys: Int32Array, length: number, peers: number, out: Int32Array) {
+  for (let i = 0; i < length; i++) out[i] = ownerOf(keys[i], peers);
+}
+
+function findOwnersOfTuples(keys: Tuples, length: number, peers: number, owners: Int32Array) {
+  hashTuples(keys.columns, 0, length, owners);
+  for (let i = 0; i < length; i++) owners[i] = ownerOfHash(owners[i], peers);
+}
+
+/** Sends everything to worker 0. */
+export function toFirst<C>(data: C): C[] {
+  return [data];
+}
 
 // Adding up stops at one distinct record in this many rows, and rests for this many messages.
 const REPEATS = 4, REST = 16;
