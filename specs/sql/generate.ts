@@ -46,7 +46,9 @@ export class Generator extends Expressions {
       this.#relations = { ...this.#relations, [name]: columnsOf(types) };
       return `WITH ${name} AS (${query}) `;
     }
-    const base = this.query(["int", "int"], outer, 0), all = random.chance(0.4);
+    // Paths multiply, and the query may join them many times, so there are few to start with.
+    const all = random.chance(0.4), few = all ? " ORDER BY 2 DESC NULLS LAST, 1 LIMIT 2" : "";
+    const base = this.query(["int", "int"], outer, 0) + few;
     const table = random.pick(["e", "e", "q", "totals"]);
     const own = ["w.c0", "w.c1", "t.a", "t.b"].map((sql) => ({ sql, type: "int" as const }));
     const join = `${random.pick(["JOIN", "JOIN", "LEFT JOIN"])} ${table} t ON t.a = w.c0`;
@@ -54,7 +56,7 @@ export class Generator extends Expressions {
     const test = this.maybe(0.4, () => ` AND ${this.test({ own, outer }, depth)}`);
     this.#relations = { [name]: columnsOf(["int", "int"]), ...random.chance(0.5) && TABLES };
     return `WITH RECURSIVE ${name} AS ((${base}) UNION${all ? " ALL" : ""} SELECT t.b, ${second} ` +
-      `FROM ${name} w ${join} WHERE ${all ? "w.c1 BETWEEN 0 AND 2" : "true"}${test}) `;
+      `FROM ${name} w ${join} WHERE ${all ? "w.c1 BETWEEN 1 AND 2" : "true"}${test}) `;
   }
 
   protected query(types: readonly Type[], outer: readonly Value[], depth: number): string {
