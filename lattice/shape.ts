@@ -4,7 +4,7 @@
  * @module
  */
 import type { Lattice } from "./lattice.ts";
-import { show } from "../data/values/show.ts";
+import { messageOf, show } from "../data/values/show.ts";
 
 /** A deep copy of arrays, plain objects, maps, sets, dates and typed arrays. Anything else is shared. */
 export function detach<T>(value: T, finish: (copy: object) => object = (copy) => copy): T {
@@ -35,9 +35,7 @@ export function under<R>(key: string | number, read: () => R): R {
   try {
     return read();
   } catch (cause) {
-    const error = cause instanceof PathError
-      ? cause
-      : new PathError(cause instanceof Error ? cause.message : String(cause), { cause });
+    const error = cause instanceof PathError ? cause : new PathError(messageOf(cause), { cause });
     error.path = (/^[a-z]\w{0,40}$/i.test(`${key}`) ? `.${key}` : `[${show(key)}]`) + error.path;
     throw error;
   }

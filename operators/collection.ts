@@ -11,7 +11,6 @@ import { FlowNode, IndexNode, type WeightedSpec } from "./plan/flow_node.ts";
 import { implicit, PlanNode } from "./plan/node.ts";
 import type { ImportOptions } from "./arranged/import.ts";
 import * as joins from "./plan/joins.ts";
-import type { Joined, JoinKind, Match } from "./plan/joins.ts";
 import * as linear from "./linear/linear.ts";
 import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts";
 import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
@@ -220,21 +219,21 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** Like `join`, and `[key, [a, null]]` for each `[key, a]` that has no match. */
   leftJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
-  ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "left">], T, W> {
+  ): Collection<[KeyOf<D>, joins.Joined<ValueOf<D>, ValueOf<E>, "left">], T, W> {
     return wrap(joins.outerJoin(this.#match("leftJoin", other), "left"));
   }
 
   /** Like `join`, and `[key, [null, b]]` for each `[key, b]` in `other` that has no match. */
   rightJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
-  ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "right">], T, W> {
+  ): Collection<[KeyOf<D>, joins.Joined<ValueOf<D>, ValueOf<E>, "right">], T, W> {
     return wrap(joins.outerJoin(this.#match("rightJoin", other), "right"));
   }
 
   /** Like `join`, with the records of both sides that have no match. */
   fullJoin<E extends PairLike<D>>(
     other: Collection<E, T, W>,
-  ): Collection<[KeyOf<D>, Joined<ValueOf<D>, ValueOf<E>, "full">], T, W> {
+  ): Collection<[KeyOf<D>, joins.Joined<ValueOf<D>, ValueOf<E>, "full">], T, W> {
     return wrap(joins.outerJoin(this.#match("fullJoin", other), "full"));
   }
 
@@ -249,14 +248,14 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   joinOn<
     E,
     const S extends Key<Frozen<D>>,
-    J extends JoinKind = "inner",
+    J extends joins.JoinKind = "inner",
     const O extends Key<Frozen<E>> = Key<Frozen<E>>,
   >(
     other: Collection<E, T, W>,
     key: S,
     otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
     kind: J = "inner" as J,
-  ): Collection<[Selected<D, S>, Joined<D, E, J>], T, W> {
+  ): Collection<[Selected<D, S>, joins.Joined<D, E, J>], T, W> {
     return wrap(joins.outerJoin(this.#matchOn("joinOn", other, key, otherKey), kind));
   }
 
@@ -453,16 +452,11 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     return nodeOf(other, name, this.scope);
   }
 
-  #match<E, X>(name: string, other: Collection<E, T, X>, keying?: Keying): Match<T, W, X> {
+  #match<E, X>(name: string, other: Collection<E, T, X>, keying?: Keying): joins.Match<T, W, X> {
     return { name, left: this.#node, right: this.#peer(other, name), keying };
   }
 
-  #matchOn<E>(
-    name: string,
-    other: Collection<E, T, W>,
-    key: unknown,
-    otherKey: unknown,
-  ): Match<T, W> {
+  #matchOn<E>(name: string, other: Collection<E, T, W>, key: unknown, otherKey: unknown) {
     const right = this.#peer(other, name).keyBy(otherKey);
     return { name, left: this.#node.keyBy(key), right, strict: true };
   }
@@ -495,18 +489,16 @@ export function nodeOf<D, T, W>(
   scope?: Scope<T>,
 ): FlowNode<D, T, W> {
   if (!(collection instanceof Collection)) {
-    const given = Object(collection);
-    const cure = "collection" in given
-      ? `pass its \`collection\`${"rows" in given ? " or its `rows`" : ""}`
-      : "asCollection" in given
-      ? "call `asCollection()`"
-      : undefined;
-    throw new TypeError(
-      `Cannot connect "${name}": it was given ${show(collection)}, which is not a collection${
-        cure ? ` (${cure})` : ""
-      }`,
-    );
+    const cause = `it was given ${show(collection)}, which is not a collection`;
+    throw new TypeError(`Cannot connect "${name}": ${cause}${cureFor(Object(collection))}`);
   }
   if (scope) requireScope(scope, collection.scope, name);
   return unwrap(collection);
+}
+
+function cureFor(given: object): string {
+  if ("collection" in given) {
+    return ` (pass its \`collection\`${"rows" in given ? " or its `rows`" : ""})`;
+  }
+  return "asCollection" in given ? " (call `asCollection()`)" : "";
 }

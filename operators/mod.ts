@@ -24,7 +24,12 @@ export {
   leaveDynamic,
 } from "./loops/dynamic.ts";
 
-export * from "./delta/mod.ts";
+// Delta queries.
+export { CollectionIndex, extend, type PrefixExtender } from "./delta/extend.ts";
+export { atTimes, halfJoin, type Timed, withTimes } from "./delta/half_join.ts";
+export { type Counted, lookupMap, propose, proposeDistinct, validate } from "./delta/lookup.ts";
+export { alt, type AltNeu, altNeuScope, differentiate, integrate, neu } from "./delta/moments.ts";
+export type { LookupOptions } from "./delta/requests.ts";
 
 // For operators of your own.
 export type { Arrangement, Flow } from "./plan/flow.ts";

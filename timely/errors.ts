@@ -1,4 +1,4 @@
-import { show } from "../data/values/show.ts";
+import { messageOf, show } from "../data/values/show.ts";
 
 /** A failure on a row, or of a whole dataflow. It names the operator, and its `cause` is what was thrown. */
 export class DataflowError extends Error {
@@ -10,12 +10,8 @@ export class DataflowError extends Error {
 
   /** Describes `cause`, thrown in the operator called `operator`, on a row if one is given. */
   constructor(readonly operator: string, where: string, cause: unknown, on?: [row: unknown]) {
-    super(
-      `Cannot run operator "${operator}" in ${where}: ${
-        cause instanceof Error ? cause.message : String(cause)
-      }${on ? ` (on ${show(on[0])})` : ""}`,
-      { cause },
-    );
+    const row = on ? ` (on ${show(on[0])})` : "";
+    super(`Cannot run operator "${operator}" in ${where}: ${messageOf(cause)}${row}`, { cause });
     if (on) this.row = on[0];
   }
 }

@@ -67,3 +67,8 @@ function* list<T>(
 export function mismatch(value: unknown, name: string, expected: string): RangeError {
   return new RangeError(`Cannot use ${show(value)} as ${name}: expected ${expected}`);
 }
+
+/** The text of something thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Worker } from "../../mod.ts";
-import { captureEvents, extract, replayEvents } from "./mod.ts";
+import { captureEvents, extract, replayEvents } from "../mod.ts";
 
 const send = (time, ...data) => ({ kind: "messages", time, data });
 const move = (...changes) => ({ kind: "progress", changes });

@@ -4,7 +4,7 @@ import { bigIntegers, compare, natural, product } from "../../lattice/mod.ts";
 import { Input, Worker } from "../../mod.ts";
 import { Updates } from "../../trace/updates.ts";
 import { settle, stated, updatesOf } from "./_testing.ts";
-import { capture, decodeCapture, encodeCapture, Reassembler, replay } from "./mod.ts";
+import { capture, decodeCapture, encodeCapture, Reassembler, replay } from "../mod.ts";
 
 const pairs = product(natural, natural);
 const sorted = (items) => [...items].sort(compare);

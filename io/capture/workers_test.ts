@@ -4,7 +4,7 @@ import { compare } from "../../lattice/mod.ts";
 import { Input, KeyedInput } from "../../mod.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { decoded, encoded, settle, stated, updatesOf } from "./_testing.ts";
-import * as io from "./mod.ts";
+import * as io from "../mod.ts";
 import { Group } from "../../timely/group/group.ts";
 
 /** Steps a group, letting its streams deliver in between, until its dataflows finish. */

@@ -1,9 +1,9 @@
 import { show } from "../../data/values/mod.ts";
-import { messageOf } from "../../timely/group/transport.ts";
 import type { Worker } from "../../timely/worker.ts";
 import { Pool, type ThreadOptions } from "../threads/pool.ts";
 import { threadsModule } from "../threads/thread.ts";
 import { type ClusterOptions, Mesh } from "./mesh.ts";
+import { messageOf } from "../../data/values/show.ts";
 
 /**
  * The default export of a module that `execute` runs. Every worker must build the same dataflows in

@@ -8,7 +8,6 @@
  *
  * @module
  */
-import { messageOf } from "../../timely/group/transport.ts";
 import { ByteWriter } from "../codec/writer.ts";
 import { type Fault, MAX_CAUSE } from "../threads/alarm.ts";
 import { Backlog } from "../threads/backlog.ts";
@@ -17,6 +16,7 @@ import { Ring } from "../threads/ring.ts";
 import * as frames from "./frames.ts";
 import { type Frame, FrameReader, writeHeader } from "./frames.ts";
 import { type Socket, writeAll } from "./handshake.ts";
+import { messageOf } from "../../data/values/show.ts";
 
 const WINDOW = 1 << 20;
 // Signs of life in each timeout.

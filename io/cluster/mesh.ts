@@ -5,7 +5,6 @@
  * @module
  */
 import { equals, show } from "../../data/values/mod.ts";
-import { messageOf } from "../../timely/group/transport.ts";
 import type { Fault } from "../threads/alarm.ts";
 import type { Pool } from "../threads/pool.ts";
 import { type Address, isLoopback, parseAddress } from "./addresses.ts";
@@ -19,6 +18,7 @@ import {
 } from "./handshake.ts";
 import { Link } from "./link.ts";
 import { listenAt, outwardAddresses, pause, type TlsOptions } from "./listener.ts";
+import { messageOf } from "../../data/values/show.ts";
 
 /** How a process finds and admits the others. All but `process`, `listen` and `tls` must agree. */
 export interface ClusterOptions {

@@ -8,16 +8,16 @@ import { damaged } from "../codec/_fuzz.ts";
 import { DecodeError } from "../codec/reader.ts";
 import { ByteWriter } from "../codec/writer.ts";
 import {
-  Bounds,
   columns as c,
   ColumnTrie,
   decodeRecorded,
   decodeTrie,
   encodeRecorded,
   encodeTrie,
-  ListColumn,
   writeTrie,
-} from "./mod.ts";
+} from "../mod.ts";
+import { Bounds } from "./bounds.ts";
+import { ListColumn } from "./compound.ts";
 
 const seeded = (numRuns) => ({ seed: 7, numRuns });
 const layoutOf = (key, value = c.unit) => ({ key, value, time: c.u64, weight: c.i64 });

@@ -11,7 +11,7 @@ import {
 } from "../../operators/mod.ts";
 import { Group } from "../../timely/group/group.ts";
 import { Updates } from "../../trace/updates.ts";
-import * as io from "./mod.ts";
+import * as io from "../mod.ts";
 
 const c = io.columns;
 const layoutAt = (time) => ({ key: c.u32, value: c.u32, time, weight: c.i64 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Input, Worker } from "../../mod.ts";
-import { serveDiagnostics } from "./mod.ts";
+import { serveDiagnostics } from "../mod.ts";
 
 const pause = () => new Promise((resolve) => setTimeout(resolve, 10));
 

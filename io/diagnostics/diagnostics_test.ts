@@ -18,7 +18,7 @@ import {
   logTrace,
   Monitor,
   serveDiagnostics,
-} from "./mod.ts";
+} from "../mod.ts";
 
 function ledger() {
   const totals = { batches: 0, rows: 0, batcher: 0, share: 0 }, merges = { begun: 0, ended: 0 };
@@ -201,5 +201,5 @@ Deno.test("the server is on loopback, and refuses other host names and origins",
     () => serveDiagnostics(other, { port: Number(port) }),
     /Cannot serve diagnostics on 127.0.0.1:\d+/,
   );
-  assert.equal(other.log, undefined);
+  assert.equal(schedulerOf(other).log, undefined);
 });

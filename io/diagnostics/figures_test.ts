@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { count, describeDataflow, explain, Input, median, Worker } from "../../mod.ts";
 import { Database } from "../../sql/mod.ts";
-import { Monitor } from "./mod.ts";
+import { Monitor } from "../mod.ts";
 
 function watch(subject) {
   const monitor = new Monitor(subject), view = monitor.query((rows) => rows.view());

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { Input, Worker } from "../../mod.ts";
 import { browserTest } from "../../specs/browser.ts";
 import { hops } from "./_example.ts";
-import { serveDiagnostics } from "./mod.ts";
 import { readFileSync } from "node:fs";
+import { serveDiagnostics } from "../mod.ts";
 
 browserTest(
   "the page draws the graph, follows changes and names what holds a frontier",

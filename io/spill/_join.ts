@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import process from "node:process";
 import { Input, Worker } from "../../mod.ts";
-import { spillToDisk } from "./mod.ts";
+import { spillToDisk } from "./file_store.ts";
 
 const ORDERS = 1_000_000, CUSTOMERS = 200_000, [memory] = process.argv.slice(2).map(Number);
 

@@ -1,9 +1,10 @@
 import type { Worker as Thread } from "node:worker_threads";
-import { messageOf, PeerError } from "../../timely/group/transport.ts";
+import { PeerError } from "../../timely/group/transport.ts";
 import type { WorkerOptions } from "../../timely/worker.ts";
 import { Alarm, type Fault } from "./alarm.ts";
 import { Bell, type RingMemory, ringMemory } from "./ring.ts";
 import { type Report, type Start, threadsModule, threadUrl } from "./thread.ts";
+import { messageOf } from "../../data/values/show.ts";
 
 /** How the workers of one process run. */
 export interface ThreadOptions {
@@ -17,7 +18,7 @@ export interface ThreadOptions {
    * The settings of each worker. Those that cannot be copied to a thread, `spill` and `clock`, go
    * in an export `workerOptions` of the program's module, which takes precedence.
    */
-  readonly worker?: Omit<WorkerOptions, "transport" | "spill" | "clock">;
+  readonly worker?: Omit<WorkerOptions, "spill" | "clock">;
   /** The bytes that may wait for a slow peer before operators pause; by default 4 MiB. */
   readonly backlog?: number;
   /** A directory. With one, a longer backlog goes to a file there, and operators do not pause. */

@@ -1,13 +1,14 @@
 /** What runs on each thread. Loading it does nothing; the thread's first lines call `serve`. */
 import type * as Threads from "node:worker_threads";
 import { finish } from "../../timely/group/finish.ts";
-import { messageOf, PeerError } from "../../timely/group/transport.ts";
+import { PeerError } from "../../timely/group/transport.ts";
 import { type PeerOptions, Worker, type WorkerOptions } from "../../timely/worker.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import { releaseFiles } from "../journal/file.ts";
 import { host } from "../journal/platform.ts";
 import type { Fault } from "./alarm.ts";
 import { RingTransport, type Wiring } from "./transport.ts";
+import { messageOf } from "../../data/values/show.ts";
 
 /** The first and only message to a thread. */
 export interface Start {

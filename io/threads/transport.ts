@@ -5,12 +5,13 @@
  *
  * @module
  */
-import { type Letter, messageOf, type Transport } from "../../timely/group/transport.ts";
+import type { Letter, Transport } from "../../timely/group/transport.ts";
 import { ByteWriter } from "../codec/writer.ts";
 import { Alarm, type Fault } from "./alarm.ts";
 import { Backlog } from "./backlog.ts";
 import { LetterReader, writeLetter } from "./letters.ts";
 import { Bell, Ring, type RingMemory } from "./ring.ts";
+import { messageOf } from "../../data/values/show.ts";
 
 /** The shared memory of one worker, and its place in its group. */
 export interface Wiring {

@@ -60,6 +60,14 @@ export function writeMapped<K, A, B, D, T, W>(
   };
 }
 
+/** @internal What matches, besides equal keys. */
+interface MatchOptions<Y> {
+  /** If set, the right side also has the value `undefined` at this weight, for every key and time. */
+  readonly everywhere?: Y;
+  /** Set if a key that `hasNull` matches nothing else. */
+  readonly strict?: boolean;
+}
+
 type AnyBatch<K, T> = Batch<K, unknown, T, unknown>;
 type AnyHistory<T> = History<unknown, T, unknown>;
 
@@ -122,8 +130,7 @@ class Join<K, D, T, W> extends Operator<T> {
     product: Multiplication<unknown, unknown, W>,
     write: MatchWriter<K, unknown, unknown, D, T, W>,
     name: string,
-    readonly everywhere: unknown,
-    readonly strict: boolean,
+    readonly options: MatchOptions<unknown>,
   ) {
     super(left.stream.scope, name, true);
     this.passive = true;
@@ -163,30 +170,18 @@ class Join<K, D, T, W> extends Operator<T> {
 
   #accept(own: Side<K, T>, other: Side<K, T>): void {
     const { input } = own, isLeft = own === this.#left;
-    const padded = isLeft && this.everywhere !== undefined;
+    const padded = isLeft && this.options.everywhere !== undefined;
     for (let batch = input.next(); batch; batch = input.next()) {
       const { time } = input;
       const others = other.acknowledged ? other.reader!.batchesThrough(other.acknowledged) : [];
       let length = 0;
       for (let i = 0; i < others.length; i++) length += others[i].length;
       // Walk whichever side is far shorter, so that the cost follows it.
-      if (length * 4 < batch.length && !padded) {
-        for (const short of others) {
-          this.#tasks.push({
-            walk: new KeyWalk(short),
-            walksLeft: !isLeft,
-            others: [batch],
-            time,
-            padded,
-          });
-        }
-      } else {this.#tasks.push({
-          walk: new KeyWalk(batch),
-          walksLeft: isLeft,
-          others,
-          time,
-          padded,
-        });}
+      const turned = length * 4 < batch.length && !padded, walksLeft = isLeft !== turned;
+      for (const walked of turned ? others : [batch]) {
+        const walk = new KeyWalk(walked);
+        this.#tasks.push({ walk, walksLeft, others: turned ? [batch] : others, time, padded });
+      }
       own.acknowledged = batch.upper;
       own.reader?.setPhysicalCompaction(batch.upper);
     }
@@ -214,8 +209,8 @@ class Join<K, D, T, W> extends Operator<T> {
       const index = this.#next++, key = this.#orders.align(group.keys[index]) as K;
       let work = 1;
       lookup.load(index, far, time);
-      if (this.strict && hasNull(key)) far.clear();
-      if (padded) far.push(undefined, time, this.everywhere);
+      if (this.options.strict && hasNull(key)) far.clear();
+      if (padded) far.push(undefined, time, this.options.everywhere);
       if (mayCancel(far)) far.consolidate();
       if (far.length > 0) {
         near.clear();
@@ -326,29 +321,18 @@ function mayCancel<T>({ length, weights }: AnyHistory<T>): boolean {
   return false;
 }
 
-/**
- * Each pair of updates with equal keys, once, at the join of their times. With `everywhere`, the
- * right side also has, for every key and from the start, the value `undefined` at that weight. If it
- * is `strict`, a key that `hasNull` matches nothing else.
- */
+/** Each pair of updates with equal keys, once, at the join of their times. */
 export function joinTraces<K, A, B, D, T, X, Y, W>(
   left: Arrangement<K, A, T, X>,
   right: Arrangement<K, B, T, Y>,
   product: Multiplication<X, Y, W>,
   write: MatchWriter<K, A, B, D, T, W>,
   name = "join",
-  { everywhere, strict = false }: { readonly everywhere?: Y; readonly strict?: boolean } = {},
+  options: MatchOptions<Y> = {},
 ): Flow<D, T, W> {
   requireScope(left.stream.scope, right.stream.scope, name);
-  type Erased = Arrangement<K, unknown, T, unknown>;
-  const { output } = new Join(
-    left as Erased,
-    right as Erased,
-    product,
-    write as MatchWriter<K, unknown, unknown, D, T, W>,
-    name,
-    everywhere,
-    strict,
-  );
+  const erased = write as MatchWriter<K, unknown, unknown, D, T, W>;
+  const [a, b] = [left, right] as Arrangement<K, unknown, T, unknown>[];
+  const { output } = new Join<K, D, T, W>(a, b, product, erased, name, options);
   return { stream: output.stream, weights: product.weights, settled: true };
 }

@@ -4,6 +4,7 @@ import { Worker } from "../../mod.ts";
 import { once, Query } from "../../specs/query.ts";
 import { UnorderedCollectionInput } from "../inputs/unordered.ts";
 import { at, atOrBefore, check } from "../_histories.ts";
+import { altNeu } from "./moments.ts";
 import {
   alt,
   altNeuScope,
@@ -19,8 +20,7 @@ import {
   proposeDistinct,
   validate,
   withTimes,
-} from "./mod.ts";
-import { altNeu } from "./moments.ts";
+} from "../mod.ts";
 
 const from = (edge) => edge[0], to = (edge) => edge[1];
 const flip = (edges) => edges.map(([a, b]) => [b, a]);

@@ -59,12 +59,16 @@ Deno.test("the error of a group that goes on failing has its present cause", () 
   assert.throws(() => query.insert([["key", 2]]), /bad 2/);
 });
 
-Deno.test("a view that is disposed of throws no error", () => {
+Deno.test("a view that is disposed of neither throws an error nor keeps one", () => {
   using query = checked();
+  const operator = query.worker.dataflows[0].operators.at(-1);
   query.left.insert("bad");
   query.view.dispose();
   query.worker.commit();
-  assert.equal(query.worker.time, 1);
+  const { runs } = operator;
+  query.left.insert("bad too");
+  query.worker.commit();
+  assert.equal(operator.runs, runs);
 });
 
 Deno.test("a large load that a transaction takes back leaves no error", () => {

@@ -64,12 +64,7 @@ export function map<D, E, T, W>(
   name = "map",
 ): Flow<E, T, W> {
   const apply = pure(flow.stream.scope.dataflow, name, logic);
-  return attempting(
-    flow,
-    name,
-    apply,
-    (updates, attempts) => attempts.kept(updates.map(attempts.on(updates))),
-  );
+  return attempting(flow, name, apply, (rows, tries) => tries.kept(rows.map(tries.on(rows))));
 }
 
 /** Keeps the records that pass `test`. */
@@ -82,12 +77,7 @@ export function filter<D, T, W>(flow: Flow<D, T, W>, test: (record: D) => unknow
       "The callback returned a promise (await the value first, and store it in the row)",
     );
   };
-  return attempting(
-    flow,
-    "filter",
-    verdict,
-    (updates, attempts) => updates.filter(attempts.on(updates)),
-  );
+  return attempting(flow, "filter", verdict, (rows, tries) => rows.filter(tries.on(rows)));
 }
 
 /** Replaces each record with all of `logic(record)`. */

@@ -118,12 +118,8 @@ export class Contents<D, T, W> extends Totals<D, T, W> {
     this.tracker.dispose();
     for (const feed of this.#feeds) feed.clear?.();
     this.#feeds.clear();
-    this.#fed =
-      this.#sorted =
-      this.#byKey =
-      this.#table =
-      this.#held =
-        undefined;
+    this.#fed = this.#sorted = this.#byKey = undefined;
+    this.#table = this.#held = undefined;
   }
 
   /** Visits each record's total. */
@@ -207,11 +203,8 @@ export class Contents<D, T, W> extends Totals<D, T, W> {
   // Passes on the changes that were held back. Returns false if it paused.
   #letGo(held: KeyTable<D, W>): boolean {
     for (let last = held.size - 1; last >= 0; last--) {
-      this.#pass(
-        held.read(last, KEY) as D,
-        held.read(last, CHANGE) as W,
-        held.read(last, AFTER) as W,
-      );
+      const change = held.read(last, CHANGE) as W, after = held.read(last, AFTER) as W;
+      this.#pass(held.read(last, KEY) as D, change, after);
       held.removeAt(last);
       if (this.budget.spend(1)) return false;
     }

@@ -83,21 +83,13 @@ export class View<D, W = number> extends BaseView {
   subscribeByKey(
     listener: (events: KeyEvent<Frozen<KeyOf<D>>, Frozen<ValueOf<D>>>[]) => void,
   ): Unsubscribe {
-    const contents = this.#contents,
-      report = (error: Error) => schedulerOf(contents.scope.worker).report(error);
+    const contents = this.#contents, scheduler = schedulerOf(contents.scope.worker);
     contents.settle("subscribe to");
     contents.requireCounts("subscribe to");
-    return subscription(
-      listener,
-      (to) =>
-        contents.feed(
-          new KeyFeed<D>(
-            contents.listeners,
-            to as Subscription<KeyEvent<unknown, unknown>[]>,
-            report,
-          ) as Feed<D, unknown>,
-        ),
-    );
+    return subscription(listener as (events: KeyEvent<unknown, unknown>[]) => void, (to) => {
+      const feed = new KeyFeed<D>(contents.listeners, to, (error) => scheduler.report(error));
+      return contents.feed(feed as Feed<D, unknown>);
+    });
   }
 
   /** The value of the `[key, value]` record with `key`, if any. It throws if there are several. */

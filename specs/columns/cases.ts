@@ -1,7 +1,7 @@
 /** The cases of `src/main.rs`, built here from the same rules. */
 import { Buffer } from "node:buffer";
 import { integers } from "@tideline/dataflow/lattice";
-import { columns as c, ColumnTrie, encodeRecorded } from "../../io/columns/mod.ts";
+import { columns as c, ColumnTrie, encodeRecorded } from "../../io/mod.ts";
 
 const WORDS = ["", "tide", "tidé", "\uffff", "🌊", "a longer piece of text", "t"];
 const sign = (i) => i % 3 === 0 ? -1 : 1;

@@ -1,8 +1,8 @@
 /** The bytes that `src/main.rs` wrote with the Rust crates, held without Rust. */
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
-import { decodeRecorded, encodeTrie } from "../../io/columns/mod.ts";
 import { cases, lineOf, recorded } from "./cases.ts";
+import { decodeRecorded, encodeTrie } from "../../io/mod.ts";
 
 const lines = recorded.split(/(?<=\n)/);
 

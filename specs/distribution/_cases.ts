@@ -1,10 +1,9 @@
 /** Small programs, chosen by name. */
 import { stated } from "../../io/capture/_testing.ts";
-import { replay, replayEvents } from "../../io/capture/mod.ts";
-import { Journal } from "../../io/journal/mod.ts";
 import { Input, type Worker } from "../../mod.ts";
 import * as timely from "../../timely/mod.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { Journal, replay, replayEvents } from "../../io/mod.ts";
 
 function counting(worker: Worker, logic = (n: number) => n) {
   return worker.dataflow((scope) => {

@@ -2,11 +2,10 @@
 import assert from "node:assert/strict";
 import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { execute, type ExecuteOptions } from "../../io/cluster/mod.ts";
-import { Journal } from "../../io/journal/mod.ts";
 import { PeerError } from "../../timely/mod.ts";
 import type { Case } from "./_cases.ts";
 import { assertAllFail, CASES, checkTours, TOUR, type Tour, valuesOf } from "./_support.ts";
+import { execute, type ExecuteOptions, Journal } from "../../io/mod.ts";
 
 const run = (input: Case, options?: ExecuteOptions) =>
   execute(CASES, { threads: 2, input, ...options });

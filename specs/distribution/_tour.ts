@@ -7,12 +7,12 @@ import {
   type View,
   type Worker,
 } from "../../mod.ts";
-import { capture, replay } from "../../io/capture/mod.ts";
 import { compare } from "../../data/values/mod.ts";
 import { dynamicScope, feedbackSummary, leaveDynamic, Variable } from "../../operators/mod.ts";
 import { edge, type Pair } from "../../timely/group/_programs.ts";
 import * as timely from "../../timely/mod.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
+import { capture, replay } from "../../io/mod.ts";
 
 /** Who moves time: commits, or the program, which then polls a probe. */
 export type Drive = "commit" | "poll";

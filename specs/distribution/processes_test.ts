@@ -1,5 +1,4 @@
 import assert from "node:assert/strict";
-import { execute } from "../../io/cluster/mod.ts";
 import { startProcesses } from "./_processes.ts";
 import {
   assertAllFail,
@@ -10,6 +9,7 @@ import {
   type Tour,
   valuesOf,
 } from "./_support.ts";
+import { execute } from "../../io/mod.ts";
 
 Deno.test("two processes of two threads give one worker's answers, by commits", async () => {
   await using cluster = startProcesses(freeAddresses(2), [1, 0], TOUR, "commit", 30_000, "-w", 2);

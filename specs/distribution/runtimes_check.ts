@@ -1,9 +1,9 @@
 /** What needs other tools: Bun and `openssl`. */
 import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
-import { execute } from "../../io/cluster/mod.ts";
 import { assertAllFail, CASES, certificate, freeAddresses, valuesOf } from "./_support.ts";
 import { threadTests } from "./_threads.ts";
+import { execute } from "../../io/mod.ts";
 
 async function output(command: string, ...args: string[]): Promise<string> {
   const { success, stdout, stderr } = await new Deno.Command(command, { args }).output();

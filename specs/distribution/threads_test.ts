@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { execute } from "../../io/cluster/mod.ts";
 import { valuesOf } from "./_support.ts";
 import { threadTests } from "./_threads.ts";
+import { execute } from "../../io/mod.ts";
 
 for (const [name, test] of Object.entries(threadTests)) Deno.test(name, test);
 

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { execute } from "../../io/cluster/mod.ts";
-import { spillToDisk } from "../../io/mod.ts";
+import { execute, spillToDisk } from "../../io/mod.ts";
 import { Worker } from "../../mod.ts";
 import { JUDGED, postgres } from "../../sql/_postgres.ts";
 import { startProcesses } from "../distribution/_processes.ts";

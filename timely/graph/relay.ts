@@ -12,7 +12,6 @@ export class Relay<C, T> extends Operator<T> implements Feedback<C, T> {
   readonly input: InputLocation<C, T>;
   readonly #output: OutputPort<C, T>;
   readonly #summary: Summary<T> | undefined;
-  #connected = false;
 
   /** Adds a relay whose input is connected later. */
   constructor(scope: Scope<T>, name: string, summary?: Summary<T>) {
@@ -30,14 +29,13 @@ export class Relay<C, T> extends Operator<T> implements Feedback<C, T> {
 
   /** Whether `connect` has been called. */
   get connected(): boolean {
-    return this.#connected;
+    return this.node.inputs.length > 0;
   }
 
   connect(stream: Stream<C, T>): void {
     graphOf(this.dataflow).requireBuilding(`connect "${this.name}"`);
-    if (this.#connected) throw new Error(`Cannot connect "${this.name}": it is already connected`);
+    if (this.connected) throw new Error(`Cannot connect "${this.name}": it is already connected`);
     this.input.connect(stream);
-    this.#connected = true;
   }
 
   /** Passes on what has arrived, dropping messages whose time overflows. */

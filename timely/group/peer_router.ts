@@ -16,13 +16,13 @@ import type { Scheduler } from "../scheduler/scheduler.ts";
 import {
   type DataflowLetter,
   type Letter,
-  messageOf,
   PeerError,
   type Transport,
   type WorkerLetter,
 } from "./transport.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { InputLocation } from "../progress/location.ts";
+import { messageOf } from "../../data/values/show.ts";
 
 type Of<K> = Extract<WorkerLetter, { kind: K }>;
 

@@ -75,8 +75,3 @@ export class PeerError extends Error {
     super(`Cannot ${action}: worker ${worker} ${cause}`);
   }
 }
-
-/** The text of something thrown, for a letter. */
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

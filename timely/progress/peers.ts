@@ -19,7 +19,6 @@ import { natural } from "../../lattice/natural.ts";
 import { hash } from "../../data/values/mod.ts";
 import type { PeerRouter } from "../group/peer_router.ts";
 import { type DataflowLetter, PeerError } from "../group/transport.ts";
-import { schedulerOf } from "../scheduler/scheduler.ts";
 import type { Graph } from "../graph/graph.ts";
 import { InputLocation, type Location, locationOf, OutputLocation } from "./location.ts";
 import type { Port } from "../graph/port.ts";
@@ -80,7 +79,7 @@ export class DataflowPeers {
       port.count(port.lattice.minimum, -1);
     }
     for (const [port, counts] of own) {
-      this.#own.set(locationOf(port), new MutableAntichain(port.lattice)).get(port)!.update(counts);
+      this.#own.set(port, new MutableAntichain(port.lattice)).get(port)!.update(counts);
     }
     const fingerprint = this.#fingerprint = hash([
       nodes.map(({ name, scope, inputs }) => [name, scope.lattice.name, inputs.map((n) => n.id)]),
@@ -191,7 +190,7 @@ export class DataflowPeers {
         this.#early.delete(from);
         if (this.paused && [...this.#early.values()].every((sent) => sent < MAX_EARLY)) {
           this.paused = false;
-          if (!dataflow.scheduled) schedulerOf(dataflow.worker).schedule(dataflow);
+          if (!dataflow.scheduled) dataflow.scheduler.schedule(dataflow);
         }
         return;
       case "failed":

@@ -1,3 +1,5 @@
+import { messageOf } from "../../data/values/show.ts";
+
 /** What waits for the end of a step or commit: calls to listeners, and then errors to throw. */
 export class Deferred {
   #actions: (() => void)[] = [];
@@ -26,8 +28,7 @@ export class Deferred {
     if (this.#errors.size === 0) return;
     const errors = this.#takeErrors();
     if (errors.length === 1) throw errors[0];
-    const messages = errors.map((error) => error instanceof Error ? error.message : String(error));
-    throw new AggregateError(errors, messages.join("\n"));
+    throw new AggregateError(errors, errors.map(messageOf).join("\n"));
   }
 
   #act(): void {

@@ -1,6 +1,0 @@
-/**
- * Inputs that survive a restart.
- *
- * @module
- */
-export { persist, type Persistable, type Persistence } from "./persist.ts";
