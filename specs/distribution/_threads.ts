@@ -24,7 +24,7 @@ async function sentToSleeper(options: ExecuteOptions): Promise<number> {
 }
 
 const faults: [Case, RegExp][] = [
-  ["callbackThrows", /^(.*worker 1 failed: )?Cannot run operator "map".*unlucky/],
+  ["callbackThrows", /^(.*worker 0 failed: )?Cannot run operator "map".*unlucky/],
   ["timerThrows", /unlucky/],
   ["exits", /ended its thread/],
   ["otherGraph", /worker \d built a different graph/],
