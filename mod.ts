@@ -48,6 +48,7 @@ export type { ImportOptions } from "./operators/arranged/import.ts";
 export type { Key } from "./operators/linear/selector.ts";
 export type { NestOptions } from "./operators/aggregates/nest.ts";
 export type { OrderOptions } from "./operators/aggregates/order.ts";
+export type { DuringOptions } from "./operators/aggregates/during.ts";
 export type { TopKOptions } from "./operators/aggregates/top_k.ts";
 export {
   type Aggregate,

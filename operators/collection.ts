@@ -13,6 +13,7 @@ import type { ImportOptions } from "./arranged/import.ts";
 import * as joins from "./plan/joins.ts";
 import * as linear from "./linear/linear.ts";
 import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts";
+import { during, type DuringOptions } from "./aggregates/during.ts";
 import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";
 import type { Key, Matchable, Selected } from "./linear/selector.ts";
@@ -314,6 +315,15 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   topK(options: TopKOptions<Frozen<ValueOf<D>>>): Collection<D, T, number> {
     const rows = this.#counted<[unknown, Frozen<ValueOf<D>>]>("topK");
     return wrap(topK(rows, options) as FlowNode<D, T, number>);
+  }
+
+  /** Its rows, each while `from <= now < until`, where `now` is the latest that `clock` has had. */
+  during<N extends number | Date>(
+    clock: Collection<N, T, number>,
+    options: DuringOptions<Frozen<D>>,
+  ): Collection<D, T, number> {
+    const kept = during(this.#counted("during"), this.#peer(clock, "during"), options);
+    return wrap(kept as FlowNode<unknown, T, number> as FlowNode<D, T, number>);
   }
 
   /** Its rows, each with an array of its `children`, in order, in a new field. */

@@ -5,7 +5,9 @@ import { loadParser } from "../parse/parse.ts";
 import { Scripts } from "../statements/script.ts";
 import type { Outcome } from "../statements/statement.ts";
 import type { Row } from "../tables/objects.ts";
+import { importer } from "../types/javascript.ts";
 import { checkCollation } from "../types/names.ts";
+import { TIMESTAMPTZ } from "../types/type.ts";
 import { compiled, type CompiledQuery, type Sql } from "./built_query.ts";
 import { Replica, replicate } from "./replica.ts";
 import { Schema } from "./schema.ts";
@@ -20,6 +22,8 @@ export interface DatabaseOptions {
   readonly path?: string;
   /** How text sorts unless a column says otherwise, such as `"sv-x-icu"`; by default by code point. */
   readonly collation?: string;
+  /** What `now()` is: by default the "system"'s time, or with "manual" that of `setTime`. */
+  readonly clock?: "system" | "manual";
 }
 
 /** Settings of a query. */
@@ -60,13 +64,19 @@ export class Database implements Disposable {
 
   /** Opens a database: an empty one, or the one that is kept at `path`. */
   static async open(options: DatabaseOptions = {}): Promise<Database> {
-    requireOptions("open a database", options, ["path", "collation"]);
-    const { path, collation } = options;
+    requireOptions("open a database", options, ["path", "collation", "clock"]);
+    const { path, collation, clock = "system" } = options;
+    if (clock !== "system" && clock !== "manual") {
+      const cause = `its clock is ${show(clock)}, not "system" or "manual"`;
+      throw new TypeError(`Cannot open a database: ${cause}`);
+    }
     if (collation !== undefined) checkCollation(collation);
     await loadParser();
-    if (path === undefined) return new Database(new Session(new Schema(collation)));
-    const { restore } = await import("./durable.ts");
-    return new Database(await restore(path, collation));
+    const session = path === undefined
+      ? new Session(new Schema(collation))
+      : await (await import("./durable.ts")).restore(path, collation);
+    if (clock === "manual") session.clock.manual = 0;
+    return new Database(session);
   }
 
   /** Runs statements as one transaction, and gives the outcome of the last. */
@@ -154,6 +164,15 @@ export class Database implements Disposable {
     const session = this.#session, result = session.stage(synchronous(action));
     if (session.depth === 0) await session.dataflows.runAsync();
     return result;
+  }
+
+  /** Sets a manual clock, which starts in 1970. Like a write, it is a commit or a part of one. */
+  setTime(time: Date): void {
+    const session = this.#session;
+    const refuse = (cause: string) => new TypeError(`Cannot set the time: ${cause}`);
+    if (session.clock.manual === null) throw refuse('the database needs { clock: "manual" }');
+    if (!(time instanceof Date) || isNaN(+time)) throw refuse(`${show(time)} is not a valid Date`);
+    session.transact(() => session.setTime(importer(TIMESTAMPTZ)(time)));
   }
 
   /** The plan of a query, with its join order and the indexes and views that it shares. */

@@ -9,6 +9,7 @@
 import type { Definition, Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
+import { Clock } from "../live/clock.ts";
 import { Dataflows } from "../live/dataflows.ts";
 import type { Schema } from "./schema.ts";
 
@@ -21,6 +22,7 @@ export interface Storage {
 
 export class Session {
   readonly dataflows: Dataflows;
+  readonly clock: Clock = new Clock(() => this.dataflows.wake());
   storage: Storage | undefined = undefined;
   /** How many transactions are open, one inside another. */
   depth = 0;
@@ -44,7 +46,14 @@ export class Session {
   }
 
   /** The value of `now()`, which is the same throughout a transaction. */
-  readonly now = (): Cell => this.#now ??= Date.now() * 1000;
+  readonly now = (): Cell => this.#now ??= this.clock.read();
+
+  /** Sets a manual clock, in a transaction. */
+  setTime(time: Cell): void {
+    const { clock } = this, before = clock.manual;
+    this.#now = clock.manual = time;
+    this.onRollBack(() => void (this.#now = clock.manual = before));
+  }
 
   get closed(): boolean {
     return this.#closed;

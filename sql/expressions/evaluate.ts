@@ -71,7 +71,9 @@ function reader<S>(expr: Expr, leaf: (index: number) => Reader<S>, bindings: Bin
         return args[Math.min(at + 1, args.length - 1)](source, row);
       };
     case "clock":
-      if (bindings.now === undefined) throw notSupported("now() where there is no clock");
+      if (bindings.now === undefined) {
+        throw notSupported("now() in a live LIMIT, OFFSET or frame, or in sql()");
+      }
       return bindings.now;
     default:
       throw new TypeError(`Cannot evaluate an expression: a ${expr.kind} is left in it`);

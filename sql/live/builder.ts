@@ -5,6 +5,7 @@ import type { Scope } from "../../timely/graph/scope.ts";
 import type { Worker } from "../../timely/worker.ts";
 import type { Relation, Schema } from "../database/schema.ts";
 import type { Session } from "../database/session.ts";
+import { ClockStages } from "../lower/clock.ts";
 import { lower } from "../lower/lower.ts";
 import { range } from "../lower/stages.ts";
 import { SUBSCRIBERS } from "../plan/catalogue.ts";
@@ -55,6 +56,7 @@ export class Builder {
       return this.#dataflow(name, (pipeline) =>
         finish(lower(pipeline.scope, plan, {
           parameters,
+          clock: new ClockStages(this.#session.clock.sourceFor(pipeline), parameters),
           table(name, columns) {
             if (name === SUBSCRIBERS.name) return subscribers!(pipeline.scope).project(columns);
             const table = schema.relation(name)!;

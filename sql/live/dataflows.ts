@@ -72,6 +72,8 @@ export class Dataflows {
   #isUrgent = false;
   // How many subscribers have left since the last commit.
   #leaving = 0;
+  // How many asynchronous runs are under way.
+  #yielding = 0;
 
   constructor(session: Session) {
     this.#session = session;
@@ -137,27 +139,36 @@ export class Dataflows {
 
   /** Brings every query up to date, and calls its listeners. */
   run(): void {
-    if (!this.#due) return;
-    this.#due = this.#isUrgent = false;
-    this.#leaving = 0;
+    if (!this.#begin()) return;
     try {
       this.worker.commit();
     } catch (error) {
       this.#absorb(error);
     }
+    this.#session.clock.arm();
   }
 
   /** The same, but it yields to the event loop every few milliseconds. */
   async runAsync(): Promise<void> {
-    if (!this.#due || this.#isUrgent) return this.run();
-    // So that a read in the meantime does not take the work over.
-    this.#due = false;
+    if (this.#isUrgent) return this.run();
+    if (!this.#begin()) return;
+    this.#yielding++;
     try {
       await this.worker.commitAsync();
     } catch (error) {
       this.#session.requireOpen("finish the work");
       this.#absorb(error);
+    } finally {
+      this.#yielding--;
     }
+    this.#session.clock.arm();
+  }
+
+  /** Brings them up to the clock. Work that is yielding is left to finish, and to set the timer. */
+  wake(): void {
+    if (this.#yielding > 0) return;
+    this.#due = true;
+    this.run();
   }
 
   /** Starts anew the queries that a change to these definitions has left behind. */
@@ -184,6 +195,16 @@ export class Dataflows {
     this.worker.dispose();
     this.#leaving = 0;
     this.#due = false;
+  }
+
+  // Tells whether there is work. It then counts as done, so a read does not take over what yields.
+  #begin(): boolean {
+    const { clock, depth } = this.#session;
+    if (!this.#due && !clock.isAhead) return false;
+    if (depth === 0) clock.advance();
+    this.#due = this.#isUrgent = false;
+    this.#leaving = 0;
+    return true;
   }
 
   #close(running: Running): void {

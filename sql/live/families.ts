@@ -41,7 +41,8 @@ export class Families {
   /** Notes that a member has left. */
   release(family: Family): void {
     if (family.size > 0) return;
-    if (!this.#keys.has(family) || family.hasFailed) return this.#close(family);
+    const isBusy = family.pipeline.leaveClock !== undefined;
+    if (isBusy || !this.#keys.has(family) || family.hasFailed) return this.#close(family);
     this.#idle.set(family, this.#commits + PATIENCE);
     if (this.#idle.size > MOST_IDLE) this.#close(this.#idle.keys().next().value!);
   }

@@ -31,6 +31,8 @@ export class Failures {
 
 export class Pipeline {
   readonly dataflow: Dataflow;
+  /** Set if it reads the clock, and stops that. */
+  leaveClock: (() => void) | undefined = undefined;
   readonly #readers: [Table, Reader][] = [];
   readonly #imports: Shared[] = [];
 
@@ -65,6 +67,7 @@ export class Pipeline {
     this.failures.running.delete(this);
     if (this.dataflow.failure) this.failures.past.add(this.dataflow.failure);
     for (const [table, reader] of this.#readers.splice(0)) table.readers.delete(reader);
+    this.leaveClock?.();
     this.dataflow.dispose();
     for (const shared of this.#imports.splice(0)) release(shared);
   }

@@ -123,7 +123,7 @@ export function indexesFor(plan: Plan, parameters: readonly Cell[], schema: Sche
     worker.dataflow((scope) => {
       const table = (_: string, columns: readonly number[]) =>
         new RowInput(scope, columns.length).rows;
-      lower(scope, plan, { parameters, table, index });
+      lower(scope, plan, { parameters, table, index, now: () => 0 });
     });
   }
   worker.dispose();

@@ -10,20 +10,28 @@
 import { Rows, RowVariable } from "../../operators/typed/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { type Bindings, compileRow } from "../expressions/evaluate.ts";
-import type { Expr } from "../expressions/expr.ts";
+import { type Expr, readsClock } from "../expressions/expr.ts";
 import { expander } from "../functions/mod.ts";
 import { inputsOf, type Loop, type Plan } from "../plan/plan.ts";
 import type { Cell } from "../types/type.ts";
 import { lowerAggregate } from "./group.ts";
 import { lowerJoin } from "./join.ts";
-import { allColumns, compute, type Context, eachRow, type Indexed, type Node } from "./stages.ts";
+import {
+  allColumns,
+  compute,
+  type Context,
+  eachRow,
+  type Indexed,
+  type LiveBindings,
+  type Node,
+} from "./stages.ts";
 import { lowerTop } from "./top.ts";
 import { lowerWindow } from "./window.ts";
 import { Plan as EnginePlan } from "../../operators/plan/node.ts";
 import { describe } from "../plan/explain.ts";
 
 /** Where a plan's tables and parameters come from. */
-export interface Environment<T> extends Bindings {
+export interface Environment<T> extends LiveBindings {
   /** Set if the tables will never change. */
   readonly isOnce?: boolean;
   /** Those columns of a table's rows. */
@@ -187,6 +195,11 @@ class Lowering<T> implements Context<T> {
 
   // Its expressions run in a stage, so that a failure is an error record like any other.
   #values({ rows, types }: Node<"values">): Rows<T> {
+    if (this.bindings.clock && rows.some((row) => row.some(readsClock))) {
+      const unit = Rows.constant(this.scope, 0, [[]]);
+      const [first, ...rest] = rows.map((row) => compute(unit, [], row, this.bindings));
+      return first.concat(...rest);
+    }
     const numbers = Rows.constant(this.scope, 1, rows.map((_, i) => [i]));
     const cells = rows.map((row) => row.map((expr) => compileRow(expr, this.bindings)));
     return eachRow(numbers, "values", types.length, ([i]) => [
@@ -205,13 +218,14 @@ class Lowering<T> implements Context<T> {
 
   #fixpoint({ id, names, definitions }: Loop): Rows<T>[] {
     if (this.#loops.has(id)) return this.#loops.get(id)!;
-    const scope = this.scope.iterative(names.join(", ")), { parameters, now } = this.bindings;
+    const scope = this.scope.iterative(names.join(", ")),
+      { parameters, now, clock } = this.bindings;
     const variables = definitions.map(({ types }, i) =>
       new RowVariable(scope, types.length, names[i])
     );
     const outer = this as Context<T> as Context<unknown>;
     const iteration = { outer, id, variables: variables.map(({ rows }) => rows) };
-    const inner = new Lowering(scope, { parameters, now }, this.#facts, iteration);
+    const inner = new Lowering(scope, { parameters, now, clock }, this.#facts, iteration);
     const results = definitions.map((definition, i) => {
       variables[i].set(inner.rows(definition));
       return inner.rows(definition).leave(this.scope);

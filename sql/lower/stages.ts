@@ -13,6 +13,7 @@ import {
   columnsOf,
   type Expr,
   exprKey,
+  readsClock,
   rewrite,
   withoutRelabels,
 } from "../expressions/expr.ts";
@@ -29,10 +30,20 @@ export interface Indexed<T> {
   readonly fields: readonly number[];
 }
 
+/** What lowers expressions that read a clock which moves. */
+export interface TimedStages {
+  compute<T>(rows: Rows<T>, conditions: readonly Expr[], outputs: readonly Expr[]): Rows<T>;
+}
+
+/** What the expressions of a dataflow read besides their rows. */
+export interface LiveBindings extends Bindings {
+  readonly clock?: TimedStages;
+}
+
 /** The scope that a node is being lowered in. */
 export interface Context<T> {
   readonly scope: Scope<T>;
-  readonly bindings: Bindings & { readonly isOnce?: boolean };
+  readonly bindings: LiveBindings & { readonly isOnce?: boolean };
   /** The rows of another node, in this scope. */
   rows(plan: Plan): Rows<T>;
   /** The same with a shared index on `key`, if there is one. */
@@ -97,8 +108,11 @@ export function compute<T>(
   rows: Rows<T>,
   conditions: readonly Expr[],
   outputs: readonly Expr[],
-  bindings: Bindings,
+  bindings: LiveBindings,
 ): Rows<T> {
+  if (bindings.clock && [...conditions, ...outputs].some(readsClock)) {
+    return bindings.clock.compute(rows, conditions, outputs);
+  }
   const fields = outputs.map(withoutRelabels).map((e) => e.kind === "column" ? e.index : -1);
   if (conditions.length > 0 || fields.includes(-1)) {
     const name = conditions.length > 0 ? "filter" : "project";

@@ -49,7 +49,8 @@ export interface Sweep {
   readonly rest: readonly Expr[];
 }
 
-const MIRRORED: Record<string, string> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
+/** Each inequality with its sides swapped. */
+export const MIRRORED: Record<string, string> = { "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
 
 // The bounds of a table's own rows seldom move, and a join on keys is the quicker to load.
 function isTotals(plan: Plan): boolean {

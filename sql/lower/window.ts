@@ -14,7 +14,7 @@ import {
 import type { Rows } from "../../operators/typed/mod.ts";
 import { withFigures } from "../../operators/typed/window.ts";
 import { type Bindings, evaluate } from "../expressions/evaluate.ts";
-import { column, columnsOf, type Expr, invoke } from "../expressions/expr.ts";
+import { column, columnsOf, type Expr, invoke, readsClock } from "../expressions/expr.ts";
 import { fold } from "../expressions/fold.ts";
 import type { Plan, WindowCall } from "../plan/plan.ts";
 import { SqlError } from "../types/error.ts";
@@ -58,7 +58,7 @@ function constantIn(plan: Plan, index: number, bindings: Bindings): Cell | undef
   if (plan.kind === "project") {
     const expr = fold(plan.exprs[index]);
     if (expr.kind === "column") return constantIn(plan.input, expr.index, bindings);
-    return columnsOf(expr).size === 0 ? evaluate(expr, bindings) : undefined;
+    return columnsOf(expr).size === 0 && !readsClock(expr) ? evaluate(expr, bindings) : undefined;
   }
   const keepsIt = (plan.kind === "window" || plan.kind === "filter") &&
     index < plan.input.types.length;
