@@ -48,14 +48,11 @@ export class Updates<D, T, W> {
 
   /** The same rows with each record mapped. */
   map<E>(logic: (record: D) => E): Updates<E, T, W> {
-    const { length, weights, times, timeOf } = this;
-    const mapped = new Updates<E, T, W>(length, newColumn(length), null, weights, times, timeOf);
-    for (let i = 0; i < length; i++) putRecord(mapped, i, logic(this.record(i)));
-    return mapped;
+    return mapRows(this, logic);
   }
 
   /** The rows whose records pass `test`, if there are any. */
-  filter(test: (record: D) => unknown): Updates<D, T, W> | undefined {
+  filter(test: (record: D, row: number) => unknown): Updates<D, T, W> | undefined {
     const { length } = this, first = nextPassing(this, test, 0);
     if (first === length) return undefined;
     const rows = [first];
@@ -142,9 +139,33 @@ export class Updates<D, T, W> {
   }
 }
 
-function nextPassing<D, T, W>(from: Updates<D, T, W>, test: (record: D) => unknown, row: number) {
+/** `from.map(logic)`. With `failed`, a row on which `logic` throws is told to that, and left `undefined`. */
+export function mapRows<D, E, T, W>(
+  from: Updates<D, T, W>,
+  logic: (record: D) => E,
+  failed?: { add(updates: Updates<D, T, W>, row: number, cause: unknown): void },
+): Updates<E, T, W> {
+  const mapped = withColumns<E, T, W>(from, newColumn(from.length), null);
+  for (let row = 0; row < from.length; row++) {
+    let record;
+    try {
+      record = logic(from.record(row));
+    } catch (cause) {
+      if (!failed) throw cause;
+      failed.add(from, row, cause);
+    }
+    putRecord(mapped, row, record);
+  }
+  return mapped;
+}
+
+function nextPassing<D, T, W>(
+  from: Updates<D, T, W>,
+  test: (record: D, row: number) => unknown,
+  row: number,
+) {
   const { length } = from;
-  while (row < length && !test(from.record(row))) row++;
+  while (row < length && !test(from.record(row), row)) row++;
   return row;
 }
 

@@ -1,9 +1,10 @@
-import { type Column, newColumn } from "../../data/columns/column.ts";
+import type { Column } from "../../data/columns/column.ts";
+import { columnOf } from "../linear/keying.ts";
+import { attempting } from "../linear/linear.ts";
 import { Tuples } from "../../data/columns/tuples.ts";
 import { equals, show } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import { selectRows, withColumns } from "../../trace/updates.ts";
-import { ErrorSite } from "../errors/site.ts";
+import { withColumns } from "../../trace/updates.ts";
 import { pick, requireOptions } from "../linear/selector.ts";
 import type { Flow } from "../plan/flow.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
@@ -12,7 +13,6 @@ import type { Aggregate } from "./aggregates.ts";
 import { arrangedGroups } from "./arranged_groups.ts";
 import { GroupLayout } from "./group_layout.ts";
 import { type GroupOutput, type RowSink, RunningGroups } from "./groups.ts";
-import { reshape } from "../linear/stages.ts";
 
 /** @internal Aggregates over rows of type `D`, by name. */
 export type Aggregates<D> = Readonly<Record<string, Aggregate<D, unknown>>>;
@@ -61,41 +61,11 @@ function argumentsOf<D, T>(
   keyOf: Picker,
   pickers: Picker[],
 ): Flow<unknown, T, number> {
-  const result = reshape<D, unknown, T, number>(flow, NAME, (updates) => {
-    const { length, keys: rows } = updates.whole();
-    let failed: Set<number> | undefined;
-    const fail = (row: number, cause: unknown) => {
-      if (!(failed ??= new Set()).has(row)) site.raiseAt(updates, row, cause);
-      failed.add(row);
-    };
-    const keys = pickAll(rows, length, keyOf, fail);
-    const values = new Tuples(length, pickers.map((of) => pickAll(rows, length, of, fail)));
-    const keyed = withColumns(updates, keys, values);
-    if (failed === undefined) return keyed;
-    const kept = [...Array(length).keys()].filter((row) => !failed!.has(row));
-    return kept.length > 0 ? selectRows(keyed, kept, 0, kept.length) : undefined;
+  return attempting(flow, NAME, (updates, failed) => {
+    const rows = updates.whole(), keys = columnOf(rows, keyOf, failed), columns: Column[] = [];
+    for (let i = 0; i < pickers.length; i++) columns.push(columnOf(rows, pickers[i], failed));
+    return withColumns(updates, keys, new Tuples(rows.length, columns));
   });
-  const site = new ErrorSite(result.stream, NAME, integers);
-  return result;
-}
-
-function pickAll(
-  rows: Column,
-  length: number,
-  of: Picker,
-  fail: (row: number, cause: unknown) => void,
-): Column {
-  const values = newColumn(length);
-  for (let row = 0; row < length; row++) {
-    try {
-      const value = of(rows[row]);
-      // Or which of 0 and -0 came first would show.
-      values[row] = value === 0 ? 0 : value;
-    } catch (cause) {
-      fail(row, cause);
-    }
-  }
-  return values;
 }
 
 /** `[key, figures]` for each group of rows with one key, while their total weight is positive. */

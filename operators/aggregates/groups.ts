@@ -94,7 +94,7 @@ export class RunningGroups<T> extends InOrder<unknown, T, number> {
       this.#send(groups, entry, time);
       if (budget.spend(2)) return false;
     }
-    this.#errors.settle([time]);
+    if (this.#errors.size > 0) this.#errors.settle([time]);
     return true;
   }
 

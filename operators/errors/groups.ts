@@ -73,7 +73,10 @@ export class GroupErrors<K, T> {
     emit: (value: O, weight: X) => void,
   ): void {
     let failure: { cause: unknown } | undefined;
-    const negative = input.find(hasNegative);
+    let negative: Weighted<V, W>[number] | undefined;
+    for (let i = 0; i < input.length && !negative; i++) {
+      if (hasNegative(input[i])) negative = input[i];
+    }
     if (negative && !this.site.signed) {
       const [value] = negative,
         message = NEGATIVE.message.replace("It", () => `Its value ${show(value)}`);

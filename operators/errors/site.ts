@@ -2,7 +2,7 @@ import { copy } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { DataflowError } from "../../timely/errors.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
-import type { Updates } from "../../trace/updates.ts";
+import { selectRows, type Updates } from "../../trace/updates.ts";
 import { type AnyNode, Plan } from "../plan/node.ts";
 import { ErrorLog, type Origin } from "./log.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
@@ -74,44 +74,25 @@ export class ErrorSite<T, W = number> implements Origin {
   }
 }
 
-/** Calls a callback on the rows of a message in turn, and makes an error record of each throw. */
-export class Attempts<D, R, T, W> {
-  // The rows of the current message that have failed, if any have.
-  #failed: Set<number> | undefined = undefined;
-  #updates: Updates<D, T, W> | undefined = undefined;
-  #row = 0;
-  readonly #attempt: (record: D) => R;
+/** The rows of the current message on which a stage's callbacks have thrown. */
+export class FailedRows<T, W> {
+  #rows: Set<number> | undefined = undefined;
 
-  /** Raises what `logic` throws at `site`. */
-  constructor(readonly site: ErrorSite<T, W>, logic: (record: D) => R) {
-    this.#attempt = (record) => {
-      const row = this.#row++;
-      try {
-        return logic(record);
-      } catch (cause) {
-        site.raiseAt(this.#updates!, row, cause);
-        (this.#failed ??= new Set()).add(row);
-        return undefined as R;
-      }
-    };
+  /** Raises their errors at `site`. */
+  constructor(readonly site: ErrorSite<T, W>) {}
+
+  /** Notes a throw. Only the first of a row is raised. */
+  add(updates: Updates<unknown, T, W>, row: number, cause: unknown): void {
+    if (!(this.#rows ??= new Set()).has(row)) this.site.raiseAt(updates, row, cause);
+    this.#rows.add(row);
   }
 
-  /** The callback, for one call on each record of `updates` in order. A failure gives `undefined`. */
-  on(updates: Updates<D, T, W>): (record: D) => R {
-    this.#updates = updates;
-    this.#row = 0;
-    return this.#attempt;
-  }
-
-  /** `results`, which match the rows of the message, without those that failed. */
-  kept<E>(results: Updates<E, T, W>): Updates<E, T, W> | undefined {
-    const failed = this.#failed;
-    let row = 0;
-    return failed ? results.filter(() => !failed.has(row++)) : results;
-  }
-
-  /** Lets go of the message. */
-  end(): void {
-    this.#updates = this.#failed = undefined;
+  /** `results`, which match the rows of the message, without those that failed. It ends the message. */
+  leaveOut<E>(results: Updates<E, T, W>): Updates<E, T, W> | undefined {
+    const failed = this.#rows;
+    if (failed === undefined) return results;
+    this.#rows = undefined;
+    const kept = [...Array(results.length).keys()].filter((row) => !failed.has(row));
+    return kept.length > 0 ? selectRows(results, kept, 0, kept.length) : undefined;
   }
 }

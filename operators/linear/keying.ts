@@ -4,8 +4,9 @@
  * @module
  */
 
-import { newColumn } from "../../data/columns/column.ts";
-import { withColumns } from "../../trace/updates.ts";
+import type { FailedRows } from "../errors/site.ts";
+import { type Column, newColumn } from "../../data/columns/column.ts";
+import { type Updates, withColumns } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
 import { attempting } from "./linear.ts";
 import { hasNull } from "../arranged/join.ts";
@@ -26,15 +27,29 @@ export function keyBy<D, T, W>(
   flow: Flow<D, T, W>,
   keyOf: (row: D) => unknown,
 ): Flow<[unknown, D], T, W> {
-  return attempting(flow, "keyBy", keyOf, (updates, attempts) => {
-    const { length, keys: rows } = updates.whole();
-    const keys = newColumn(length), attempt = attempts.on(updates);
-    for (let i = 0; i < length; i++) {
-      const key = attempt(rows[i] as D);
-      keys[i] = key === 0 ? 0 : key;
-    }
-    return attempts.kept(withColumns<[unknown, D], T, W>(updates, keys, rows));
+  return attempting(flow, "keyBy", (updates, failed) => {
+    const rows = updates.whole();
+    return withColumns(updates, columnOf(rows, keyOf, failed), rows.keys);
   });
+}
+
+/** The column of what `of` gives for each record. The records must be whole. */
+export function columnOf<D, T, W>(
+  rows: Updates<D, T, W>,
+  of: (record: D) => unknown,
+  failed: FailedRows<T, W>,
+): Column {
+  const { length, keys } = rows, values = newColumn(length);
+  for (let row = 0; row < length; row++) {
+    try {
+      const value = of(keys[row] as D);
+      // Or which of 0 and -0 came first would show.
+      values[row] = value === 0 ? 0 : value;
+    } catch (cause) {
+      failed.add(rows, row, cause);
+    }
+  }
+  return values;
 }
 
 /** The rows whose `keys` column neither is nor holds null. */
@@ -44,7 +59,6 @@ export function withoutNulls<D, T, W>(flow: Flow<D, T, W>, name: string): Flow<D
     let row = 0;
     while (row < length && !hasNull(keys[row])) row++;
     if (row === length) return updates;
-    row = 0;
-    return updates.filter(() => !hasNull(keys[row++]));
+    return updates.filter((_, row) => !hasNull(keys[row]));
   });
 }

@@ -11,10 +11,10 @@ import { show } from "../../data/values/mod.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { type LoopTime, refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { Stream } from "../../timely/graph/stream.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import { mapRows, type Updates, type UpdatesBuilder } from "../../trace/updates.ts";
 import { type Flow, requireWeights } from "../plan/flow.ts";
 import { pure, pureMany } from "../errors/callbacks.ts";
-import { Attempts, ErrorSite } from "../errors/site.ts";
+import { ErrorSite, FailedRows } from "../errors/site.ts";
 import { reshape, rowStage } from "./stages.ts";
 import { type Multiplication, times } from "../../data/weights/compound.ts";
 
@@ -38,22 +38,14 @@ function perRow<D, E, T, W, X>(
   return result;
 }
 
-/** A stage that has `apply` call `logic` on each record of a message. Rows that fail are left out. */
-export function attempting<D, R, E, T, W>(
+/** A stage whose results match the rows of a message. Those that `apply` notes as failed are left out. */
+export function attempting<D, E, T, W>(
   flow: Flow<D, T, W>,
   name: string,
-  logic: (record: D) => R,
-  apply: (
-    updates: Updates<D, T, W>,
-    attempts: Attempts<D, R, T, W>,
-  ) => Updates<E, T, W> | undefined,
+  apply: (updates: Updates<D, T, W>, failed: FailedRows<T, W>) => Updates<E, T, W>,
 ): Flow<E, T, W> {
-  const result = reshape<D, E, T, W>(flow, name, (updates) => {
-    const rows = apply(updates, attempts);
-    attempts.end();
-    return rows;
-  });
-  const attempts = new Attempts(new ErrorSite(result.stream, name, flow.weights), logic);
+  const result = reshape<D, E, T, W>(flow, name, (rows) => failed.leaveOut(apply(rows, failed)));
+  const failed: FailedRows<T, W> = new FailedRows(new ErrorSite(result.stream, name, flow.weights));
   return result;
 }
 
@@ -64,20 +56,27 @@ export function map<D, E, T, W>(
   name = "map",
 ): Flow<E, T, W> {
   const apply = pure(flow.stream.scope.dataflow, name, logic);
-  return attempting(flow, name, apply, (rows, tries) => tries.kept(rows.map(tries.on(rows))));
+  return attempting(flow, name, (updates, failed) => mapRows(updates, apply, failed));
 }
 
 /** Keeps the records that pass `test`. */
 export function filter<D, T, W>(flow: Flow<D, T, W>, test: (record: D) => unknown): Flow<D, T, W> {
   const passes = pure(flow.stream.scope.dataflow, "filter", test, false);
-  const verdict = (record: D) => {
-    const answer = passes(record);
-    if (typeof answer !== "object" || !(answer instanceof Promise)) return answer;
-    throw new TypeError(
-      "The callback returned a promise (await the value first, and store it in the row)",
-    );
-  };
-  return attempting(flow, "filter", verdict, (rows, tries) => rows.filter(tries.on(rows)));
+  const result = reshape<D, D, T, W>(flow, "filter", (updates) => {
+    return updates.filter((record, row) => {
+      try {
+        const answer = passes(record);
+        if (typeof answer !== "object" || !(answer instanceof Promise)) return answer;
+        throw new TypeError(
+          "The callback returned a promise (await the value first, and store it in the row)",
+        );
+      } catch (cause) {
+        site.raiseAt(updates, row, cause);
+      }
+    });
+  });
+  const site = new ErrorSite(result.stream, "filter", flow.weights);
+  return result;
 }
 
 /** Replaces each record with all of `logic(record)`. */

@@ -130,7 +130,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     for (let entry; (entry = keys.nextMarked()) >= 0;) {
       if (budget.spend(this.#reduce(keys, entry))) return false;
     }
-    this.#errors.settle([time]);
+    if (this.#errors.size > 0) this.#errors.settle([time]);
     this.#input.rows.shrink();
     this.#output.rows.shrink();
     this.#changes.shrink();
