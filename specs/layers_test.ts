@@ -43,7 +43,8 @@ Deno.test("each layer imports only the layers below it, by relative path", () =>
     for (const { from, target } of importsOf(path)) {
       const allowed = target === undefined
         ? layer === "io" && from.startsWith("node:") ||
-          path.startsWith("sql/parse/") && from === "libpg-query"
+          path.startsWith("sql/parse/") && from === "libpg-query" ||
+          path === "adapters/react/hooks.ts" && from === "react"
         : [layer, ...MAY_IMPORT[layer]].includes(target.split("/")[0]);
       assert.ok(allowed, `${path} imports ${from}`);
     }
@@ -76,6 +77,22 @@ Deno.test("the edge service loads lattices and values, and nothing of the engine
     for (const { from, target } of importsOf(path)) {
       assert.match(target ?? from, /^(data|lattice|adapters\/edge)\//, path);
     }
+  }
+});
+
+Deno.test("only SQL and the React hooks load a dependency, and each only its own", () => {
+  const { exports } = JSON.parse(readFileSync(root + "deno.json", "utf8"));
+  const own = { "./sql": ["libpg-query"], "./react": ["react"] };
+  for (const [entry, path] of Object.entries(exports)) {
+    const files = new Set([posix.normalize(path)]), packages = new Set();
+    for (const file of files) {
+      for (const { from, target, typeOnly } of importsOf(file)) {
+        if (typeOnly || from.startsWith("node:")) continue;
+        if (target) files.add(target);
+        else packages.add(from);
+      }
+    }
+    assert.deepEqual([...packages], own[entry] ?? [], entry);
   }
 });
 

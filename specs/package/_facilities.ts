@@ -5,6 +5,7 @@
 import { Input, Worker } from "@tideline/dataflow";
 import * as algorithms from "@tideline/dataflow/algorithms";
 import * as edge from "@tideline/dataflow/edge";
+import * as http from "@tideline/dataflow/http";
 import * as io from "@tideline/dataflow/io";
 import * as lattice from "@tideline/dataflow/lattice";
 import * as operators from "@tideline/dataflow/operators";
