@@ -100,6 +100,19 @@ const facilities: Record<string, (addresses: string[]) => Promise<void> | void> 
     expect(halves, [[40_000], [undefined]]);
   },
 
+  async "`liveResponse` and `followLive`"() {
+    using worker = new Worker();
+    const view = worker.dataflow((scope) => {
+      const days = new Input<Date>(scope);
+      days.insert(new Date(0));
+      return days.collection.view();
+    });
+    worker.commit();
+    using far = http.followLive("http://localhost", { fetch: () => http.liveResponse(view) });
+    await new Promise((resolve) => far.subscribeStatus(resolve));
+    expect(far.snapshot(), [new Date(0)]);
+  },
+
   async "The edge service's client"() {
     const body = '{"frontier":{"antichain":{"elements":[9007199254740993]}}}';
     const fetch = () => Promise.resolve(new Response(body));
