@@ -17,7 +17,7 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import { NEGATIVE } from "../errors/site.ts";
-import { InOrder } from "../running/in_order.ts";
+import { Producer } from "../running/in_order.ts";
 import { addTerm, type Sum } from "./exact_sum.ts";
 import { cellOf, type GroupLayout, WEIGHT } from "./group_layout.ts";
 import * as subtotals from "./subtotals.ts";
@@ -51,10 +51,7 @@ export interface GroupOutput {
 let entries = /* @__PURE__ */ new Int32Array(0);
 
 /** Keeps the figures of each group in running state. */
-export class RunningGroups<T> extends InOrder<unknown, T, number> {
-  /** The result. */
-  readonly stream: Stream<Rows<T>, T>;
-  readonly #out: UpdatesBuilder<unknown, T, number>;
+export class RunningGroups<T> extends Producer<unknown, T, number, unknown> {
   readonly #layout: GroupLayout;
   readonly #output: GroupOutput;
   readonly #errors: GroupErrors<unknown, T> = new GroupErrors(this);
@@ -65,12 +62,11 @@ export class RunningGroups<T> extends InOrder<unknown, T, number> {
   /** Reads `stream`. */
   constructor(stream: Stream<Rows<T>, T>, layout: GroupLayout, output: GroupOutput) {
     super(stream.scope, "groupBy");
-    this.read(stream, byKey);
+    this.order.read(stream, byKey);
     this.#layout = layout;
     this.#output = output;
     this.#sent = cellOf(layout.adds.length);
     this.#groups = new KeyTable([...layout.empty, ...newColumn(output.width)], output.keyWidth);
-    [this.stream, this.#out] = this.addRows<unknown, number>();
   }
 
   protected absorb(updates: Rows<T>): void {
@@ -208,10 +204,10 @@ export class RunningGroups<T> extends InOrder<unknown, T, number> {
     }
     const isShown = weight > 0 && !failure;
     if (was && isShown && output.has(cells, sent, figures)) return;
-    if (was) output.write(this.#out, cells, key, sent, -1);
+    if (was) output.write(this.out, cells, key, sent, -1);
     if (isShown) {
       output.keep(cells, sent, figures);
-      output.write(this.#out, cells, key, sent, 1);
+      output.write(this.out, cells, key, sent, 1);
     } else if (this.#layout.isEmpty(cells, group)) groups.removeAt(entry);
     else cells.fill(undefined, sent, sent + output.width);
   }

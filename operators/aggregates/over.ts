@@ -1,14 +1,13 @@
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import type { Stream } from "../../timely/graph/stream.ts";
 import { UNLIMITED } from "../../trace/layout.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Updates } from "../../trace/updates.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { ErrorSite } from "../errors/site.ts";
 import type { Flow } from "../plan/flow.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
-import { InOrder } from "../running/in_order.ts";
+import { Producer } from "../running/in_order.ts";
 import { Figures, type Steps } from "./figures.ts";
 import type { RowSorting } from "./order.ts";
 import type { Partition, Row } from "./partition.ts";
@@ -18,9 +17,7 @@ import { byKey } from "../linear/exchange.ts";
 
 type Pair<K> = readonly [K, Row];
 
-class Over<K, T> extends InOrder<Pair<K>, T, number> {
-  readonly stream: Stream<Updates<Pair<K>, T, number>, T>;
-  readonly #out: UpdatesBuilder<Pair<K>, T, number>;
+class Over<K, T> extends Producer<Pair<K>, T, number, Pair<K>> {
   readonly #figures: Figures;
   readonly #errors = new ErrorSite(this, this.name, integers);
   #partitions = new KeyTable<K, Partition>();
@@ -30,9 +27,8 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
 
   constructor({ stream }: Flow<Pair<K>, T, number>, figures: Figures, name: string) {
     super(stream.scope, name);
-    this.read(stream, byKey);
+    this.order.read(stream, byKey);
     this.#figures = figures;
-    [this.stream, this.#out] = this.addRows<Pair<K>, number>();
   }
 
   protected absorb({ length, keys, vals, weights }: Updates<Pair<K>, T, number>): void {
@@ -67,8 +63,8 @@ class Over<K, T> extends InOrder<Pair<K>, T, number> {
       this.#rows += slots.size - before;
       if (slots.isEmpty && partition.pending === undefined) partitions.removeAt(entry);
       while (gone.length + dirty.length > 0) {
-        if (gone.length > 0) this.#out.pushPair(key, gone.pop(), -1);
-        else this.#out.pushPair(key, figures.nextDirty(), 1);
+        if (gone.length > 0) this.out.pushPair(key, gone.pop(), -1);
+        else this.out.pushPair(key, figures.nextDirty(), 1);
         if (this.budget.spend(1)) yield;
       }
     }
@@ -114,10 +110,7 @@ export function over<K, T>(
     return Array.from({ length: figures.dirty.length }, () => [figures.nextDirty(), 1] as const);
   };
   return keyedNode({ name, scope: rows.scope, weights, inputs: [rows] }, {
-    running() {
-      const { stream } = new Over(keyed(rows.flow, name), figures, name);
-      return { stream, weights, settled: true };
-    },
+    running: () => new Over(keyed(rows.flow, name), figures, name).flow(weights),
     arranged: () => reduce(rows.index<K, Row>("key").lowered, all, weights, name),
   });
 }

@@ -1,10 +1,9 @@
 import { FieldOrders } from "../../data/values/field_orders.ts";
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import type { Stream } from "../../timely/graph/stream.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Updates } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
-import { InOrder } from "../running/in_order.ts";
+import { Producer } from "../running/in_order.ts";
 import { arrange } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { thinned } from "./buckets.ts";
@@ -29,9 +28,7 @@ class Group<V> extends Ranking<V> {
   isNew = true;
 }
 
-class TopK<K, V, T> extends InOrder<[K, V], T, number> {
-  readonly stream: Stream<Updates<[K, V], T, number>, T>;
-  readonly #out: UpdatesBuilder<[K, V], T, number>;
+class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
   readonly #window: Window<V>;
   readonly #errors = new ErrorSite(this, this.name, integers);
   #groups = new KeyTable<K, Group<V>>();
@@ -42,16 +39,15 @@ class TopK<K, V, T> extends InOrder<[K, V], T, number> {
   #key: K | undefined = undefined;
   #written = 0;
   readonly #write = (_sortKey: unknown, value: V, weight: number): boolean => {
-    this.#out.pushPair(this.#key, value, weight);
+    this.out.pushPair(this.#key, value, weight);
     this.#written += weight;
     return this.budget.spend(1);
   };
 
   constructor({ stream }: Flow<[K, V], T, number>, window: Window<V>, name: string) {
     super(stream.scope, name);
-    this.read(stream, byKey);
+    this.order.read(stream, byKey);
     this.#window = window;
-    [this.stream, this.#out] = this.addRows<[K, V], number>();
   }
 
   protected absorb(updates: Updates<[K, V], T, number>): void {
@@ -165,10 +161,7 @@ export function ranked<K, V, T>(
     );
   };
   return keyedNode({ name, scope, weights, inputs: [rows] }, {
-    running() {
-      const { stream } = new TopK(keyed(rows.flow, name), window, name);
-      return { stream, weights, settled: true };
-    },
+    running: () => new TopK(keyed(rows.flow, name), window, name).flow(weights),
     arranged: () => reduce(index(), kept, weights, name),
   });
 }

@@ -1,13 +1,11 @@
 import { KeyTable } from "../../data/table/key_table.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { InOrder } from "../running/in_order.ts";
+import type { Updates } from "../../trace/updates.ts";
+import { Producer } from "../running/in_order.ts";
 import { ErrorWatch } from "./watch.ts";
 
-class Gate<D, T, W> extends InOrder<D, T, W> {
-  readonly stream: Stream<Updates<D, T, W>, T>;
-  readonly #out: UpdatesBuilder<D, T, W>;
+class Gate<D, T, W> extends Producer<D, T, W, D, W> {
   readonly #errors = new ErrorWatch<T>(this, (time) => this.visit(time));
   #messages: Updates<D, T, W>[] = [];
   // The net changes since the last time at which no error stood.
@@ -16,7 +14,6 @@ class Gate<D, T, W> extends InOrder<D, T, W> {
   constructor(input: Stream<Updates<D, T, W>, T>, readonly weights: Algebra<W>) {
     super(input.scope, "capture");
     this.order.read(input);
-    [this.stream, this.#out] = this.addRows<D, W>();
   }
 
   protected absorb(updates: Updates<D, T, W>): void {
@@ -38,7 +35,7 @@ class Gate<D, T, W> extends InOrder<D, T, W> {
       }
     }
     if (this.#errors.error || held.size === 0) return true;
-    held.forEach((record, weight) => this.#out.push(record, weight));
+    held.forEach((record, weight) => this.out.push(record, weight));
     this.#held = new KeyTable();
     return true;
   }

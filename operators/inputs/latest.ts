@@ -1,9 +1,9 @@
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { AHEAD, VALUE } from "../../data/table/key_table.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Updates } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
-import { InOrder } from "../running/in_order.ts";
+import { Producer } from "../running/in_order.ts";
 import { type Changes, KeyedTable } from "./keyed_table.ts";
 import { byKey } from "../linear/exchange.ts";
 
@@ -19,9 +19,7 @@ export type Resolver<K, V> = (
   again: boolean,
 ) => V | undefined;
 
-class Latest<K, V, T> extends InOrder<unknown, T, number> {
-  readonly stream: Stream<Updates<[K, V], T, number>, T>;
-  readonly #out: UpdatesBuilder<[K, V], T, number>;
+class Latest<K, V, T> extends Producer<unknown, T, number, [K, V]> {
   readonly #resolve: Resolver<K, V>;
   #table = new KeyedTable<K, V>();
   #finishing: Changes | undefined = undefined;
@@ -32,9 +30,8 @@ class Latest<K, V, T> extends InOrder<unknown, T, number> {
     resolve: Resolver<K, V>,
   ) {
     super(writes.scope, name);
-    this.read(writes, byKey);
+    this.order.read(writes, byKey);
     this.#resolve = resolve;
-    [this.stream, this.#out] = this.addRows<[K, V], number>();
   }
 
   protected absorb({ length, keys, vals, weights }: Updates<unknown, T, number>): void {
@@ -56,7 +53,7 @@ class Latest<K, V, T> extends InOrder<unknown, T, number> {
 
   protected finish(): boolean {
     const changes = this.#finishing ??= this.#table.close();
-    while (this.#table.send(changes, AHEAD, this.#out)) if (this.budget.spend(AHEAD)) return false;
+    while (this.#table.send(changes, AHEAD, this.out)) if (this.budget.spend(AHEAD)) return false;
     this.#finishing = undefined;
     return true;
   }

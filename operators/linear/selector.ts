@@ -1,5 +1,4 @@
-import { show } from "../../data/values/mod.ts";
-import type { Data } from "../../data/values/mod.ts";
+import { type Data, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { pure } from "../errors/callbacks.ts";
 import { requireOptions as requireKnown } from "../../data/options.ts";

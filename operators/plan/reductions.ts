@@ -26,8 +26,7 @@ export function reduce<K, V, O, T, W, X>(
   const { name, weights, signed, storage, reduction } = reducer;
   const running = () => {
     const input = keyed(rows.flow, name).stream;
-    const { stream } = new RunningReduce(input, name, rows.weights, reduction);
-    return { stream, weights, settled: true };
+    return new RunningReduce(input, name, rows.weights, reduction).flow(weights);
   };
   return keyedNode({ name, scope: rows.scope, weights, inputs: [], signed }, {
     copies: [[rows, "key"]],

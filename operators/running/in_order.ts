@@ -3,7 +3,8 @@ import type { Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { type Steps, TimeOrder } from "./time_order.ts";
-import type { Exchange } from "../../timely/graph/port.ts";
+import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Flow } from "../plan/flow.ts";
 
 /** The base of operators that keep running state: they get their input one time after another. */
 export abstract class InOrder<D, T, W> extends Operator<T> {
@@ -30,16 +31,6 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
   /** Ends a complete time. It may return false to pause, and is then called again. */
   protected abstract finish(time: T): boolean;
 
-  /** Adds an input that reads `stream`, shared out by `exchange`. */
-  protected read(stream: Stream<Updates<D, T, W>, T>, exchange: Exchange<Updates<D, T, W>, T>) {
-    this.order.read(stream, exchange);
-  }
-
-  /** Adds the one output. Rows written to the builder come out at the open time. */
-  protected addRows<E, X>(): [Stream<Updates<E, T, X>, T>, UpdatesBuilder<E, T, X>] {
-    return this.order.write();
-  }
-
   /** Has `finish` called for `time`, once that is complete, even if it brings no rows. */
   visit(time: T): void {
     this.order.visit(time);
@@ -53,5 +44,22 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
   /** Absorbs what it can, and finishes each time that is complete. */
   run(): void {
     this.order.run();
+  }
+}
+
+/** One whose result is records `E`, with weights `X`. */
+export abstract class Producer<D, T, W, E, X = W> extends InOrder<D, T, W> {
+  /** Rows written here come out at the open time. */
+  protected readonly out: UpdatesBuilder<E, T, X>;
+  readonly stream: Stream<Updates<E, T, X>, T>;
+
+  constructor(scope: Scope<T>, name: string) {
+    super(scope, name);
+    [this.stream, this.out] = this.order.write<E, X>();
+  }
+
+  /** Its result, which is added up. */
+  flow(weights: Algebra<X>): Flow<E, T, X> {
+    return { stream: this.stream, weights, settled: true };
   }
 }

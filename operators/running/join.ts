@@ -100,7 +100,7 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   constructor(inputs: readonly Stream<Rows<T>, T>[], name: string, outputs: JoinOutputs<T>) {
     const { scope } = inputs[0];
     super(scope, name);
-    const [stream, out] = this.addRows<unknown, number>();
+    const [stream, out] = this.order.write<unknown, number>();
     const table = this.#table = new JoinTable(out, outputs, this.errors);
     this.#found = newColumn(AHEAD * (1 + Math.max(table.left.width, table.right.width)));
     this.stream = stream;

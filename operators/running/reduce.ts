@@ -15,9 +15,9 @@ import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { CHUNK, type Column, newColumn, resized, touch } from "../../data/columns/column.ts";
 import { History } from "../../trace/history.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Updates } from "../../trace/updates.ts";
 import { Backlog } from "./backlog.ts";
-import { InOrder } from "./in_order.ts";
+import { Producer } from "./in_order.ts";
 import { GroupErrors } from "../errors/groups.ts";
 import type { Reduction, Weighted } from "../arranged/reduction.ts";
 import { byKey } from "../linear/exchange.ts";
@@ -79,10 +79,7 @@ function entriesOf<V, W>(list: unknown, length: unknown): Weighted<V, W> {
 }
 
 /** Keeps each key's output in line with its input. */
-export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
-  /** The `[key, output]` records. */
-  readonly stream: Stream<Updates<[K, O], T, X>, T>;
-  readonly #out: UpdatesBuilder<[K, O], T, X>;
+export class RunningReduce<K, V, O, T, W, X> extends Producer<unknown, T, W, [K, O], X> {
   readonly #reduction: Reduction<K, V, O, W, X>;
   readonly #input: Sums<V, W>;
   readonly #output: Sums<O, X>;
@@ -108,7 +105,6 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
     this.#input = new Sums(weights);
     this.#output = new Sums(reduction.weights);
     this.#changes = new History(natural, reduction.weights);
-    [this.stream, this.#out] = this.addRows<[K, O], X>();
     this.order.read(input, byKey, weights);
   }
 
@@ -215,7 +211,7 @@ export class RunningReduce<K, V, O, T, W, X> extends InOrder<unknown, T, W> {
       output.load(cells[at + OUTPUT] as unknown[], sent, sent);
       for (let i = 0; i < changes.length; i++) {
         output.rows.push(changes.vals[i], 0, changes.weights[i]);
-        this.#out.pushPair(key, changes.vals[i], changes.weights[i]);
+        this.out.pushPair(key, changes.vals[i], changes.weights[i]);
       }
       output.store(cells, at + OUTPUT);
       this.#cells += cells[at + SENT] as number - sent;

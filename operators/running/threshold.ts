@@ -34,7 +34,7 @@ class RunningTotals<D, E, T, W, X> extends Totals<D, T, W> {
       : flow;
     super(stream, weights, name, summedByKey(weights));
     this.#write = write;
-    [this.stream, this.#out] = this.addRows<E, X>();
+    [this.stream, this.#out] = this.order.write<E, X>();
   }
 
   protected changed(record: D, before: W | undefined, after: W | undefined): void {

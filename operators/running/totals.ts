@@ -22,7 +22,7 @@ export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
     exchange: Exchange<Updates<D, T, W>, T>,
   ) {
     super(stream.scope, name);
-    this.read(stream, exchange);
+    this.order.read(stream, exchange);
     this.weights = weights;
   }
 

@@ -80,11 +80,7 @@ export function groupBy<T>(
   const input = () => argumentsBy(rows.flow, width, key, layout.arguments);
   const places = [key, aggregates].flatMap((list, part) => list.map((_, i): Place => [part, i]));
   return keyedNode({ name: "groupBy", scope: rows.scope, weights, inputs: [rows], signed: false }, {
-    running: () => ({
-      stream: new RunningGroups(input().stream, layout, output).stream,
-      weights,
-      settled: true,
-    }),
+    running: () => new RunningGroups(input().stream, layout, output).flow(weights),
     arranged: () =>
       unkey(
         pairsOf(arrangedGroups(input(), layout, output)),

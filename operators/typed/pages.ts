@@ -8,13 +8,12 @@
 
 import { KeyTable } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import type { Stream } from "../../timely/graph/stream.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Updates } from "../../trace/updates.ts";
 import { type Bag, Place } from "../aggregates/bag.ts";
 import type { Sorting } from "../aggregates/order.ts";
 import { Ranking, Window } from "../aggregates/window.ts";
 import type { Flow } from "../plan/flow.ts";
-import { InOrder } from "../running/in_order.ts";
+import { Producer } from "../running/in_order.ts";
 import { Rows } from "./rows.ts";
 import { boxedBy } from "./stages.ts";
 import { byKey } from "../linear/exchange.ts";
@@ -32,9 +31,7 @@ class List extends Ranking<Row> {
   pages: Map<unknown, Page> | undefined = undefined;
 }
 
-class Pages<T> extends InOrder<[unknown, Row], T, number> {
-  readonly stream: Stream<Updates<unknown, T, number>, T>;
-  readonly #out: UpdatesBuilder<unknown, T, number>;
+class Pages<T> extends Producer<[unknown, Row], T, number, unknown> {
   readonly #fields: readonly number[];
   // It is moved to each page in turn.
   readonly #window: Window<Row>;
@@ -51,10 +48,9 @@ class Pages<T> extends InOrder<[unknown, Row], T, number> {
     fields: readonly number[],
   ) {
     super(stream.scope, "pages");
-    this.read(stream, byKey);
+    this.order.read(stream, byKey);
     this.#fields = fields;
     this.#window = new Window(sorting, 0, 0);
-    [this.stream, this.#out] = this.addRows<unknown, number>();
   }
 
   protected absorb({ length, keys, vals, weights }: Updates<[unknown, Row], T, number>): void {
@@ -70,7 +66,7 @@ class Pages<T> extends InOrder<[unknown, Row], T, number> {
     for (let page; (page = this.#changed.at(-1)); this.#changed.pop()) {
       const { owner, changes } = page;
       const send = (_key: unknown, row: Row, weight: number) => {
-        this.#out.push(row.with(this.#fields[0], owner), weight);
+        this.out.push(row.with(this.#fields[0], owner), weight);
         return this.budget.spend(1);
       };
       if (changes!.drain(send)) return false;
@@ -155,7 +151,7 @@ export function pagesOf<T>(
 ): Rows<T> {
   const paged = node.derive("pages", (flow) => {
     const keyed = boxedBy(flow, width, key) as Flow<[unknown, Row], T, number>;
-    return { stream: new Pages(keyed, sorting, fields).stream, weights: integers, settled: true };
+    return new Pages(keyed, sorting, fields).flow(integers);
   });
   return new Rows(paged, width);
 }

@@ -98,7 +98,7 @@ class Ordered<D, T> extends InOrder<D, T, number> {
 
   constructor(flow: Flow<D, T, number>, window: Window<D>, identify: (row: D) => unknown) {
     super(flow.stream.scope, "orderedView");
-    this.read(flow.stream, toFirst);
+    this.order.read(flow.stream, toFirst);
     this.window = window;
     this.#identify = identify;
     this.dataflow.own(this);

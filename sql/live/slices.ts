@@ -89,7 +89,7 @@ export class Slices extends InOrder<unknown, number, number> {
   /** Reads rows of `width` cells and then an id. */
   constructor({ stream }: Flow<unknown, number, number>, width: number, sorting: Sorting<Cell[]>) {
     super(stream.scope, "slices");
-    this.read(stream, toFirst);
+    this.order.read(stream, toFirst);
     this.#width = width;
     this.#sorting = sorting;
     ErrorLog.of(this.dataflow).follow(this.node, (record) => {

@@ -45,6 +45,7 @@ class Built<T> extends Operator<T> {
   logic: (() => unknown) | undefined;
   // Unlike an activation, a run that is owed keeps a commit waiting, even for a sink.
   #owesRun = true;
+  readonly #entry = entryOf(this);
   #sawEnd = false;
 
   run(activated: boolean): void {
@@ -55,14 +56,14 @@ class Built<T> extends Operator<T> {
     for (let call = 1; due; call++) {
       this.owed.clear();
       const closed = this.#isClosed();
-      this.unfinished = logic() === true;
+      this.#entry.unfinished = logic() === true;
       if (this.retired) return;
       this.#sawEnd = closed;
       for (let i = 0; i < readers.length; i++) readers[i].endCall();
       due = this.#hasNews() || (this.owed.size > 0 && [...this.owed].some(({ isDue }) => isDue));
       if (due && (call === CALLS || this.budget.spend(1))) {
-        this.#owesRun = this.unfinished = true;
-        graphOf(this.dataflow).mark(entryOf(this).index);
+        this.#owesRun = this.#entry.unfinished = true;
+        this.#entry.dataflow.mark(this.#entry.index);
         break;
       }
     }

@@ -63,15 +63,6 @@ export abstract class Operator<T> {
     return this.#entry.runs;
   }
 
-  /** Whether it stays alive with closed inputs and nothing held. */
-  get unfinished(): boolean {
-    return this.#entry.unfinished;
-  }
-
-  set unfinished(unfinished: boolean) {
-    this.#entry.unfinished = unfinished;
-  }
-
   /**
    * Adds an input that reads `stream`. With peers, `exchange` shares its messages out; without,
    * `receiver` sees each as it is sent.
