@@ -66,11 +66,8 @@ export {
 
 // Views.
 export { type Changes, View } from "./operators/views/view.ts";
-export {
-  type ListEdit,
-  OrderedView,
-  type OrderedViewOptions,
-} from "./operators/views/ordered_view.ts";
+export { OrderedView, type OrderedViewOptions } from "./operators/views/ordered_view.ts";
+export type { ListEdit } from "./operators/views/ordered_contents.ts";
 export type { KeyEvent } from "./operators/views/feeds.ts";
 export type { Unsubscribe } from "./operators/views/listeners.ts";
 export type { BaseView, ViewStatus } from "./operators/views/status.ts";
