@@ -10,13 +10,13 @@
 import { FieldOrders } from "../../data/values/field_orders.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
-import type { Updates, UpdatesBuilder } from "../../trace/updates.ts";
+import type { Updates } from "../../trace/updates.ts";
 import { ErrorSite } from "../errors/site.ts";
 import { alike } from "../linear/alike.ts";
 import { inColumns } from "../linear/stages.ts";
 import { byKey } from "../linear/exchange.ts";
 import type { Flow } from "../plan/flow.ts";
-import { InOrder } from "../running/in_order.ts";
+import { Producer } from "../running/in_order.ts";
 import { Bag, Place } from "./bag.ts";
 import type { Ordering } from "./order.ts";
 
@@ -43,9 +43,7 @@ type Message<T> = Updates<unknown, T, number>;
 // How many rows cross between two looks at the budget.
 const BATCH = 1024;
 
-export class Crossing<D, E, T> extends InOrder<unknown, T, number> {
-  readonly stream: Stream<Updates<E, T, number>, T>;
-  readonly #out: UpdatesBuilder<E, T, number>;
+export class Crossing<D, E, T> extends Producer<unknown, T, number, E> {
   readonly #division: Division<D, E>;
   readonly #errors = new ErrorSite(this, this.name, integers);
   readonly #orders = new FieldOrders();
@@ -68,10 +66,9 @@ export class Crossing<D, E, T> extends InOrder<unknown, T, number> {
   ) {
     const whole = inColumns(rows, "self", name).stream as Stream<Message<T>, T>;
     super(whole.scope, name);
-    this.read(whole, byKey);
-    this.read(bounds.stream, (updates, peers) => new Array(peers).fill(updates.packed()));
+    this.order.read(whole, byKey);
+    this.order.read(bounds.stream, (updates, peers) => new Array(peers).fill(updates.packed()));
     this.#division = division;
-    [this.stream, this.#out] = this.addRows<E, number>();
   }
 
   /** Whether any row would lie otherwise with that bound. */
@@ -141,7 +138,7 @@ export class Crossing<D, E, T> extends InOrder<unknown, T, number> {
 
   #send(row: D, key: unknown, bound: unknown, weight: number): void {
     const { shows, label } = this.#division, passed = this.#passes(bound, key);
-    if (weight !== 0 && shows(passed, key)) this.#out.push(label(row, passed), weight);
+    if (weight !== 0 && shows(passed, key)) this.out.push(label(row, passed), weight);
   }
 
   #passes(bound: unknown, key: unknown): boolean | null {
