@@ -1,20 +1,25 @@
 /** `deno task bench`: runs the suites of `suites/`, a process a contender. See `README.md`. */
 import { cpus } from "node:os";
 import process from "node:process";
+import { fileURLToPath } from "node:url";
 import { type Arguments, main } from "../examples/cli.ts";
 import { PEER_VERSIONS } from "./engines/versions.ts";
 import { chart } from "./harness/chart.ts";
 import { plainEdges } from "./harness/data.ts";
 import { Launcher } from "./harness/launch.ts";
+import { MAIN_CASES, MAIN_SECONDS } from "./harness/main_cases.ts";
 import { report } from "./harness/report.ts";
 import {
   type Case,
+  combine,
   merge,
   readResults,
+  type Result,
   type Results,
   summarize,
   titleOf,
 } from "./harness/results.ts";
+import { published, withFigures } from "./harness/summary.ts";
 import { RUNTIMES, type Workload } from "./harness/workload.ts";
 
 const SUITES = [...Deno.readDirSync(new URL("./suites", import.meta.url))]
@@ -34,7 +39,7 @@ const options = {
     short: "w",
     multiple: true,
     value: "NAME",
-    help: "Only this workload",
+    help: "Only this workload, as NAME or SUITE/NAME",
   },
   contender: {
     type: "string",
@@ -50,21 +55,26 @@ const options = {
     help: "Run at this size, not the workload's own",
   },
   runtime: { type: "string", multiple: true, choices: RUNTIMES, help: "Run on this runtime" },
+  main: { type: "boolean", help: "Only the cases of the published tables" },
+  runs: { type: "integer", min: 1, help: "How often to run each contender (5; with --quick, 1)" },
   seconds: { type: "number", min: 0, help: "The time given to each series of rounds" },
   data: { type: "path", help: "A file of edges, for the workloads on real data" },
   quick: { type: "boolean", help: "Small sizes and few rounds: only checks that outputs agree" },
-  strict: { type: "boolean", help: "Fail, not skip, where cargo, bun or node is missing" },
+  strict: { type: "boolean", help: "Fail, not skip, where a tool such as cargo is missing" },
   results: { type: "path", help: "Merge into this JSON file, and write .md and .svg beside it" },
   report: { type: "boolean", help: "Run nothing: report on the file given by --results" },
+  tables: { type: "boolean", help: "Print the tables of the README and docs/performance.md" },
+  publish: { type: "boolean", help: "Write those tables into those pages" },
   list: { type: "boolean", help: "Run nothing: list the cases" },
   profile: { type: "path", value: "DIR", help: "Write a CPU profile of each Deno contender here" },
 } as const;
 type Options = Arguments<typeof options>["options"];
 
 interface Planned {
-  readonly blank: Case;
+  readonly blank: Omit<Case, "contenders">;
   readonly workload: Workload;
-  readonly contenders: string[];
+  /** The runs so far of each contender that has not failed or been skipped. */
+  readonly runs: Map<string, Result[]>;
 }
 
 function fail(what: string, error: unknown): void {
@@ -78,20 +88,26 @@ async function* plan(options: Options): AsyncIterable<Planned> {
   for (const suite of SUITES.filter((name) => wanted(options.suite, name))) {
     const module = await import(`./suites/${suite}.ts`).catch((error) => fail(suite, error));
     for (const workload of (module?.default ?? []) as Workload[]) {
-      const { name, about, targets = [], quickSize, needsData } = workload;
+      const { name, about, targets = [], quickSize, needsData, covered } = workload;
+      const path = `${suite}/${name}`, { family = path } = workload;
+      const isNamed = options.workload.includes(name) || options.workload.includes(path);
+      if (!isNamed && options.workload.length > 0) continue;
       const contenders = Object.keys(workload.contenders)
-        .filter((name) => wanted(options.contender, name));
-      if (!wanted(options.workload, name) || contenders.length === 0) continue;
+        .filter((name) => wanted(options.contender, name))
+        .filter((name) => !options.main || MAIN_CASES[path]?.includes(name))
+        .filter((name) => !options.quick || isNamed || !covered?.includes(name));
+      if (contenders.length === 0) continue;
       if (needsData && !options.data && !options.quick) {
-        console.error(`${suite}/${name}: skipped, since it needs --data`);
+        console.error(`${path}: skipped, since it needs --data`);
         continue;
       }
-      const own = options.quick ? [quickSize ?? Math.min(2000, ...workload.sizes)] : workload.sizes;
+      const sizes = options.main ? workload.sizes.slice(0, 1) : workload.sizes;
+      const own = options.quick ? [quickSize ?? Math.min(2000, ...sizes)] : sizes;
       const runtimes = options.runtime.length > 0 ? options.runtime : workload.runtimes;
       for (const size of options.size.length > 0 ? options.size : own) {
         for (const runtime of runtimes ?? ["deno"] as const) {
-          const blank = { suite, workload: name, size, runtime, about, targets, contenders: {} };
-          yield { blank, workload, contenders };
+          const blank = { suite, workload: name, family, size, runtime, about, targets };
+          yield { blank, workload, runs: new Map(contenders.map((name) => [name, []])) };
         }
       }
     }
@@ -100,36 +116,45 @@ async function* plan(options: Options): AsyncIterable<Planned> {
 
 const began = new Date().toISOString();
 
-async function measure(planned: Planned, launcher: Launcher, options: Options): Promise<void> {
-  const { blank, workload, contenders } = planned;
+/** Runs each contender once more, and gives the case as it then stands. */
+async function measure(planned: Planned, launcher: Launcher, options: Options): Promise<Case> {
+  const { blank, workload, runs } = planned;
+  const seconds = options.quick ? 0.01 : options.main ? MAIN_SECONDS : workload.seconds ?? 0.4;
   const settings = {
     workload: workload.name,
     size: blank.size,
     batches: (workload.batches ?? [1, 1000]).filter((batch) => batch <= blank.size),
-    seconds: options.seconds ?? (options.quick ? 0.01 : workload.seconds ?? 0.4),
-    data: options.data,
+    seconds: options.seconds ?? seconds,
   };
-  for (const contender of contenders) {
+  const generator = workload.generator?.(blank.size), contenders: Case["contenders"] = {};
+  for (const [contender, earlier] of runs) {
     const title = `${titleOf(blank)}, ${contender}`;
     const side = workload.contenders[contender];
-    const tool = typeof side === "function" ? blank.runtime : "cargo";
+    const tools = [typeof side === "function" ? blank.runtime : "cargo", generator?.[0] ?? []];
     try {
-      if (!await launcher.isInstalled(tool)) {
-        if (options.strict) throw new Error(`Cannot run it: ${tool} is not installed`);
-        console.error(`${title}: skipped, since ${tool} is not installed`);
+      const missing = await launcher.missing(tools.flat());
+      if (missing !== undefined) {
+        if (options.strict) throw new Error(`Cannot run it: ${missing} is not installed`);
+        console.error(`${title}: skipped, since ${missing} is not installed`);
+        runs.delete(contender);
         continue;
       }
+      const data = generator ? await launcher.generated(generator) : options.data;
       const start = performance.now();
-      const order = { ...settings, contender };
+      const order = { ...settings, contender, data };
       const measured = typeof side === "function"
         ? await launcher.javascript(blank.suite, blank.runtime, order, workload.program)
         : await launcher.rust(side, order);
-      blank.contenders[contender] = summarize(began, measured);
-      console.error(`${title}: done in ${((performance.now() - start) / 1000).toFixed(1)} s`);
+      earlier.push(summarize(began, measured));
+      contenders[contender] = combine(earlier);
+      const elapsed = ((performance.now() - start) / 1000).toFixed(1);
+      console.error(`${title}: run ${earlier.length} done in ${elapsed} s`);
     } catch (error) {
       fail(title, error);
+      runs.delete(contender);
     }
   }
+  return { ...blank, contenders };
 }
 
 function save(path: string | undefined, results: Results): void {
@@ -140,37 +165,57 @@ function save(path: string | undefined, results: Results): void {
   Deno.writeTextFileSync(`${stem}.svg`, chart(results));
 }
 
+async function show(results: Results, { tables, publish }: Options): Promise<void> {
+  if (!tables && !publish) return console.log(report(results));
+  for (const [page, figures] of Object.entries(published(results))) {
+    console.log(`${page}:\n\n${figures}\n`);
+    if (!publish) continue;
+    const path = fileURLToPath(new URL(`../${page}`, import.meta.url));
+    Deno.writeTextFileSync(path, withFigures(Deno.readTextFileSync(path), figures));
+    await new Deno.Command(Deno.execPath(), { args: ["fmt", "--quiet", path] }).output();
+  }
+}
+
 async function bench(options: Options): Promise<void> {
   const results = readResults(options.results);
   if (options.report) {
     if (results.cases.length === 0) throw new Error("Cannot report: --results names no results");
     save(options.results, results);
-    return console.log(report(results));
+    return show(results, options);
   }
   const cases = await Array.fromAsync(plan(options));
   if (cases.length === 0) throw new Error("Cannot run: no case fits the options (see --list)");
   if (options.list) {
-    return cases.forEach(({ blank, contenders }) =>
-      console.log(`${titleOf(blank)}: ${contenders.join(", ")}`)
+    return cases.forEach(({ blank, runs }) =>
+      console.log(`${titleOf(blank)}: ${[...runs.keys()].join(", ")}`)
     );
   }
-  using launcher = new Launcher(options.profile);
+  using launcher = new Launcher(options);
   results.machine = `${cpus().length} cores of ${cpus()[0].model.trim()}, ${Deno.build.target}`;
   const needsData = cases.some(({ workload }) => workload.needsData);
   const data = needsData
     ? launcher.scratch("edges.tsv", await plainEdges(options.data))
     : undefined;
-  for (const planned of cases) {
-    await measure(planned, launcher, { ...options, data });
-    Object.assign(results.versions, launcher.versions, PEER_VERSIONS);
-    try {
-      if (Object.keys(planned.blank.contenders).length > 0) merge(results, planned.blank);
-    } catch (error) {
-      fail(titleOf(planned.blank), error);
+  const drain = async (queue: Iterable<Planned>) => {
+    for (const planned of queue) {
+      const measured = await measure(planned, launcher, { ...options, data });
+      Object.assign(results.versions, launcher.versions, PEER_VERSIONS);
+      try {
+        if (Object.keys(measured.contenders).length > 0) merge(results, measured);
+      } catch (error) {
+        fail(titleOf(measured), error);
+        planned.runs.clear();
+      }
+      save(options.results, results);
     }
-    save(options.results, results);
+  };
+  // A pass runs every case once, so a slow spell of the machine spoils at most one run of each.
+  for (let pass = options.runs ?? (options.quick ? 1 : 5); pass > 0; pass--) {
+    // Where only outputs matter, each core takes cases from the queue.
+    const queue = cases.values(), lanes = options.quick ? cpus().length : 1;
+    await Promise.all(Array.from({ length: lanes }, () => drain(queue)));
   }
-  if (!options.quick) console.log(report(results));
+  if (!options.quick) await show(results, options);
   console.error(process.exitCode ? "Some cases failed." : "All outputs agree.");
 }
 

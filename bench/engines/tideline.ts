@@ -1,7 +1,9 @@
 /** Tideline through its everyday API, at default settings. */
 import { type Collection, Input, Worker } from "@tideline/dataflow";
+import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import type { Run } from "../harness/run.ts";
 import { type Session, sliding, type Tables } from "../harness/window.ts";
+import type { Workload } from "../harness/workload.ts";
 
 export type Query<Rows extends unknown[]> = (
   ...inputs: { [I in keyof Rows]: Collection<Rows[I]> }
@@ -17,6 +19,26 @@ export interface Options {
   readonly view?: boolean;
   /** Commits with `commitAsync`. */
   readonly async?: boolean;
+}
+
+const arranged = new WeakSet<Run>();
+
+/** `workload` with `tideline-arranged` too: ours, keeping shareable traces where Rust does. */
+export function withArranged(workload: Workload): Workload {
+  const ours = workload.contenders.tideline as (run: Run) => unknown;
+  const both = {
+    tideline: ours,
+    "tideline-arranged": (run: Run) => (arranged.add(run), ours(run)),
+  };
+  return { ...workload, contenders: { ...both, ...workload.contenders } };
+}
+
+/** A new worker, of the kind that the run's contender asks for. */
+export function workerFor(run: Run): Worker {
+  const worker = new Worker();
+  // A worker with a store keeps no running state, and this one pages nothing out.
+  if (arranged.has(run)) schedulerOf(worker).store = { settle() {}, [Symbol.dispose]() {} };
+  return worker;
 }
 
 /** Sends the changes of `outputs` to the run's digest. */
@@ -36,7 +58,7 @@ export function session<Rows extends unknown[]>(
   run: Run,
   count: number,
   query: Query<Rows>,
-  worker: Worker = new Worker(),
+  worker: Worker = workerFor(run),
   options: Options = {},
 ): Session {
   const inputs = worker.dataflow((scope) => {
@@ -53,5 +75,5 @@ export function tideline<Rows extends unknown[]>(
   query: Query<Rows>,
   options?: Options,
 ): (run: Run) => Promise<void> {
-  return sliding(tables, (run, count) => session(run, count, query, new Worker(), options));
+  return sliding(tables, (run, count) => session(run, count, query, workerFor(run), options));
 }

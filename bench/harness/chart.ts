@@ -1,7 +1,8 @@
 /** Results as an SVG chart: a row a case, a panel a peer, and a mark for each ratio. */
-import { times } from "./report.ts";
+import { times } from "./format.ts";
+import { ratiosOf } from "./ratios.ts";
 import { type Results, titleOf } from "./results.ts";
-import { LARGE, ratiosOf } from "./targets.ts";
+import { LARGE } from "./targets.ts";
 
 const PANELS = [
   { peer: "db-ivm", title: "Against db-ivm", ticks: [0.25, 1, 4, 16, 64] },

@@ -46,10 +46,25 @@ function ofOther(value: unknown): number {
 
 /** The digest of a collection, kept from its changes in any order and any batching. */
 export class Digest {
-  value = 0;
+  #value = 0;
+  readonly #deferred: (() => void)[] = [];
+
+  get value(): number {
+    while (this.#deferred.length > 0) this.#deferred.pop()!();
+    return this.#value;
+  }
+
+  set value(value: number) {
+    this.#value = value;
+  }
+
+  /** Puts off `adding` until the value is read, which is outside any timed section. */
+  defer(adding: () => void): void {
+    this.#deferred.push(adding);
+  }
 
   add(record: unknown, weight: number): void {
-    this.value = this.value + Math.imul(fingerprint(record), weight) | 0;
+    this.#value = this.#value + Math.imul(fingerprint(record), weight) | 0;
   }
 
   addAll(changes: Iterable<readonly [unknown, number]>): void {

@@ -3,9 +3,11 @@ import { PEER_VERSIONS } from "../engines/versions.ts";
 import { chart } from "./chart.ts";
 import { Digest } from "./digest.ts";
 import { report } from "./report.ts";
-import { type Case, checkAgreement, merge, readResults, summarize } from "./results.ts";
+import { type Case, checkAgreement, combine, merge, readResults, summarize } from "./results.ts";
 import { Run } from "./run.ts";
-import { breakEven, judge } from "./targets.ts";
+import { breakEven, ratiosOf } from "./ratios.ts";
+import { meansTable, published, withFigures } from "./summary.ts";
+import { judge } from "./targets.ts";
 import { slide } from "./window.ts";
 
 function result(seconds: Record<string, number>, checks: Record<string, number> = { load: 5 }) {
@@ -14,7 +16,7 @@ function result(seconds: Record<string, number>, checks: Record<string, number> 
 }
 
 function aCase(contenders: Case["contenders"], more: Partial<Case> = {}): Case {
-  const names = { suite: "s", workload: "w", about: "Work." };
+  const names = { suite: "s", workload: "w", family: "w", about: "Work." };
   return { ...names, size: 100_000, runtime: "deno", targets: [], contenders, ...more };
 }
 
@@ -52,7 +54,16 @@ Deno.test("percentiles are by nearest rank", () => {
   const samples = Array.from({ length: 1000 }, (_, i) => 1000 - i);
   assert.deepEqual(
     summarize("now", { metrics: { m: { unit: "s", samples } }, checks: {} }).figures.m,
-    { unit: "s", rounds: 1000, median: 500, mean: 500.5, p99: 990, p999: 999, max: 1000 },
+    {
+      unit: "s",
+      runs: [500],
+      rounds: 1000,
+      median: 500,
+      mean: 500.5,
+      p99: 990,
+      p999: 999,
+      max: 1000,
+    },
   );
 });
 
@@ -106,8 +117,73 @@ Deno.test("the summary of two workers counts batches of every size", () => {
     }),
   );
   const text = report(results).replaceAll(/ +/g, " ");
-  assert.ok(text.includes("(100,000), rust-2 | 2× | 16× | **0.25×** |"), text);
-  assert.ok(text.includes("| rust-2 | 1 | 2× | | 16× | 0.25× | | 2× | 1×: met |"), text);
+  assert.ok(text.includes("(100,000) | 2× | 16× | **0.25×** |"), text);
+  assert.ok(text.includes("| Two workers, against Rust | 1 | 2× | 16× | 0.25× |\n"), text);
+});
+
+const runs = (...loads: number[]) => combine(loads.map((load) => result({ load })));
+const squeezed = (text: string) => text.replaceAll(/ +/g, " ");
+
+Deno.test("runs give a median, and a ratio's spread is that of the runs made in turn", () => {
+  const tideline = runs(4, 1, 2, 100, 3), rust = runs(4, 8, 6, 50, 9);
+  assert.deepEqual(tideline.figures.load, {
+    unit: "s",
+    runs: [4, 1, 2, 100, 3],
+    rounds: 1,
+    median: 3,
+  });
+  assert.equal(runs(1, 2, 4, 9).figures.load.median, 3);
+  const [{ value, spread }] = ratiosOf(aCase({ tideline, rust }));
+  assert.deepEqual([value, spread], [8 / 3, [0.5, 8]]);
+  assert.equal(
+    ratiosOf(aCase({ tideline, rust: { ...rust, began: "before" } }))[0].spread,
+    undefined,
+  );
+  assert.throws(() => combine([result({}), result({}, { load: 6 })]), /differ at "load"/);
+});
+
+Deno.test("Rust is judged by the better of its forms in each figure", () => {
+  const self = aCase({
+    tideline: result({ load: 1, "1 change": 1 }),
+    rust: result({ load: 4, "1 change": 2 }),
+    "rust-flat": result({ load: 0.25, "1 change": 64 }),
+    "rust-2": result({ load: 0.1, "1 change": 0.1 }),
+  });
+  const toRust = ratiosOf(self).filter(({ peer }) => peer === "rust");
+  assert.deepEqual(toRust.map(({ value }) => value), [0.25, 2]);
+  assert.deepEqual(judge([self]).map(({ value }) => value), [0.25, 2]);
+});
+
+Deno.test("a mean counts each family once, and blends no kinds of figure, forms or interfaces", () => {
+  const ahead = (load: number, more: Partial<Case>) =>
+    aCase({
+      tideline: result({ load: 1, "1 change": 1 }),
+      "tideline-arranged": result({ load: 2 }),
+      rust: result({ load, "1 change": 5 }),
+    }, more);
+  const cases = [
+    ...[8, 16, 32].map((load) => ahead(load, { size: load * 1e5 })),
+    ahead(1, { family: "other" }),
+    ahead(1000, { family: "small", size: 10 }),
+    ahead(7, { family: "q1", suite: "tpch" }),
+  ];
+  assert.deepEqual(squeezed(meansTable(cases)).split("\n").slice(2), [
+    "| Against Rust | 2 | 4× | 5× |",
+    "| Arranged, against Rust | 2 | 2× | |",
+    "| TPC-H against Rust | 1 | 7× | 5× |",
+  ]);
+});
+
+Deno.test("published tables show the runs, and replace only what is between a page's marks", () => {
+  const results = readResults(undefined);
+  assert.throws(() => published(results), /no case of 100,000 rows or more has a peer/);
+  merge(results, aCase({ tideline: runs(1, 2, 3), rust: runs(4, 4, 9) }));
+  const page = squeezed(published(results)["docs/performance.md"]);
+  assert.ok(page.startsWith("Medians of 3 alternating runs."), page);
+  assert.ok(page.endsWith("| `s/w` | 100,000 rows | 2 s |\n| | to rust | 2× (2–4) |"), page);
+  const marked = (figures: string) => `a\n<!-- figures -->\n\n${figures}\n\n<!-- /figures -->\nb`;
+  assert.equal(withFigures(marked("old"), "$& new"), marked("$& new"));
+  assert.throws(() => withFigures("a", "new"), /no marks/);
 });
 
 Deno.test("the peers' versions in the report are the ones imported", () => {

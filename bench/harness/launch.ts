@@ -28,10 +28,10 @@ async function installParser(folder: string): Promise<string> {
 }
 
 /** The standard output of a command that must succeed. */
-async function execute(command: string, args: string[]): Promise<string> {
+async function execute(command: string, args: string[], cwd?: string): Promise<string> {
   const signal = AbortSignal.timeout(TIME_LIMIT_MS);
   const env = { NO_COLOR: "1" };
-  const result = await new Deno.Command(command, { args, signal, env }).output();
+  const result = await new Deno.Command(command, { args, signal, env, cwd }).output();
   const decoder = new TextDecoder();
   if (result.success) return decoder.decode(result.stdout).trim();
   const said = decoder.decode(result.stderr).trim().slice(0, 2000);
@@ -44,19 +44,23 @@ export class Launcher implements Disposable {
   readonly #scratch = Deno.makeTempDirSync({ prefix: "tideline-bench-" });
   readonly #built = new Map<string, Promise<string>>();
   readonly #profiles: string | undefined;
+  readonly #cargoProfile: string;
 
-  /** With `profiles`, each Deno contender writes a CPU profile to that folder. */
-  constructor(profiles?: string) {
-    this.#profiles = profiles;
+  /** With `profile`, each Deno contender writes a CPU profile to that folder. */
+  constructor({ profile, quick }: { profile?: string; quick?: boolean }) {
+    this.#profiles = profile;
+    this.#cargoProfile = quick ? "quick" : "release";
   }
 
-  async isInstalled(tool: Runtime | "cargo"): Promise<boolean> {
-    try {
-      this.versions[tool] ??= (await execute(tool, ["--version"])).match(/\d[\d.]*/)![0];
-      return true;
-    } catch (error) {
-      if (error instanceof Deno.errors.NotFound) return false;
-      throw error;
+  /** The first of `tools` that is not installed. */
+  async missing(tools: readonly string[]): Promise<string | undefined> {
+    for (const tool of tools) {
+      try {
+        this.versions[tool] ??= (await execute(tool, ["--version"])).match(/\d[\d.]*/)![0];
+      } catch (error) {
+        if (error instanceof Deno.errors.NotFound) return tool;
+        throw error;
+      }
     }
   }
 
@@ -86,6 +90,15 @@ export class Launcher implements Disposable {
     const { size, seconds, batches, data = "" } = order;
     const args = [workload, workers, size, seconds, batches, data].map(String);
     return measure(await this.#once(bin, () => this.#cargo(bin)), args);
+  }
+
+  /** The folder that `command` has filled. */
+  generated([tool, ...args]: readonly string[]): Promise<string> {
+    return this.#once([tool, ...args].join(" "), async () => {
+      const folder = Deno.makeTempDirSync({ dir: this.#scratch });
+      await execute(tool, args, folder);
+      return folder;
+    });
   }
 
   /** Writes a file that lasts as long as the launcher, and returns its path. */
@@ -124,8 +137,10 @@ export class Launcher implements Disposable {
       this.scratch("thread.js", `export { serve } from ${quoted("../../io/threads/thread.ts")};`),
       "--code-splitting",
     ];
-    this.scratch("package.json", `{ "type": "module" }`);
-    await this.#once(PARSER, () => installParser(this.#scratch));
+    await this.#once(PARSER, () => {
+      this.scratch("package.json", `{ "type": "module" }`);
+      return installParser(this.#scratch);
+    });
     const bundle = ["bundle", ...CONFIG, "--external", PARSER, "--outdir", folder];
     await execute(Deno.execPath(), [...bundle, entry, ...split]);
     if (runtime === "node") {
@@ -143,7 +158,7 @@ export class Launcher implements Disposable {
 
   async #cargo(bin: string): Promise<string> {
     const messages = await execute("cargo", [
-      ...["build", "--quiet", "--release", "--locked", "--bin", bin],
+      ...["build", "--quiet", "--profile", this.#cargoProfile, "--locked", "--bin", bin],
       ...["--manifest-path", path("../rust/Cargo.toml")],
       "--message-format=json-render-diagnostics",
     ]);

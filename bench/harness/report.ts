@@ -1,49 +1,13 @@
 /** Results as Markdown. */
+import { digits, quantity, setting, table, times, withSpread } from "./format.ts";
+import { breakEven, COLUMNS, ratiosOf } from "./ratios.ts";
 import { type Case, type Figure, type Results, titleOf } from "./results.ts";
-import type { Unit } from "./run.ts";
-import {
-  breakEven,
-  geometricMean,
-  isRust,
-  judge,
-  LARGE,
-  type Ratio,
-  ratiosOf,
-  type Verdict,
-} from "./targets.ts";
+import { COMPARISONS, meansTable, ratiosIn } from "./summary.ts";
+import { judge, type Verdict } from "./targets.ts";
 
-const SCALES: Record<Unit, [number, string][]> = {
-  s: [[1, " s"], [1e-3, " ms"], [1e-6, " µs"], [1e-9, " ns"]],
-  bytes: [[1e9, " GB"], [1e6, " MB"], [1e3, " kB"], [1, " B"]],
-  count: [[1, ""]],
-};
-const USUAL = ["load", "1 change", "1000 changes", "larger batches", "memory"];
+const FIGURE = ["Median", "Runs", "Mean", "99%", "99.9%", "Rounds"];
 const VERDICT = ["Figure", "Target", "Measured", "Verdict"];
 const STATISTICS = { mean: "mean", p99: "99%", p999: "99.9%", max: "max" };
-
-const digits = (value: number, count: number): string =>
-  value.toLocaleString("en", { maximumSignificantDigits: count });
-
-export const times = (ratio: number): string => `${digits(ratio, 3 - Number(ratio < 1))}×`;
-
-/** The column of the summary that a ratio belongs in, if that is one of `USUAL`. */
-const columnOf = ({ metric }: Ratio): string =>
-  /^\d+ changes$/.test(metric) && parseInt(metric) > 1000 ? "larger batches" : metric;
-
-function quantity(value: number | undefined, unit: Unit): string {
-  if (value === undefined) return "";
-  const [scale, name] = SCALES[unit].find(([scale]) => value >= scale) ?? SCALES[unit].at(-1)!;
-  return digits(value / scale, 3) + name;
-}
-
-function table(head: string[], rows: string[][]): string {
-  const widths = head.map((title, i) =>
-    Math.max(3, title.length, ...rows.map((row) => row[i].length))
-  );
-  return [head, widths.map((width) => "-".repeat(width)), ...rows]
-    .map((row) => `| ${row.map((cell, i) => cell.padEnd(widths[i])).join(" | ")} |`)
-    .join("\n");
-}
 
 function goalOf({ target, ours }: Verdict): string {
   if ("atMost" in target) return `at most ${quantity(target.atMost, ours.unit)}`;
@@ -63,10 +27,15 @@ function verdictCells(verdict: Verdict): string[] {
   ];
 }
 
-function figureCells(figure: Figure): string[] {
-  const { unit, rounds, median, mean, p99, p999 } = figure;
-  const shown = [median, mean, rounds >= 100 ? p99 : undefined, rounds >= 1000 ? p999 : undefined];
-  return [...shown.map((value) => quantity(value, unit)), rounds > 1 ? digits(rounds, 9) : ""];
+function figureCells({ unit, runs, rounds, median, mean, p99, p999 }: Figure): string[] {
+  const ends = runs.length > 1 ? [Math.min(...runs), Math.max(...runs)] : [];
+  const tails = [mean, rounds >= 100 ? p99 : undefined, rounds >= 1000 ? p999 : undefined];
+  return [
+    quantity(median, unit),
+    ends.map((end) => quantity(end, unit)).join(" to "),
+    ...tails.map((value) => quantity(value, unit)),
+    rounds > 1 ? digits(rounds, 9) : "",
+  ];
 }
 
 function caseSection(self: Case, verdicts: readonly Verdict[]): string[] {
@@ -77,77 +46,59 @@ function caseSection(self: Case, verdicts: readonly Verdict[]): string[] {
     results.filter(([, { figures }]) => metric in figures).map(([name, { figures }], i) => {
       const ratio = ratios.find((ratio) => ratio.peer === name && ratio.metric === metric);
       const cells = figureCells(figures[metric]);
-      return [i === 0 ? metric : "", name, ratio ? times(ratio.value) : "", ...cells];
+      return [i === 0 ? metric : "", name, ratio ? withSpread(ratio) : "", ...cells];
     })
   );
   const targets = verdicts.filter((verdict) => verdict.case === self)
     .map(verdictCells);
   const even = breakEven(self);
-  const mixed = new Set(results.map(([, { run }]) => run)).size > 1;
+  const mixed = new Set(results.map(([, { began }]) => began)).size > 1;
   return [
     `### ${titleOf(self)}`,
-    self.about + (mixed ? " The contenders were measured in separate runs." : ""),
-    table(["Metric", "Contender", "Ratio", "Median", "Mean", "99%", "99.9%", "Rounds"], rows),
+    self.about + (mixed ? " The contenders were measured by separate commands." : ""),
+    table(["Metric", "Contender", "Ratio", ...FIGURE], rows),
     even ? `Plain recomputation wins from about ${digits(even, 2)} changes a round.` : "",
-    targets.length > 0 ? table(VERDICT, targets) : "",
+    table(VERDICT, targets),
   ];
 }
 
-function meansTable(cases: readonly Case[]): string {
-  const ratios = cases.filter(({ size }) => size >= LARGE).flatMap(ratiosOf);
-  const rows = ["db-ivm", "d2ts", "rust", "rust-2"].flatMap((peer) => {
-    const theirs = ratios.filter((ratio) => ratio.peer === peer && USUAL.includes(columnOf(ratio)));
-    if (theirs.length === 0) return [];
-    const overall = geometricMean(theirs.filter(({ metric }) => metric !== "memory"));
-    const means = USUAL.map((column) => theirs.filter((ratio) => columnOf(ratio) === column))
-      .map((some) => some.length > 0 ? times(geometricMean(some)) : "");
-    const count = new Set(theirs.map((ratio) => ratio.case)).size;
-    const verdict = isRust(peer) ? `1×: ${overall >= 1 ? "met" : "**missed**"}` : "";
-    return [[peer, String(count), ...means, times(overall), verdict]];
-  });
-  if (rows.length === 0) return "";
-  return `Geometric means over the cases of ${digits(LARGE, 9)} rows or more:\n\n` +
-    table(["Against", "Cases", ...USUAL, "All times", "Target"], rows);
-}
-
-/** A row for each case that one of `peers` ran, with its usual ratios; missed ones are bold. */
-function overview(cases: readonly Case[], verdicts: readonly Verdict[], peers: string[]): string {
-  const rows = cases.flatMap((self) =>
-    peers.flatMap((peer) => {
-      const cells = USUAL.map((column) => {
-        const ratio = ratiosOf(self).find((ratio) =>
-          ratio.peer === peer && columnOf(ratio) === column
-        );
+/** For each comparison, a row for each case with its usual ratios. Missed ones are bold. */
+function overviews(cases: readonly Case[], verdicts: readonly Verdict[]): string[] {
+  return COMPARISONS.map((comparison) => {
+    const rows = cases.map((self) => {
+      const ratios = ratiosIn(comparison, self);
+      const cells = COLUMNS.map((column) => {
+        const ratio = ratios.find((ratio) => ratio.column === column);
+        if (!ratio) return "";
         const missed = verdicts.some(({ case: judged, target, met }) =>
-          judged === self && !met && target.metric === ratio?.metric && "against" in target &&
-          target.against === peer
+          judged === self && !met && target.metric === ratio.metric && "against" in target &&
+          target.against === ratio.peer && (target.of ?? "tideline") === comparison.ours
         );
-        return !ratio ? "" : missed ? `**${times(ratio.value)}**` : times(ratio.value);
+        return missed ? `**${withSpread(ratio)}**` : withSpread(ratio);
       });
-      const workers = peer === peers[0] ? "" : `, ${peer}`;
-      return cells.some(Boolean) ? [[titleOf(self) + workers, ...cells]] : [];
-    })
-  );
-  const filled = (cells: string[]) => cells.filter((_, i) => rows.some((row) => row[i]));
-  return rows.length > 0 ? table(filled([`Against ${peers[0]}`, ...USUAL]), rows.map(filled)) : "";
+      return [titleOf(self), ...cells];
+    });
+    return table([comparison.title, ...COLUMNS], rows.filter((row) => row.slice(1).some(Boolean)));
+  });
 }
 
-export function report({ machine, versions, cases }: Results): string {
+export function report(results: Results): string {
+  const { cases } = results;
   const verdicts = judge(cases);
   const met = verdicts.filter(({ met }) => met).length;
   const own = verdicts.filter((verdict) => verdict.case.targets.includes(verdict.target))
     .map((verdict) => [titleOf(verdict.case), ...verdictCells(verdict)]);
   return [
     "# Benchmark results",
-    `${machine}. ${Object.entries(versions).map((entry) => entry.join(" ")).join(", ")}.`,
-    "A ratio is the other's median cost over ours, so above 1× Tideline is ahead.",
+    setting(results),
+    "A ratio is the other's median cost over ours, so above 1× Tideline is ahead. In brackets " +
+    "are the lowest and the highest ratio of a pair of runs.",
     "## Cases",
     ...cases.flatMap((self) => caseSection(self, verdicts)),
     "## Summary",
     `${met} of ${verdicts.length} targets are met. A figure in bold misses its target.`,
-    overview(cases, verdicts, ["db-ivm"]),
-    overview(cases, verdicts, ["rust", "rust-2"]),
-    own.length > 0 ? table(["Case", ...VERDICT], own) : "",
+    ...overviews(cases, verdicts),
+    table(["Case", ...VERDICT], own),
     meansTable(cases),
   ].filter(Boolean).join("\n\n") + "\n";
 }

@@ -1,7 +1,6 @@
 /** What a contender measures with, inside its own process. */
-import { readFileSync } from "node:fs";
-import process from "node:process";
 import { Digest, mix } from "./digest.ts";
+import { residentBytes } from "./memory.ts";
 
 /** The settings of one case, the same for each contender. */
 export interface Settings {
@@ -9,7 +8,7 @@ export interface Settings {
   readonly batches: readonly number[];
   /** The time given to each series of rounds. */
   readonly seconds: number;
-  /** The edges of `--data`, shuffled, as plain lines split by a tab. */
+  /** The folder that the workload's generator filled, or a file of the edges of `--data`. */
   readonly data?: string;
 }
 
@@ -33,7 +32,7 @@ export class Run implements Settings {
   /** Feed output changes to this; `time` and `rounds` record it for comparison. */
   readonly output: Digest = new Digest();
   readonly #measured: Measured = { metrics: {}, checks: {} };
-  readonly #idle = residentBytes("VmRSS");
+  #idle: number | undefined = residentBytes("VmRSS");
 
   constructor(settings: Settings) {
     Object.assign(this, settings);
@@ -47,6 +46,16 @@ export class Run implements Settings {
   /** Records an output that the other contenders must match. */
   check(label: string, value: number | string): void {
     this.#measured.checks[label] = value;
+  }
+
+  /** Leaves all that is resident now, such as a file of input, out of the figure for memory. */
+  discountMemory(): void {
+    this.#idle = residentBytes("VmRSS");
+  }
+
+  /** Records no figure for memory. */
+  omitMemory(): void {
+    this.#idle = undefined;
   }
 
   /** Times `work` and adds that to `metric`, so a load can be timed in pieces. */
@@ -90,14 +99,9 @@ export class Run implements Settings {
   /** Prints the figures for the parent process. */
   finish(): void {
     const peak = residentBytes("VmHWM");
-    if (peak > 0) this.record("memory", "bytes", Math.max(peak - this.#idle, 0));
+    if (peak > 0 && this.#idle !== undefined) {
+      this.record("memory", "bytes", Math.max(peak - this.#idle, 0));
+    }
     console.log(JSON.stringify(this.#measured));
   }
-}
-
-/** Linux only. `maxRSS` will not do, since a process inherits its parent's. */
-function residentBytes(field: "VmRSS" | "VmHWM"): number {
-  if (process.platform !== "linux") return 0;
-  const status = readFileSync("/proc/self/status", "utf8");
-  return 1024 * parseInt(status.slice(status.indexOf(field) + field.length + 1));
 }

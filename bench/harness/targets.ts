@@ -1,4 +1,5 @@
-/** Ratios, and the targets that they meet or miss. */
+/** The targets that figures meet or miss. */
+import { figureOf, isRust, rivalOf } from "./ratios.ts";
 import type { Case, Figure } from "./results.ts";
 import type { Target } from "./workload.ts";
 
@@ -13,14 +14,6 @@ export interface Verdict {
   readonly value: number;
   readonly met: boolean;
 }
-
-/** The contender of ours that `peer` is compared with. */
-export function rivalOf(peer: string): string {
-  return peer.match(/^rust(-\d+)$/) ? peer.replace("rust", "tideline") : "tideline";
-}
-
-export const isOurs = (contender: string): boolean => contender.startsWith("tideline");
-export const isRust = (contender: string): boolean => /^rust(-\d+)?$/.test(contender);
 
 /** The targets that hold for every workload which db-ivm or Rust runs. */
 function standingTargets({ contenders, size }: Case): Target[] {
@@ -64,46 +57,10 @@ export function judge(cases: readonly Case[]): Verdict[] {
       );
       const size = baseline.size ?? (named.length === 1 ? named[0].size : self.size);
       const other = named.find((other) => other.size === size);
-      const theirs = other?.contenders[contender]?.figures[metric]?.[statistic];
+      const theirs = other && figureOf(other, contender, metric)?.[statistic];
       if (theirs === undefined) return [];
       const value = theirs / cost * (target.perRow ? self.size / size : 1);
       return [{ ...verdict, value, met: value >= target.atLeast }];
     })
   );
-}
-
-/** A peer's median cost over ours. */
-export interface Ratio {
-  readonly case: Case;
-  readonly peer: string;
-  readonly metric: string;
-  readonly value: number;
-}
-
-export function ratiosOf(self: Case): Ratio[] {
-  const peers = Object.entries(self.contenders).filter(([name]) => !isOurs(name));
-  return peers.flatMap(([peer, { figures }]) =>
-    Object.entries(figures).flatMap(([metric, { median }]) => {
-      const ours = self.contenders[rivalOf(peer)]?.figures[metric]?.median;
-      return ours && median ? [{ case: self, peer, metric, value: median / ours }] : [];
-    })
-  );
-}
-
-export function geometricMean(ratios: readonly Ratio[]): number {
-  return Math.exp(ratios.reduce((sum, { value }) => sum + Math.log(value), 0) / ratios.length);
-}
-
-/**
- * The batch size at which a round costs us as much as it costs the contender `recompute`,
- * interpolated between the two measured sizes around it.
- */
-export function breakEven(self: Case): number | undefined {
-  const points = ratiosOf(self)
-    .filter(({ peer, metric }) => peer === "recompute" && /^\d+ change/.test(metric))
-    .map(({ metric, value }) => [Math.log(parseInt(metric)), Math.log(value)]);
-  const lost = points.findIndex(([, lead]) => lead <= 0);
-  if (lost < 1) return lost === 0 ? Math.exp(points[0][0]) : undefined;
-  const [[x0, y0], [x1, y1]] = points.slice(lost - 1);
-  return Math.exp(x0 + (x1 - x0) * y0 / (y0 - y1));
 }

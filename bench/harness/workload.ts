@@ -49,8 +49,12 @@ export interface Workload {
   readonly about: string;
   /** Each size is a case of its own. Usually a number of rows. */
   readonly sizes: readonly number[];
+  /** Workloads that ask one query of one kind of row share a family, and count once in a mean. */
+  readonly family?: string;
   /** The size under `--quick`. The default is the smallest size, or 2,000 if that is less. */
   readonly quickSize?: number;
+  /** Contenders that others cover, and that `--quick` leaves out unless the workload is named. */
+  readonly covered?: readonly string[];
   /** Changes a round, for contenders that slide a window. The default is 1 and 1,000. */
   readonly batches?: readonly number[];
   /** The time given to each series of rounds. The default is 0.4. */
@@ -61,7 +65,12 @@ export interface Workload {
   readonly program?: URL;
   /** Runs only when `--data` names a file of edges. */
   readonly needsData?: boolean;
-  /** Ours are named `tideline` or `tideline-…`; `tideline-2` is compared with `rust-2`. */
+  /** The command that writes its input, run once in the empty folder that `run.data` then names. */
+  readonly generator?: (size: number) => readonly [tool: string, ...args: string[]];
+  /**
+   * Ours are named `tideline` or `tideline-…`; `tideline-2` is compared with `rust-2`. One such as
+   * `rust-flat` is another form of `rust`, and the better figure of the two stands for Rust.
+   */
   readonly contenders: Readonly<Record<string, Contender>>;
   /** Held beside the standing targets of `targets.ts`. */
   readonly targets?: readonly Target[];

@@ -1,8 +1,6 @@
 /** Line items, orders and customers, and the driver that a table with a primary key is timed by. */
-import process from "node:process";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { draw } from "../harness/digest.ts";
+import { retainedBytes } from "../harness/memory.ts";
 import type { Run } from "../harness/run.ts";
 import { rowsOf, series, type Session, type Table } from "../harness/window.ts";
 
@@ -79,18 +77,6 @@ export interface Store {
   transaction(write: () => void): void;
   insert(table: number, rows: readonly Row[]): void;
   delete(table: number, id: number): void;
-}
-
-function retainedBytes(): number {
-  setFlagsFromString("--expose-gc");
-  const collect = "Bun" in globalThis
-    ? () => Reflect.get(globalThis, "Bun").gc(true)
-    : runInNewContext("gc");
-  // The second pass waits for the buffers that the first let go of.
-  collect();
-  collect();
-  const { heapUsed, external } = process.memoryUsage();
-  return heapUsed + external;
 }
 
 /** Loads the first `count` tables in one commit, and then slides a window over the line items. */

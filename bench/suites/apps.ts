@@ -1,7 +1,7 @@
 /** What applications look like: few rows and cold code, many queries, many shapes of row. */
 import { sumOf } from "../engines/buffer.ts";
 import { countBy, dbIvm, ivm } from "../engines/db_ivm.ts";
-import { tideline } from "../engines/tideline.ts";
+import { tideline, withArranged } from "../engines/tideline.ts";
 import { draw } from "../harness/digest.ts";
 import type { Tables } from "../harness/window.ts";
 import { only, rust, type Workload } from "../harness/workload.ts";
@@ -121,4 +121,4 @@ const mix: Workload = {
   },
 };
 
-export default [...small, manyQueries, mix] satisfies Workload[];
+export default [...small, ...[manyQueries, mix].map(withArranged)] satisfies Workload[];

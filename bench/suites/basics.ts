@@ -4,7 +4,7 @@ import { hopsFrom } from "../../examples/reach/query.ts";
 import { countOf, sumOf } from "../engines/buffer.ts";
 import { d2, d2ts } from "../engines/d2ts.ts";
 import { countBy, dbIvm, ivm, type Stream } from "../engines/db_ivm.ts";
-import { tideline } from "../engines/tideline.ts";
+import { tideline, withArranged } from "../engines/tideline.ts";
 import { rust, type Workload } from "../harness/workload.ts";
 import {
   type Customer,
@@ -49,6 +49,7 @@ export const bfsQuery = (edges: Collection<Pair>, roots: Collection<number>) =>
 export const degrees: Workload = {
   ...common,
   name: "degrees",
+  family: "degrees",
   about: "Counts edges by source, then sources by degree.",
   targets: [shortPauses],
   contenders: {
@@ -68,6 +69,7 @@ export const degrees: Workload = {
 export const join: Workload = {
   ...common,
   name: "join",
+  family: "join",
   about: "Joins orders to customers on an integer, and counts them by 100 regions.",
   targets: [shortPauses],
   contenders: {
@@ -86,6 +88,7 @@ export const join: Workload = {
 export const rows: Workload = {
   ...common,
   name: "rows",
+  family: "rows",
   about: "Joins object rows on a string, and sums an amount by 100 regions.",
   targets: [shortPauses],
   contenders: {
@@ -112,9 +115,11 @@ export const rows: Workload = {
 export const bfs: Workload = {
   ...common,
   name: "bfs",
+  family: "bfs",
   about: "Hops from one root. db-ivm has no loops, and d2ts gives wrong answers in them.",
   targets: [shortPauses],
   contenders: { tideline: tideline(rootedGraph, bfsQuery), rust: rust("basics", "bfs") },
 };
 
-export default [degrees, join, rows, bfs];
+// Within a loop all state is arranged.
+export default [...[degrees, join, rows].map(withArranged), bfs];

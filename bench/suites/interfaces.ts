@@ -2,7 +2,7 @@
 import { Input, KeyedInput, sum, Worker } from "@tideline/dataflow";
 import { sumOf } from "../engines/buffer.ts";
 import { countBy, dbIvmSession, ivm } from "../engines/db_ivm.ts";
-import { tideline, watch } from "../engines/tideline.ts";
+import { tideline, watch, withArranged, workerFor } from "../engines/tideline.ts";
 import type { Run } from "../harness/run.ts";
 import { type Session, type Sink, sliding, type Tables } from "../harness/window.ts";
 import { only, RUNTIMES, rust, type Workload } from "../harness/workload.ts";
@@ -28,7 +28,7 @@ const keyed: Workload = {
   about: "Sets object rows by key, and counts them by amount. The peers get old rows from a map.",
   contenders: {
     tideline: sliding(orders, (run) => {
-      const worker = new Worker();
+      const worker = workerFor(run);
       const table = worker.dataflow((scope) => {
         const table = new KeyedInput<number, Order>(scope);
         watch(run, table.rows.map((order) => order.amount).count());
@@ -59,6 +59,7 @@ const keyed: Workload = {
 const commitAsync: Workload = {
   ...common,
   name: "commit-async",
+  family: "join",
   about: "The workload `join` with `commitAsync`. db-ivm's run is awaited, but never yields.",
   contenders: {
     tideline: tideline(orderPairs, joinQuery, { async: true }),
@@ -211,4 +212,11 @@ const snapshot: Workload = {
   },
 };
 
-export default [...elsewhere, keyed, commitAsync, stream, byKey, snapshot] satisfies Workload[];
+export default [
+  ...elsewhere,
+  withArranged(keyed),
+  commitAsync,
+  stream,
+  byKey,
+  snapshot,
+] satisfies Workload[];

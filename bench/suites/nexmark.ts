@@ -2,7 +2,7 @@
 import { avg, type Collection, max } from "@tideline/dataflow";
 import { countOf, presence, sumOf } from "../engines/buffer.ts";
 import { countBy, dbIvm, ivm, type Stream } from "../engines/db_ivm.ts";
-import { tideline } from "../engines/tideline.ts";
+import { tideline, withArranged } from "../engines/tideline.ts";
 import type { Tables } from "../harness/window.ts";
 import { type Contender, rust, type Workload } from "../harness/workload.ts";
 import { type Auction, auctions, type Bid, bids, people, type Person } from "./_auctions.ts";
@@ -62,9 +62,19 @@ function ivmWinning(bids: Stream<Bid>, auctions: Stream<[number, Auction]>, key:
   ));
 }
 
+const STATELESS = ["q1", "q2"];
+/** Rust finds these maxima by a hierarchical reduce, and `rust-flat` by a single one. */
+const MAXIMA = ["q4", "q6", "q7"];
+
 function query(name: string, about: string, ours: Contender, theirs: Contender): Workload {
-  const contenders = { tideline: ours, "db-ivm": theirs, rust: rust("nexmark", name) };
-  return { name, about, sizes: [200_000], seconds: 0.3, contenders };
+  const contenders = {
+    tideline: ours,
+    "db-ivm": theirs,
+    rust: rust("nexmark", name),
+    ...MAXIMA.includes(name) && { "rust-flat": rust("nexmark", `${name}-flat`) },
+  };
+  const workload = { name, about, sizes: [200_000], seconds: 0.3, contenders };
+  return STATELESS.includes(name) ? workload : withArranged(workload);
 }
 
 export default [

@@ -4,7 +4,7 @@ import { stronglyConnected } from "@tideline/dataflow/algorithms";
 import { propose, upsert, validate } from "@tideline/dataflow/operators";
 import { presence } from "../engines/buffer.ts";
 import { countBy, dbIvm, ivm, type Stream } from "../engines/db_ivm.ts";
-import { session, tideline, watch } from "../engines/tideline.ts";
+import { session, tideline, watch, withArranged } from "../engines/tideline.ts";
 import { draw } from "../harness/digest.ts";
 import type { Run } from "../harness/run.ts";
 import { load, sliding, type Tables } from "../harness/window.ts";
@@ -194,4 +194,9 @@ const idle: Workload = {
   contenders: { tideline: beside(10_000), "tideline-alone": beside(0) },
 };
 
-export default [components, triangles, upserts, imports, budget, idle] satisfies Workload[];
+export default [
+  ...[components, triangles, upserts].map(withArranged),
+  imports,
+  budget,
+  idle,
+] satisfies Workload[];

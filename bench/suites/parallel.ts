@@ -72,6 +72,7 @@ function scaling(name: Task["workload"], rounds: Rounds): Workload {
   const batches = Object.keys(rounds).map(Number);
   return {
     name,
+    family: name,
     about: `The ${name} of the basics on one worker, two threads and two processes, with no view.`,
     sizes: [1_000_000],
     batches,

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { propagate } from "@tideline/dataflow/algorithms";
 import { type Edge, hopsFrom } from "../../examples/reach/query.ts";
 import { countBy, dbIvm, ivm } from "../engines/db_ivm.ts";
-import { tideline } from "../engines/tideline.ts";
+import { tideline, withArranged } from "../engines/tideline.ts";
 import type { Tables } from "../harness/window.ts";
 import { rust, type Workload } from "../harness/workload.ts";
 import { ivmTriangles, trianglesQuery } from "./operators.ts";
@@ -24,7 +24,7 @@ const flip = (edge: Readonly<Edge>): Edge => [edge[1], edge[0]];
 
 function real(name: string, about: string, sides: Workload["contenders"]): Workload {
   const contenders = { ...sides, rust: rust("real", name) };
-  return { name, about, sizes: [240_000], needsData: true, contenders };
+  return withArranged({ name, about, sizes: [240_000], needsData: true, contenders });
 }
 
 export default [

@@ -41,6 +41,7 @@ function search(edges: Pair[], [root]: number[]): Map<number, number> {
 function breakEven(workload: Workload, plain: Contender): Workload {
   return {
     name: `${workload.name}-or-recompute`,
+    family: workload.family,
     about: `The workload \`${workload.name}\` beside plain code that starts again each round.`,
     sizes: [200_000],
     batches: [100, 1000, 10_000, 100_000],

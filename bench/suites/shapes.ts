@@ -1,7 +1,7 @@
 /** The join of `basics.ts` on other kinds of key, row and input order. */
-import { Input, Worker } from "@tideline/dataflow";
+import { Input } from "@tideline/dataflow";
 import { countBy, dbIvm, dbIvmSession, ivm, type Stream } from "../engines/db_ivm.ts";
-import { tideline, watch } from "../engines/tideline.ts";
+import { tideline, watch, withArranged, workerFor } from "../engines/tideline.ts";
 import { draw } from "../harness/digest.ts";
 import { type Session, slide, type Table, type Tables } from "../harness/window.ts";
 import { rust, type Workload } from "../harness/workload.ts";
@@ -93,7 +93,7 @@ const manyTimes: Workload = {
   contenders: {
     tideline: (run) =>
       slide(run, graph(run), () => {
-        const worker = new Worker();
+        const worker = workerFor(run);
         const input = worker.dataflow((scope) => {
           const input = new Input<Pair>(scope);
           watch(run, degreesQuery(input.collection));
@@ -169,4 +169,4 @@ export default [
   }),
   sharedIndexes,
   manyTimes,
-] satisfies Workload[];
+].map(withArranged);

@@ -29,6 +29,12 @@ integers!(u32 u64 usize i64 isize);
 
 impl Fingerprint for String {
     fn fingerprint(&self) -> u32 {
+        self.as_str().fingerprint()
+    }
+}
+
+impl Fingerprint for str {
+    fn fingerprint(&self) -> u32 {
         let add = |hash: u32, unit: u16| hash.wrapping_mul(31).wrapping_add(unit.into());
         mix(self.encode_utf16().fold(7, add))
     }
@@ -41,7 +47,8 @@ impl Fingerprint for crate::tables::Float {
     }
 }
 
-fn sequence(parts: &[u32]) -> u32 {
+/// The fingerprint of an array whose items have these fingerprints.
+pub fn sequence(parts: &[u32]) -> u32 {
     mix(parts.iter().fold(7, |hash: u32, part| mix(hash.wrapping_mul(31).wrapping_add(*part))))
 }
 

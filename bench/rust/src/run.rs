@@ -2,7 +2,7 @@
 //! are those of worker 0.
 
 use crate::digest::{Fingerprint, mix};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
@@ -31,7 +31,7 @@ pub struct Run {
     pub size: usize,
     pub seconds: f64,
     pub batches: Vec<usize>,
-    /// The path given by `--data`.
+    /// The path of the workload's input, if it has one.
     pub data: String,
     pub output: Digest,
     pub index: usize,
@@ -39,6 +39,7 @@ pub struct Run {
     /// Rounds done in all series, and the count at which worker 0 has ended the latest series.
     done: RefCell<usize>,
     stop: Arc<AtomicUsize>,
+    idle: Cell<Option<f64>>,
     metrics: RefCell<Vec<(String, &'static str, Vec<f64>)>>,
     checks: RefCell<BTreeMap<String, i64>>,
 }
@@ -52,6 +53,22 @@ impl Run {
     /// Records an output that the other contenders must match.
     pub fn check(&self, label: &str, value: i64) {
         self.checks.borrow_mut().insert(label.to_owned(), value);
+    }
+
+    /// Leaves all that is resident now, such as a file of input, out of the figure for memory.
+    pub fn discount_memory(&self) {
+        self.idle.set(resident_bytes("VmRSS:"));
+    }
+
+    /// Records what is resident once the allocator has given back all that is free.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    pub fn record_retained(&self) {
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> i32;
+        }
+        malloc_trim(0);
+        let retained = resident_bytes("VmRSS:").unwrap() - self.idle.get().unwrap();
+        self.record("retained", "bytes", vec![retained]);
     }
 
     /// Times `work` and adds that to `metric`.
@@ -100,8 +117,8 @@ impl Run {
         }
     }
 
-    fn print(&self, idle: Option<f64>) {
-        if let (Some(idle), Some(peak)) = (idle, resident_bytes("VmHWM:")) {
+    fn print(&self) {
+        if let (Some(idle), Some(peak)) = (self.idle.get(), resident_bytes("VmHWM:")) {
             self.record("memory", "bytes", vec![peak - idle]);
         }
         let metrics: Vec<_> = (self.metrics.borrow().iter())
@@ -130,15 +147,15 @@ pub fn main(workloads: &[(&str, Contender)]) {
         batches: args[4].split_terminator(',').map(|batch| batch.parse().unwrap()).collect(),
         data: args[5].clone(),
         peers,
+        idle: resident_bytes("VmRSS:").into(),
         ..Run::default()
     });
-    let idle = resident_bytes("VmRSS:");
     let config = if peers == 1 { timely::Config::thread() } else { timely::Config::process(peers) };
     let workers = timely::execute(config, move |worker| {
         let run = Run { index: worker.index(), ..shared.lock().unwrap().clone() };
         contender(&run, worker);
         if run.index == 0 {
-            run.print(idle);
+            run.print();
             std::process::exit(0);
         }
     });

@@ -71,20 +71,30 @@ impl<'a> Session<'a> {
     }
 
     /// Loads a table that does not change.
-    pub fn fix<D>(&mut self, mut input: impl Sink<D> + 'static, table: &Table<D>) {
-        self.feed(&mut input, table);
+    pub fn fix<D>(
+        &mut self,
+        worker: &mut Worker,
+        mut input: impl Sink<D> + 'static,
+        table: &Table<D>,
+    ) {
+        self.feed(worker, &mut input, table);
         self.ticks.push(Box::new(move || input.tick()));
     }
 
     /// Loads a table and commits.
     pub fn load<D>(&mut self, worker: &mut Worker, input: &mut impl Sink<D>, table: &Table<D>) {
-        self.feed(input, table);
+        self.feed(worker, input, table);
         self.run.time("load", || self.commit(worker, input));
     }
 
     /// Loads a table, and measures a series of rounds for each batch size.
     pub fn slide<D>(&mut self, worker: &mut Worker, mut input: impl Sink<D>, table: &Table<D>) {
         self.load(worker, &mut input, table);
+        self.series(worker, input, table);
+    }
+
+    /// Measures a series of rounds for each batch size, once `table` is loaded.
+    pub fn series<D>(&mut self, worker: &mut Worker, mut input: impl Sink<D>, table: &Table<D>) {
         let (run, rows, mut moved) = (self.run, table.rows, 0);
         let mut replace = |(old, new)| {
             input.send(old, -1);
@@ -111,10 +121,14 @@ impl<'a> Session<'a> {
         worker.step_while(|| self.probe.less_than(&time));
     }
 
-    fn feed<D>(&self, input: &mut impl Sink<D>, table: &Table<D>) {
+    /// Steps after each chunk, so that rows are sorted while in the cache and do not pile up.
+    fn feed<D>(&self, worker: &mut Worker, input: &mut impl Sink<D>, table: &Table<D>) {
         for from in (0..table.rows).step_by(CHUNK) {
             let rows = table.share(self.run, from..table.rows.min(from + CHUNK));
-            self.run.time("load", || input.send(rows, 1));
+            self.run.time("load", || {
+                input.send(rows, 1);
+                worker.step();
+            });
         }
     }
 }
@@ -138,7 +152,7 @@ macro_rules! slide {
             }
             (($first.0, $first.1.0), $(($other.0, $other.1.0)),*)
         }));
-        $($session.fix($other.1, &$other.0);)*
+        $($session.fix($worker, $other.1, &$other.0);)*
         $session.slide($worker, $first.1, &$first.0);
     }};
     ($run:expr, $worker:expr, $($name:ident = $table:expr),+ => $query:expr) => {

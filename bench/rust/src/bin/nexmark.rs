@@ -1,11 +1,13 @@
 //! The Rust side of `suites/nexmark.ts`, with the rows of `suites/_auctions.ts`.
 
+use differential_dataflow::ExchangeData;
 use differential_dataflow::operators::CountTotal;
 use differential_dataflow::operators::arrange::{Arranged, TraceAgent};
 use differential_dataflow::trace::implementations::ValSpine;
 use peers::queries::{Rows, distinct};
 use peers::window::Time;
 use peers::{Run, Table, draw, row, slide};
+use std::hash::Hash;
 use timely::worker::Worker;
 
 const WINDOW: u32 = 1000;
@@ -50,18 +52,29 @@ fn bids(span: usize) -> Table<Bid> {
     })
 }
 
-fn greatest(rows: Rows<'_, (u32, u32)>) -> Rows<'_, (u32, u32)> {
+fn flat<K: ExchangeData + Hash>(rows: Rows<'_, (K, u32)>) -> Rows<'_, (K, u32)> {
     rows.reduce(|_, values, most| most.push((*values[values.len() - 1].0, 1)))
 }
 
+/// The largest groups hold about 1,000 prices, so with 32 buckets a change reads about 64 of them.
+fn hierarchical(rows: Rows<'_, (u32, u32)>) -> Rows<'_, (u32, u32)> {
+    let buckets = flat(rows.map(|(key, price)| ((key, price % 32), price)));
+    flat(buckets.map(|((key, _), price)| (key, price)))
+}
+
+/// A flat reduce is the quicker to load, and a hierarchical one to change, so both are timed.
+fn greatest<const FLAT: bool>(rows: Rows<'_, (u32, u32)>) -> Rows<'_, (u32, u32)> {
+    if FLAT { flat(rows) } else { hierarchical(rows) }
+}
+
 /// The highest bid that came in time for each auction, under the auction's `key`.
-fn winning<'scope>(
+fn winning<'scope, const FLAT: bool>(
     bids: Rows<'scope, Bid>,
     auctions: Arranged<'scope, TraceAgent<ValSpine<u32, Auction, Time, isize>>>,
     key: impl Fn(&Auction) -> u32 + 'static,
 ) -> Rows<'scope, (u32, u32)> {
     let bids = bids.map(|bid| (bid.auction, (bid.time, bid.price)));
-    greatest(bids.join_core(auctions, move |_, &(time, price), auction| {
+    greatest::<FLAT>(bids.join_core(auctions, move |_, &(time, price), auction| {
         (time <= auction.expires).then_some((key(auction), price))
     }))
 }
@@ -88,10 +101,10 @@ fn q3(run: &Run, worker: &mut Worker) {
     });
 }
 
-fn q4(run: &Run, worker: &mut Worker) {
+fn q4<const FLAT: bool>(run: &Run, worker: &mut Worker) {
     slide!(run, worker, bids = bids(run.size), auctions = auctions(run.size, 15) => {
         let auctions = auctions.map(|auction| (auction.id, auction)).arrange_by_key();
-        winning(bids, auctions, |auction| auction.id * 16 + auction.category)
+        winning::<FLAT>(bids, auctions, |auction| auction.id * 16 + auction.category)
             .explode(|(key, price)| Some((key % 16, (price as isize, 1isize))))
             .count_total()
             .map(|(category, (sum, count))| (category, sum / count))
@@ -107,10 +120,10 @@ fn q5(run: &Run, worker: &mut Worker) {
     });
 }
 
-fn q6(run: &Run, worker: &mut Worker) {
+fn q6<const FLAT: bool>(run: &Run, worker: &mut Worker) {
     slide!(run, worker, bids = bids(run.size), auctions = auctions(run.size, 15) => {
         let auctions = auctions.map(|auction| (auction.id, auction)).arrange_by_key();
-        winning(bids, auctions.clone(), |auction| auction.id)
+        winning::<FLAT>(bids, auctions.clone(), |auction| auction.id)
             .join_core(auctions, |id, price, auction| {
                 Some((auction.seller, (auction.expires, *id, *price)))
             })
@@ -121,9 +134,9 @@ fn q6(run: &Run, worker: &mut Worker) {
     });
 }
 
-fn q7(run: &Run, worker: &mut Worker) {
+fn q7<const FLAT: bool>(run: &Run, worker: &mut Worker) {
     slide!(run, worker, bids = bids(run.size) => {
-        greatest(bids.map(|bid| (bid.time / WINDOW, bid.price)))
+        greatest::<FLAT>(bids.map(|bid| (bid.time / WINDOW, bid.price)))
     });
 }
 
@@ -140,10 +153,13 @@ fn main() {
         ("q1", q1),
         ("q2", q2),
         ("q3", q3),
-        ("q4", q4),
+        ("q4", q4::<false>),
+        ("q4-flat", q4::<true>),
         ("q5", q5),
-        ("q6", q6),
-        ("q7", q7),
+        ("q6", q6::<false>),
+        ("q6-flat", q6::<true>),
+        ("q7", q7::<false>),
+        ("q7-flat", q7::<true>),
         ("q8", q8),
     ]);
 }

@@ -1,0 +1,79 @@
+/** A peer's cost over ours. */
+import type { Case, Figure } from "./results.ts";
+
+/** The kinds of figure that are summarised. No mean is taken across two of them. */
+export const COLUMNS = ["load", "1 change", "1000 changes", "larger batches", "memory", "retained"];
+
+export interface Ratio {
+  readonly case: Case;
+  readonly peer: string;
+  readonly metric: string;
+  /** The kind of figure: the metric, unless that is one of the larger batches. */
+  readonly column: string;
+  /** The peer's median over ours. */
+  readonly value: number;
+  /** The lowest and highest ratio of two runs made in turn, if there were several such. */
+  readonly spread?: readonly [number, number];
+}
+
+/** The contender of ours that `peer` is compared with. */
+export function rivalOf(peer: string): string {
+  return peer.match(/^rust(-\d+)$/) ? peer.replace("rust", "tideline") : "tideline";
+}
+
+export const isRust = (contender: string): boolean => /^rust(-\d+)?$/.test(contender);
+
+/** A contender's figure. For Rust it is the best of its forms, such as `rust` and `rust-flat`. */
+export function figureOf(self: Case, contender: string, metric: string): Figure | undefined {
+  return Object.entries(self.contenders)
+    .filter(([name]) => name === contender || (contender === "rust" && /^rust-\D/.test(name)))
+    .flatMap(([, { figures }]) => figures[metric] ?? [])
+    .sort((a, b) => a.median - b.median)[0];
+}
+
+/** Of each peer's figures to those of the contender `ours`, by default its rival. */
+export function ratiosOf(self: Case, ours?: string): Ratio[] {
+  const peers = Object.entries(self.contenders).filter(([name]) => !name.startsWith("tideline"));
+  return peers.flatMap(([peer, { figures, began }]) =>
+    Object.keys(figures).flatMap((metric): Ratio[] => {
+      const rival = self.contenders[ours ?? rivalOf(peer)];
+      const mine = rival?.figures[metric], theirs = figureOf(self, peer, metric)!;
+      if (!mine?.median || !theirs.median) return [];
+      const pairs = theirs.runs.slice(0, mine.runs.length).map((cost, i) => cost / mine.runs[i]);
+      const isPaired = pairs.length > 1 && began === rival.began;
+      const isLarger = /^\d+ changes$/.test(metric) && parseInt(metric) > 1000;
+      return [{
+        case: self,
+        peer,
+        metric,
+        column: isLarger ? "larger batches" : metric,
+        value: theirs.median / mine.median,
+        spread: isPaired ? [Math.min(...pairs), Math.max(...pairs)] : undefined,
+      }];
+    })
+  );
+}
+
+function geometricMean(values: readonly number[]): number {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
+/** The geometric mean in which each family counts once, however many cases it has. */
+export function meanOf(ratios: readonly Ratio[]): number {
+  const families = Map.groupBy(ratios, (ratio) => ratio.case.family).values();
+  return geometricMean([...families].map((some) => geometricMean(some.map(({ value }) => value))));
+}
+
+/**
+ * The batch size at which a round costs us as much as it costs the contender `recompute`,
+ * interpolated between the two measured sizes around it.
+ */
+export function breakEven(self: Case): number | undefined {
+  const points = ratiosOf(self)
+    .filter(({ peer, metric }) => peer === "recompute" && /^\d+ change/.test(metric))
+    .map(({ metric, value }) => [Math.log(parseInt(metric)), Math.log(value)]);
+  const lost = points.findIndex(([, lead]) => lead <= 0);
+  if (lost < 1) return lost === 0 ? Math.exp(points[0][0]) : undefined;
+  const [[x0, y0], [x1, y1]] = points.slice(lost - 1);
+  return Math.exp(x0 + (x1 - x0) * y0 / (y0 - y1));
+}
