@@ -48,6 +48,14 @@ export const KEYS: Record<string, string[]> = Object.fromEntries(
   Object.entries(TABLES).map(([name, [, key]]) => [name, key.split(", ")]),
 );
 
+/** The name and type of each table's columns. */
+export const COLUMNS: Record<string, [name: string, type: string][]> = Object.fromEntries(
+  Object.entries(TABLES).map(([table, [columns]]) => [
+    table,
+    [...columns.matchAll(/(\w+) ([^;]+)/g)].map(([, name, type]) => [name, type]),
+  ]),
+);
+
 /** The statements that make the tables. */
 export const SCHEMA: string = Object.entries(TABLES).map(([name, [columns, key]]) =>
   `CREATE TABLE ${name} (${columns.replaceAll(";", " NOT NULL,")} NOT NULL, PRIMARY KEY (${key}));`

@@ -1,0 +1,97 @@
+/** TPC-H's rows as objects, from the files of `tpchgen-cli`. `rust/src/bin/tpch/rows.rs` is alike. */
+import type { Buffer } from "node:buffer";
+import { readFileSync } from "node:fs";
+import { COLUMNS } from "../../specs/sql/tpch_queries.ts";
+import type { Table } from "../harness/window.ts";
+
+/** Decimals are numbers, and dates are text. */
+export type Row = Record<string, number | string>;
+
+const [NEWLINE, BAR, MINUS, POINT, ZERO] = [..."\n|-.0"].map((text) => text.charCodeAt(0));
+
+function numberAt(bytes: Buffer, at: number): number {
+  const sign = bytes[at] === MINUS ? (at++, -1) : 1;
+  let value = 0, divisor = 1;
+  for (; bytes[at] !== BAR; at++) {
+    if (bytes[at] === POINT) divisor = 100;
+    else value = 10 * value + bytes[at] - ZERO;
+  }
+  return sign * value / divisor;
+}
+
+interface TableFile extends Table<Row> {
+  firstField(index: number): number;
+}
+
+/** Each string is decoded by itself, since a slice of a line would keep all of the line alive. */
+export function tableFile(folder: string, table: string): TableFile {
+  const bytes = readFileSync(`${folder}/${table}.tbl`), starts = [0];
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === NEWLINE) starts.push(at + 1);
+  const names = COLUMNS[table].map(([name]) => name);
+  const isText = COLUMNS[table].map(([, type]) => type === "text" || type === "date");
+  const blank = Object.fromEntries(names.map((name) => [name, ""]));
+  return {
+    rows: starts.length - 1,
+    firstField: (index) => numberAt(bytes, starts[index]),
+    row(index) {
+      const row: Row = { ...blank };
+      for (let i = 0, from = starts[index], to = from; i < names.length; i++, from = ++to) {
+        while (bytes[to] !== BAR) to++;
+        row[names[i]] = isText[i] ? bytes.toString("latin1", from, to) : numberAt(bytes, from);
+      }
+      return row;
+    },
+  };
+}
+
+/**
+ * Where row `index` of the stream of sales comes from. Each lap of the files has keys of its own,
+ * and starts part of the way round, so that a round does not insert the figures that it removes.
+ */
+export function placeOf(index: number, rows: number): { lap: number; turn: number } {
+  const lap = Math.floor(index / rows);
+  return { lap, turn: (index + lap * Math.floor(rows * 3 / 8)) % rows };
+}
+
+export const isItem = (row: Row): boolean => row.l_orderkey !== undefined;
+
+/** Each order and then its line items, lap after lap. */
+export function sales(folder: string): Table<Row> {
+  const orders = tableFile(folder, "orders"), items = tableFile(folder, "lineitem");
+  const turns = new Int32Array(orders.rows + items.rows);
+  for (let order = 0, item = 0, turn = 0; order < orders.rows; order++) {
+    turns[turn++] = ~order;
+    const key = orders.firstField(order);
+    while (item < items.rows && items.firstField(item) === key) turns[turn++] = item++;
+  }
+  const lastKey = orders.firstField(orders.rows - 1);
+  return {
+    rows: turns.length,
+    row(index) {
+      const { lap, turn } = placeOf(index, turns.length), line = turns[turn];
+      const row = line < 0 ? orders.row(~line) : items.row(line);
+      (row[line < 0 ? "o_orderkey" : "l_orderkey"] as number) += lap * lastKey;
+      return row;
+    },
+  };
+}
+
+/** The tables that stay as they are loaded, of those that `queries` read. */
+export function fixedTables(queries: readonly string[]): string[] {
+  return Object.keys(COLUMNS).filter((table) =>
+    table !== "orders" && table !== "lineitem" &&
+    queries.some((query) => new RegExp(`\\b${table}\\b`).test(query))
+  );
+}
+
+/**
+ * A cell of a result as every engine can give it. A number, or a date as YYYYMMDD, becomes the low
+ * 32 bits of its millionths: every digit of a sum counts, and a quotient is rounded.
+ */
+export function comparable(cell: unknown): number | string {
+  const text = String(cell).replace(/^(\d{4})-(\d\d)-(\d\d)$/, "$1$2$3");
+  const [, whole, fraction = ""] = text.match(/^(-?\d+)(?:\.(\d+))?$/) ?? [];
+  if (whole === undefined) return text;
+  if (fraction.length > 6) return Math.round(Number(text) * 1e6) | 0;
+  return Number(BigInt.asIntN(32, BigInt(whole + fraction.padEnd(6, "0"))));
+}
