@@ -6,6 +6,7 @@
 
 export type { CompiledQuery, QueryBuilder, Sql } from "./database/built_query.ts";
 export { Database, type DatabaseOptions, type QueryOptions } from "./database/database.ts";
+export type { OptimisticWrites } from "./database/layers.ts";
 export type { TableHandle } from "./database/table_handle.ts";
 export type { LiveQuery, RowChanges } from "./live/live_query.ts";
 export { sql, type SqlOptions, type SqlTable } from "./lower/sql.ts";

@@ -10,6 +10,7 @@ import { checkCollation } from "../types/names.ts";
 import { TIMESTAMPTZ } from "../types/type.ts";
 import { compiled, type CompiledQuery, type Sql } from "./built_query.ts";
 import { Replica, replicate } from "./replica.ts";
+import type { OptimisticWrites } from "./layers.ts";
 import { Schema } from "./schema.ts";
 import { Session } from "./session.ts";
 import { TableHandle } from "./table_handle.ts";
@@ -166,13 +167,22 @@ export class Database implements Disposable {
     return result;
   }
 
+  /**
+   * Lays the row writes of `action` over the tables, until the result is disposed of. Queries show
+   * them, but they are never stored, and other writes go on beneath them.
+   */
+  optimistic(action: () => void): OptimisticWrites {
+    const dispose = this.#session.overlay(synchronous(action, "write optimistically"));
+    return { dispose, [Symbol.dispose]: dispose };
+  }
+
   /** Sets a manual clock, which starts in 1970. Like a write, it is a commit or a part of one. */
   setTime(time: Date): void {
     const session = this.#session;
     const refuse = (cause: string) => new TypeError(`Cannot set the time: ${cause}`);
     if (session.clock.manual === null) throw refuse('the database needs { clock: "manual" }');
     if (!(time instanceof Date) || isNaN(+time)) throw refuse(`${show(time)} is not a valid Date`);
-    session.transact(() => session.setTime(importer(TIMESTAMPTZ)(time)));
+    session.transact(() => session.setTime(importer(TIMESTAMPTZ)(time)), false);
   }
 
   /** The plan of a query, with its join order and the indexes and views that it shares. */
@@ -197,7 +207,7 @@ export class Database implements Disposable {
   #run({ sql, parameters }: CompiledQuery, arrays: boolean): Outcome<unknown> {
     const session = this.#session, script = this.#scripts.get(sql);
     try {
-      return session.transact(() => script.run(session, parameters, arrays));
+      return session.transact(() => script.run(session, parameters, arrays), script.writes);
     } finally {
       if (session.schema.version !== this.#version) this.#forget();
     }
@@ -230,8 +240,8 @@ function wantsArrays(options: QueryOptions | undefined): boolean {
 const AsyncFunction = (async () => {}).constructor;
 
 // Other code would run during an `await`, and its writes would join the transaction.
-function synchronous<R>(action: () => R): () => R {
-  const refuse = (cause: string) => new TypeError(`Cannot run a transaction: ${cause}`);
+function synchronous<R>(action: () => R, what = "run a transaction"): () => R {
+  const refuse = (cause: string) => new TypeError(`Cannot ${what}: ${cause}`);
   const awaits = "its function is asynchronous; await what it needs first, and then write";
   if (typeof action !== "function") throw refuse(`${show(action)} is not a function`);
   if (action instanceof AsyncFunction) throw refuse(awaits);

@@ -11,6 +11,8 @@ import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
 import { Clock } from "../live/clock.ts";
 import { Dataflows } from "../live/dataflows.ts";
+import { Layer } from "./layer.ts";
+import { Layers } from "./layers.ts";
 import type { Schema } from "./schema.ts";
 
 /** Where commits are kept. */
@@ -34,6 +36,9 @@ export class Session {
   positions: ReadonlyMap<string, string> = new Map();
   /** Whether followed tables take writes at present. */
   trusted = false;
+  /** Set while the function of `optimistic` runs. */
+  layer: Layer | undefined = undefined;
+  readonly #layers: Layers;
   readonly #undo: (() => void)[] = [];
   readonly #written: Table[] = [];
   // Moves on wherever the log may have to be undone to, so that a table is noted once after each.
@@ -43,6 +48,7 @@ export class Session {
 
   constructor(readonly schema: Schema) {
     this.dataflows = new Dataflows(this);
+    this.#layers = new Layers(schema);
   }
 
   /** The value of `now()`, which is the same throughout a transaction. */
@@ -63,38 +69,75 @@ export class Session {
     if (this.#closed) throw new Error(`Cannot ${action}: the database has been disposed of`);
   }
 
-  /** Runs `action` as a transaction, and brings the live queries up to date if it is the outermost. */
-  transact<R>(action: () => R): R {
-    const result = this.stage(action);
+  /**
+   * Runs `action` as a transaction, and brings the live queries up to date if it is the outermost.
+   * Only one that `writes` nothing sees the optimistic layers.
+   */
+  transact<R>(action: () => R, writes = true): R {
+    const result = this.stage(action, writes);
     if (this.depth === 0) this.dataflows.run();
     return result;
   }
 
   /** The same, but the dataflows are only sent its changes. */
-  stage<R>(action: () => R): R {
+  stage<R>(action: () => R, writes = true): R {
     this.requireOpen("run a transaction");
     const mark = this.#undo.length;
+    if (this.depth === 0 && writes && !this.#layers.isEmpty) this.#lift();
     if (this.depth++ === 0) this.#now = null;
     this.#epoch++;
+    let result: R;
     try {
-      const result = action();
+      result = action();
       if (this.depth === 1) {
         this.requireOpen("commit");
-        this.storage?.commit(this.#written, this.redefined.length > 0);
+        if (writes) this.storage?.commit(this.#written, this.redefined.length > 0);
       }
-      return result;
     } catch (error) {
-      while (this.#undo.length > mark) this.#undo.pop()!();
-      this.#epoch++;
+      this.#rollBack(mark);
+      if (--this.depth > 0) throw error;
+      this.#end();
+      // A layer may have ended meanwhile.
+      this.dataflows.run();
       throw error;
-    } finally {
-      if (--this.depth === 0) this.#end();
     }
+    if (--this.depth === 0) this.#end();
+    return result;
+  }
+
+  /** Lays the row writes of `action` over the tables, until the result is called. */
+  overlay(action: () => void): () => void {
+    if (this.depth > 0) {
+      throw new SqlError("25001", "Cannot write optimistically: a transaction is open");
+    }
+    const layer = new Layer();
+    this.transact(() => {
+      const { manual } = this.clock;
+      this.layer = layer;
+      try {
+        action();
+      } finally {
+        this.layer = undefined;
+      }
+      if (this.redefined.length > 0 || this.clock.manual !== manual) {
+        throw new SqlError("0A000", "Cannot write optimistically: only rows may be changed");
+      }
+      layer.capture(this.#written);
+      this.#rollBack(0);
+      this.#layers.add(layer);
+    }, false);
+    return () => {
+      if (layer.hasEnded || this.#closed) return;
+      layer.hasEnded = true;
+      this.transact(() => {}, false);
+    };
   }
 
   /** Must be called, in a transaction, before the rows of a table are changed. */
   touch(table: Table): void {
-    if (table.followed !== undefined && !this.trusted) throw isFollowed("write to", table.name);
+    if (table.followed !== undefined && !this.trusted && !this.layer) {
+      throw isFollowed("write to", table.name);
+    }
     if (table.epoch === this.#epoch) return;
     if (table.epoch === 0) this.#written.push(table);
     table.epoch = this.#epoch;
@@ -138,21 +181,40 @@ export class Session {
     if (this.#closed) return;
     this.#closed = true;
     this.dataflows.dispose();
+    this.#layers.clear();
     this.storage?.dispose();
     this.schema.relations.clear();
     this.schema.version++;
+  }
+
+  #rollBack(mark: number): void {
+    while (this.#undo.length > mark) this.#undo.pop()!();
+    this.#epoch++;
+  }
+
+  #lift(): void {
+    for (const table of this.#layers.lift()) {
+      this.dataflows.withheld.add(table);
+      table.heap.settle();
+    }
   }
 
   // After a rollback the tables have no changes, so this serves for both.
   #end(): void {
     const written = this.#written;
     while (this.#undo.length > 0) this.#undo.pop();
+    this.dataflows.release();
     for (let table = written.pop(); table !== undefined; table = written.pop()) {
       this.dataflows.publish(table);
       table.heap.settle();
       table.epoch = 0;
     }
     if (this.redefined.length > 0) this.dataflows.replan(new Set(this.redefined.splice(0)));
+    if (this.#layers.isEmpty) return;
+    for (const table of this.#layers.restack()) {
+      this.dataflows.publish(table);
+      table.heap.settle();
+    }
   }
 }
 

@@ -11,7 +11,7 @@ class Access {
   readonly make: (cells: readonly Cell[]) => unknown;
   readonly #key: Cell[] = [null];
 
-  constructor(readonly table: Table, readonly version: number) {
+  constructor(readonly session: Session, readonly table: Table, readonly version: number) {
     this.importer = new Importer(table);
     this.make = rowMaker(table.definition.columns);
   }
@@ -61,6 +61,13 @@ function update(access: Access, key: unknown, fields: unknown): boolean {
   table.remove(row);
   table.append(cells);
   table.admit(1);
+  access.session.layer?.assigned(
+    table,
+    cells,
+    Object.keys(given).filter((name) => given[name] !== undefined).map((name) =>
+      table.position(name)
+    ),
+  );
   return true;
 }
 
@@ -136,7 +143,7 @@ export class TableHandle<R extends object = Row> {
     if (this.#access?.version === schema.version) return this.#access;
     this.#access = undefined;
     this.#session.requireOpen(`use table "${this.#name}"`);
-    return this.#access = new Access(schema.table(this.#name), schema.version);
+    return this.#access = new Access(this.#session, schema.table(this.#name), schema.version);
   }
 
   #write<X>(action: (access: Access, a: unknown, b: unknown) => X, a: unknown, b: unknown): X {

@@ -11,6 +11,7 @@ import { range } from "../lower/stages.ts";
 import { SUBSCRIBERS } from "../plan/catalogue.ts";
 import type { Plan, Query } from "../plan/plan.ts";
 import { candidates, lookupsOf, nodesOf } from "../statements/lookup.ts";
+import type { Batch, Table } from "../tables/table.ts";
 import type { Cell } from "../types/type.ts";
 import { Failures, Pipeline, release, type Shared } from "./pipeline.ts";
 import { indexesFor, planView, Premises } from "./sharing.ts";
@@ -57,7 +58,7 @@ export class Builder {
         finish(lower(pipeline.scope, plan, {
           parameters,
           clock: new ClockStages(this.#session.clock.sourceFor(pipeline), parameters),
-          table(name, columns) {
+          table: (name, columns) => {
             if (name === SUBSCRIBERS.name) return subscribers!(pipeline.scope).project(columns);
             const table = schema.relation(name)!;
             if (table.kind === "view") {
@@ -65,7 +66,7 @@ export class Builder {
             }
             const start = isQuiet
               ? candidates(table, lookups.get(name), { parameters })
-              : table.heap.committed();
+              : this.#shown(table);
             return pipeline.read(table, columns, start);
           },
           index(name, key) {
@@ -81,6 +82,11 @@ export class Builder {
     } finally {
       held.forEach(release);
     }
+  }
+
+  // The rows of a table as the other dataflows have them.
+  #shown(table: Table): Batch[] {
+    return [...table.heap.committed(), ...this.#session.dataflows.withheld.opposite(table)];
   }
 
   #dataflow<X>(name: string, build: (pipeline: Pipeline) => X): [Pipeline, X] {
@@ -113,7 +119,7 @@ export class Builder {
       (view && view.plan.keys[0] || columns);
     const finish = (rows: Rows<number>) => rows.project(columns).arrange(key).share();
     const [pipeline, rows] = relation.kind === "table"
-      ? this.#dataflow(name, (to) => finish(to.read(relation, columns, relation.heap.committed())))
+      ? this.#dataflow(name, (to) => finish(to.read(relation, columns, this.#shown(relation))))
       : this.build(name, (view as Query).plan, [], finish);
     const forget = () => void (all.get(name) === shared && all.delete(name));
     const premises = new Premises([relation.name], this.#schema);

@@ -27,6 +27,7 @@ import { Family } from "./family.ts";
 import { LiveQuery } from "./live_query.ts";
 import { cellsOf, Result } from "./result.ts";
 import { indexesFor, planLive, Premises } from "./sharing.ts";
+import { Withheld } from "./withheld.ts";
 
 /** What a live query runs on. */
 interface Built {
@@ -59,6 +60,7 @@ const MOST_LEAVING = 64;
 
 export class Dataflows {
   readonly worker: Worker = new Worker();
+  readonly withheld: Withheld = new Withheld();
   readonly #host: Dataflow = this.worker.dataflow((scope) => scope.dataflow, { name: "database" });
   readonly #session: Session;
   readonly #schema: Schema;
@@ -114,7 +116,14 @@ export class Dataflows {
   }
 
   explain(select: SelectStmt): string {
-    const { query } = this.#plan(select), schema = this.#schema;
+    const { query, subscribers } = this.#plan(select);
+    if (subscribers.exprs.length === 0) return this.#explain(query);
+    const alone = this.#explain(this.#planAnew(select, false).query);
+    return `${alone}\nLive, for all subscribers:\n${this.#explain(query).replace(/^/gm, "  ")}`;
+  }
+
+  #explain(query: Query): string {
+    const schema = this.#schema;
     const lookups = lookupsOf(query.plan, schema);
     const tree = explain(query, (plan) => {
       if (plan.kind !== "scan") return undefined;
@@ -124,6 +133,13 @@ export class Dataflows {
     const shared = indexesFor(query.plan, query.parameters.map(() => null), schema)
       .map(({ name, table }) => `Shares index ${name} of ${table.name}`);
     return [tree.trimEnd(), ...new Set(shared)].join("\n");
+  }
+
+  /** Sends the changes that were withheld during a transaction. */
+  release(): void {
+    if (this.withheld.isEmpty) return;
+    this.withheld.send();
+    this.#due = true;
   }
 
   /** Sends the changes that a transaction has made to a table. */

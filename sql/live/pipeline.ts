@@ -4,8 +4,7 @@ import { ErrorLog } from "../../operators/errors/log.ts";
 import { RowInput, type Rows, type SharedRows } from "../../operators/typed/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
-import type { Selection } from "../tables/heap.ts";
-import type { Reader, Table } from "../tables/table.ts";
+import type { Batch, Reader, Table } from "../tables/table.ts";
 
 /** Rows that several dataflows import, for as long as any does. */
 export interface Shared {
@@ -44,10 +43,10 @@ export class Pipeline {
   }
 
   /** Some columns of a table: first the rows of `start`, and then the changes of each commit. */
-  read(table: Table, columns: readonly number[], start: readonly Selection[]): Rows<number> {
+  read(table: Table, columns: readonly number[], start: readonly Batch[]): Rows<number> {
     const input = new RowInput(this.scope, columns.length, table.name), { dataflow } = this;
     const reader = {
-      send(rows: Selection) {
+      send(rows: Batch) {
         if (!dataflow.failure) input.send(rows.length, rows.columns(columns), rows.weights);
       },
     };

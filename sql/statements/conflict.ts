@@ -1,6 +1,7 @@
 /** `ON CONFLICT`. Rows go in one at a time, since each may clash with one before it. */
 
 import { bindRow } from "../bind/row.ts";
+import type { Session } from "../database/session.ts";
 import { type Bindings, compileRow } from "../expressions/evaluate.ts";
 import type { Cell } from "../types/type.ts";
 import { locate, type OnConflictClause, type RangeVar } from "../parse/tree.ts";
@@ -15,6 +16,7 @@ export function onConflict(
   clause: OnConflictClause,
   assigner: Assigner,
   range: RangeVar,
+  session: Session,
 ): (rows: readonly Cell[][], bindings: Bindings) => number[] {
   const { table, schema, parameters } = assigner, arbiters = arbitersOf(clause, assigner);
   const updates = clause.action === "ONCONFLICT_UPDATE";
@@ -49,6 +51,7 @@ export function onConflict(
         assignments.forEach(({ column, cast }, i) => {
           old[column] = cast ? cast(values[i]!(both)) : assigner.fill(column);
         });
+        session.layer?.assigned(table, old, assignments.map(({ column }) => column));
         table.remove(holder);
         cells = old;
       }

@@ -33,7 +33,7 @@ export function prepareInsert(statement: InsertStmt, session: Session): Prepared
   const overriding = override === "OVERRIDING_SYSTEM_VALUE";
   const context = { assigner, columns, listed: cols !== undefined, overriding, withClause };
   const source = sourceOf(bodyOf(selectStmt, "SelectStmt"), context);
-  const resolve = onConflictClause && onConflict(onConflictClause, assigner, relation!);
+  const resolve = onConflictClause && onConflict(onConflictClause, assigner, relation!, session);
   const finish = returning(statement.returningClause, assigner, [targetRow(assigner, relation!)]);
   const places = all.map((column) => columns.indexOf(column));
   const complete = (values: (Cell | undefined)[]) =>

@@ -30,6 +30,8 @@ interface Step {
 
 /** The statements of one text. Each is planned when its turn comes, as those before may matter. */
 export class Script {
+  /** Whether any of them may change something. */
+  readonly writes: boolean;
   readonly #text: string;
   readonly #statements: Statement[];
   readonly #steps: (Step | undefined)[] = [];
@@ -42,6 +44,9 @@ export class Script {
       !bodyOf(statements[0].node, "TransactionStmt")!.options;
     this.#text = text;
     this.#statements = isWrapped ? statements.slice(1, -1) : statements;
+    this.writes = this.#statements.some(({ node }) =>
+      !("SelectStmt" in node || "ExplainStmt" in node)
+    );
   }
 
   /** The one query that it must be. */

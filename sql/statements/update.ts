@@ -75,6 +75,7 @@ export function prepareUpdate(statement: UpdateStmt, session: Session): Prepared
         for (let i = 0; i < given.length; i++) cells[given[i].column] = casts[i](values[i + 1]);
         for (const { column } of defaults) cells[column] = assigner.fill(column);
         if (lent.length > 0) borrowed.push(values.slice(1 + given.length));
+        session.layer?.assigned(table, cells, assignments.map(({ column }) => column));
         table.remove(row);
         written.push(table.append(cells, found.length - written.length));
       }

@@ -75,9 +75,12 @@ export interface Followed {
   readonly fault?: string;
 }
 
+/** Some rows, as a dataflow needs them. */
+export type Batch = Pick<Selection, "length" | "weights" | "columns">;
+
 /** Gets the net changes of each commit. */
 export interface Reader {
-  send(rows: Selection): void;
+  send(rows: Batch): void;
 }
 
 export class Table implements Scannable, RowListener {
