@@ -10,6 +10,7 @@ for (let seed = first; seed < first + trials; seed++) {
   const trial = randomTrial(seed);
   queries += trial.queries.length;
   failures.push(...(await judge(postgres, trial)).map((failure) => ({ seed, ...failure })));
+  if (queries % 500 === 0) console.log(`Up to seed ${seed}, ${failures.length} queries disagree`);
 }
 failures.sort((a, b) => a.query.length - b.query.length);
 for (const { seed, query, transactions, got, wanted } of failures.slice(0, 10)) {

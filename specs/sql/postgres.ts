@@ -1,4 +1,5 @@
 /** Runs queries live over a history of transactions, and has PostgreSQL judge them after each. */
+import assert from "node:assert/strict";
 import { type PGlite, types } from "@electric-sql/pglite";
 import { lower } from "../../data/_thresholds.ts";
 import { compare, equals } from "../../data/values/mod.ts";
@@ -80,8 +81,12 @@ export async function answers(postgres: PGlite, trial: Trial): Promise<Answer[][
   return all;
 }
 
-/** The script of a random trial for `sql()`, and what it must give. */
-export async function scriptOf(postgres: PGlite, trial: Trial): Promise<[Script, Answer[][]]> {
+/** Checks what `run` makes of the script of a random trial for `sql()`. */
+export async function judgeScript(
+  postgres: PGlite,
+  trial: Trial,
+  run: (script: Script) => Promise<unknown[][][][]>,
+): Promise<void> {
   const names = Object.keys(COLUMNS), count = trial.queries.length;
   const queries = trial.queries.map(({ text }) => ({ text }));
   const dumps = names.map((name) => ({ text: `SELECT * FROM ${name}` }));
@@ -93,8 +98,10 @@ export async function scriptOf(postgres: PGlite, trial: Trial): Promise<[Script,
   const states = all.map((now) =>
     Object.fromEntries(names.map((name, i) => [name, objects(name, now[count + i])]))
   );
-  const wanted = all.map((now) => now.slice(0, count).map((rows) => normal(rows)));
-  return [{ queries: queries.map(({ text }) => text), states }, wanted];
+  const got = await run({ queries: queries.map(({ text }) => text), states });
+  all.forEach((now, step) =>
+    queries.forEach(({ text }, i) => assert.deepEqual(normal(got[step][i]), normal(now[i]), text))
+  );
 }
 
 /**

@@ -7,11 +7,13 @@
  * @module
  */
 
+import { Plan as EnginePlan } from "../../operators/plan/node.ts";
 import { Rows, RowVariable } from "../../operators/typed/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { type Bindings, compileRow } from "../expressions/evaluate.ts";
 import { type Expr, readsClock } from "../expressions/expr.ts";
 import { expander } from "../functions/mod.ts";
+import { describe } from "../plan/explain.ts";
 import { inputsOf, type Loop, type Plan } from "../plan/plan.ts";
 import type { Cell } from "../types/type.ts";
 import { lowerAggregate } from "./group.ts";
@@ -27,8 +29,6 @@ import {
 } from "./stages.ts";
 import { lowerTop } from "./top.ts";
 import { lowerWindow } from "./window.ts";
-import { Plan as EnginePlan } from "../../operators/plan/node.ts";
-import { describe } from "../plan/explain.ts";
 
 /** Where a plan's tables and parameters come from. */
 export interface Environment<T> extends LiveBindings {
