@@ -35,7 +35,9 @@ export { execute, type ExecuteOptions, type Program } from "./cluster/execute.ts
 export { optionsFromArguments } from "./cluster/flags.ts";
 export type { TlsOptions } from "./cluster/listener.ts";
 export type { ClusterOptions } from "./cluster/mesh.ts";
-export { ByteWriter, DecodeError, decodeValue, encodeValue } from "./codec/mod.ts";
+export { DecodeError } from "./codec/reader.ts";
+export { decodeValue, encodeValue } from "./codec/value.ts";
+export { ByteWriter } from "./codec/writer.ts";
 
 export type { Bounds } from "./columns/bounds.ts";
 export {

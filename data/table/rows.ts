@@ -13,8 +13,6 @@ export function fits(value: unknown): boolean {
 /**
  * Numbered rows of a few cells each, side by side in blocks: no row needs an object, and growing
  * never makes a long pause. Cell `c` of a row is `cellsOf(row)[placeOf(row) + c]`.
- *
- * @internal
  */
 export class RowStore {
   /** How many rows it has. */

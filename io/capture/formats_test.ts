@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import assert from "node:assert/strict";
-import { encodeValue } from "../codec/mod.ts";
 import { damaged } from "../codec/_fuzz.ts";
 import { decoded, encoded, plain, settle, stated, updatesOf } from "./_testing.ts";
 import * as io from "../mod.ts";
+import { encodeValue } from "../codec/value.ts";
 
 const { bigI64, f64, i64, option, string, struct, tuple, u8, u64, unit, variants, vec } = io.serde;
 

@@ -3,11 +3,11 @@ import fc from "fast-check";
 import { natural } from "../../lattice/natural.ts";
 import { ownerOf } from "../../timely/operators/exchange.ts";
 import { Updates } from "../../trace/updates.ts";
-import { ByteWriter } from "../codec/mod.ts";
 import { checkDamaged } from "../threads/_damage.ts";
 import { writeLetter } from "../threads/letters.ts";
 import { ABORT, DATA, type Frame, FrameReader, GOODBYE, MAX_BODY, writeHeader } from "./frames.ts";
 import { VERSION } from "./handshake.ts";
+import { ByteWriter } from "../codec/writer.ts";
 
 const frames = fc.array(
   fc.tuple(fc.nat(GOODBYE), fc.nat(), fc.nat(), fc.uint8Array()).map((

@@ -4,8 +4,11 @@ import { Boxed, data, scalar, text } from "../../data/values/_arbitrary.ts";
 import { copy, equals, MAX_DEPTH, show } from "../../data/values/mod.ts";
 import { Updates } from "../../trace/updates.ts";
 import { damaged } from "./_fuzz.ts";
-import * as codec from "./mod.ts";
-import { ByteReader, ByteWriter, DecodeError, decodeValue, encodeValue } from "./mod.ts";
+import { ByteReader, DecodeError } from "./reader.ts";
+import { ByteWriter } from "./writer.ts";
+import { decodeValue, encodeValue } from "./value.ts";
+import { readColumn, writeColumn } from "./column.ts";
+import { readUpdates, writeUpdates } from "./updates.ts";
 
 const options = { seed: 1, numRuns: 400 };
 
@@ -49,8 +52,8 @@ Deno.test("any value comes back equal", () => {
 Deno.test("any batch comes back equal", () => {
   fc.assert(
     fc.property(batch, (updates) => {
-      const input = new ByteReader(bytesOf(codec.writeUpdates, updates));
-      assert(equals([...codec.readUpdates(input)], [...updates]));
+      const input = new ByteReader(bytesOf(writeUpdates, updates));
+      assert(equals([...readUpdates(input)], [...updates]));
       input.end();
     }),
     { ...options, numRuns: 200 },
@@ -63,17 +66,17 @@ Deno.test("numbers take the narrowest width that holds them", () => {
     8,
   ]];
   for (const [n, width] of edges) {
-    const bytes = bytesOf(codec.writeColumn, new Float64Array(200).fill(n), 100);
+    const bytes = bytesOf(writeColumn, new Float64Array(200).fill(n), 100);
     assert.equal(bytes.length, 1 + 100 * width);
-    assert.deepEqual([...codec.readColumn(new ByteReader(bytes), 100)], Array(100).fill(n));
+    assert.deepEqual([...readColumn(new ByteReader(bytes), 100)], Array(100).fill(n));
   }
 });
 
 Deno.test("decoded rows are frozen, keep their key order and share nothing with the bytes", () => {
   const rows = Array.from({ length: 5 }, (_, z) => ({ z, a: Uint8Array.of(z) }));
-  const bytes = bytesOf(codec.writeColumn, rows, 5);
+  const bytes = bytesOf(writeColumn, rows, 5);
   const decoded = [
-    ...codec.readColumn(new ByteReader(bytes), 5),
+    ...readColumn(new ByteReader(bytes), 5),
     decodeValue(encodeValue(rows[0])),
   ];
   bytes.fill(9);
@@ -84,7 +87,7 @@ Deno.test("decoded rows are frozen, keep their key order and share nothing with 
 Deno.test("what is not data is refused when written", () => {
   assert.throws(() => encodeValue({ f() {} }), /Cannot encode a value: the function at value\.f/);
   const rows = Array(4).fill({ link: new URL("https://example.com") });
-  assert.throws(() => bytesOf(codec.writeColumn, rows, 4), /the URL at value\[0\]\.link/);
+  assert.throws(() => bytesOf(writeColumn, rows, 4), /the URL at value\[0\]\.link/);
 });
 
 Deno.test("nesting has the same limit in both directions", () => {
@@ -118,8 +121,8 @@ Deno.test("damaged bytes give a DecodeError, or data no larger than they could h
   const decoders = [
     [data.map(encodeValue), decodeValue],
     [
-      batch.map((updates) => bytesOf(codec.writeUpdates, updates)),
-      (bytes) => [...codec.readUpdates(new ByteReader(bytes))],
+      batch.map((updates) => bytesOf(writeUpdates, updates)),
+      (bytes) => [...readUpdates(new ByteReader(bytes))],
     ],
   ];
   for (const [valid, decode] of decoders) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { damaged } from "../codec/_fuzz.ts";
-import { DecodeError } from "../codec/mod.ts";
+import { DecodeError } from "../codec/reader.ts";
 
 /** Checks that `decode` ends soon on damaged `samples`, refuses many, and throws nothing else. */
 export function checkDamaged(

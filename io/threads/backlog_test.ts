@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { ByteWriter } from "../codec/mod.ts";
 import { Backlog } from "./backlog.ts";
 import { Bell, Ring, ringMemory } from "./ring.ts";
+import { ByteWriter } from "../codec/writer.ts";
 
 Deno.test("bytes keep their order through the ring, memory and the file", () => {
   const directory = Deno.makeTempDirSync();

@@ -3,9 +3,9 @@ import fc from "fast-check";
 import { natural } from "../../lattice/natural.ts";
 import type { Letter } from "../../timely/group/transport.ts";
 import { Updates } from "../../trace/updates.ts";
-import { ByteWriter } from "../codec/mod.ts";
 import { checkDamaged } from "./_damage.ts";
 import { LetterReader, writeLetter } from "./letters.ts";
+import { ByteWriter } from "../codec/writer.ts";
 
 const count = fc.nat(), time = fc.oneof(count, fc.tuple(count, fc.array(count)), fc.bigInt());
 const value = fc.oneof(time, fc.string({ unit: "binary" }), fc.uint8Array());

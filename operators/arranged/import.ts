@@ -143,15 +143,8 @@ export class Import<K, V, T, W> extends Operator<T> {
     const { lattice, since, until } = this.#view, shown = advanceBy(lattice, time as T, since);
     if (isBeyond(lattice, until, shown)) return;
     graphOf(this.dataflow).wake();
-    const { node, scope } = this;
-    ErrorLog.of(this.dataflow).add({
-      origin,
-      node,
-      row,
-      time: scope.rootTime(shown),
-      weight,
-      cause,
-    });
+    const { node } = this, at = this.scope.rootTime(shown);
+    ErrorLog.of(this.dataflow).add({ origin, node, row, time: at, weight, cause });
   }
 
   #catchUp(): void {

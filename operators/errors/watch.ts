@@ -24,11 +24,6 @@ export class ErrorWatch<T> {
     });
   }
 
-  /** Whether it has records that have yet to be added up. */
-  get isPending(): boolean {
-    return this.#errors !== undefined && this.#errors.pending.length > 0;
-  }
-
   /** Drops its errors, and any that come later. */
   ignore(): void {
     this.#errors = undefined;
@@ -36,7 +31,7 @@ export class ErrorWatch<T> {
 
   /** Adds up the records at or before `time`. Unless it `isHeard`, the commit throws a new error. */
   advanceTo(time: T, isHeard: boolean): void {
-    if (!this.isPending) return;
+    if (!this.#errors?.pending.length) return;
     const scope = this.#scope,
       { lattice } = graphOf(scope.dataflow).root,
       last = scope.rootTime(time);

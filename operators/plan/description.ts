@@ -73,7 +73,7 @@ export interface HolderDescription {
   readonly causes: readonly string[];
 }
 
-/** A failure on a row that stands. */
+/** @internal A failure on a row that stands. */
 export interface ErrorDescription {
   /** The id of the node where it arises, or is imported. */
   readonly node: number;

@@ -1,7 +1,7 @@
 /** One process of a cluster: `MODULE INPUT TIMEOUT` and Timely's flags. It prints what comes by its
  * ports, and then the bytes of its outcomes. */
-import { encodeValue } from "../../io/codec/mod.ts";
 import { execute, optionsFromArguments } from "../../io/mod.ts";
+import { encodeValue } from "../../io/codec/value.ts";
 
 const options = optionsFromArguments(Deno.args);
 const [module, input, timeout] = options.input as string[];

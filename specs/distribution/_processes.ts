@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { decodeValue } from "../../io/codec/mod.ts";
+import { decodeValue } from "../../io/codec/value.ts";
 
 const script = fileURLToPath(new URL("./_process.ts", import.meta.url));
 

@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { parseAddress } from "../../io/cluster/addresses.ts";
 import * as frames from "../../io/cluster/frames.ts";
 import { type Greeting, shakeHands, VERSION, writeAll } from "../../io/cluster/handshake.ts";
-import { ByteWriter } from "../../io/codec/mod.ts";
 import type { Case } from "./_cases.ts";
 import { assertAllFail, CASES, freeAddresses, valuesOf } from "./_support.ts";
 import { execute, type ExecuteOptions } from "../../io/mod.ts";
+import { ByteWriter } from "../../io/codec/writer.ts";
 
 const secret = "a secret for a test";
 const COUNTED = [[[[7, 2], 1]], []];

@@ -135,7 +135,7 @@ export class Database implements Disposable {
     return this.#session.dataflows.worker;
   }
 
-  /** Lets `followPostgres` keep tables in it. @internal */
+  /** @internal Lets `followPostgres` keep tables in it. */
   [replicate](): Replica {
     return new Replica(this.#session);
   }
