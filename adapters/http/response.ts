@@ -23,7 +23,7 @@ export interface LiveResponseOptions {
   readonly onError?: (error: Error) => void;
   /** Ends the response. A client that follows it then asks again. */
   readonly signal?: AbortSignal;
-  /** The longest silence, in milliseconds, before a comment is sent. By default 15,000. */
+  /** The longest silence, in milliseconds, before a comment is sent. By default 5,000. */
   readonly heartbeat?: number;
 }
 
@@ -55,7 +55,8 @@ export function liveResponse<R>(
   const action = "make a live response";
   if (!isView(view)) throw new TypeError(`Cannot ${action}: ${show(view)} is not a view`);
   requireOptions(action, options, ["onClose", "onError", "signal", "heartbeat"]);
-  const { heartbeat = 15_000 } = options;
+  // By default, Bun closes a connection that is silent for ten seconds.
+  const { heartbeat = 5000 } = options;
   if (!Number.isInteger(heartbeat) || heartbeat < 1 || heartbeat > LONGEST_HEARTBEAT) {
     const cause = `the heartbeat ${show(heartbeat)} is not from 1 to ${LONGEST_HEARTBEAT} ms`;
     throw new RangeError(`Cannot ${action}: ${cause}`);

@@ -23,7 +23,7 @@ Deno.test("a response gives the contents, and a slow client then gets one merged
   assert.equal(response.headers.get("content-type"), "text/event-stream");
   const client = chunks(response), table = db.table("t");
   assert.deepEqual(await client.events(), [
-    { type: "hello", version: 1, heartbeat: 15_000 },
+    { type: "hello", version: 1, heartbeat: 5000 },
     { type: "contents", rows: query.snapshot() },
   ]);
   for (let n = 0; n < 200; n++) {
