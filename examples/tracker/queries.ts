@@ -1,124 +1,78 @@
-/** The tracker's tables and queries. Nothing here knows about the page. */
-import { type Collection, count, type Frozen, KeyedInput, type Worker } from "@tideline/dataflow";
+/** The tracker's queries. What a user has chosen or typed is a parameter, and never part of the text. */
+import type { CompiledQuery } from "@tideline/dataflow/sql";
 
-export const STATUSES = ["Backlog", "Planned", "In progress", "Done"] as const;
-export const PRIORITIES = ["Urgent", "High", "Normal", "Low"] as const;
-export const PAGE_SIZE = 6;
+export const PAGE_SIZE = 20;
 
-export interface Team {
-  id: number;
-  name: string;
-  parent: number | null;
-}
+/** Each order by its name in the URL. The id settles ties. */
+export const SORTS = {
+  votes: { label: "Most votes", sql: "votes DESC, id" },
+  newest: { label: "Newest", sql: "id DESC" },
+  priority: { label: "Priority", sql: "priority, votes DESC, id" },
+  title: { label: "Title", sql: "title, id" },
+};
 
-/** Lets a role see the projects of a team, and of every team inside it. */
-export interface Grant {
-  role: string;
-  team: number;
-}
-
-export interface Project {
-  id: number;
-  name: string;
-  team: number;
-}
-
-export interface Issue {
-  id: number;
-  project: number;
-  title: string;
-  status: number;
-  priority: number;
-  votes: number;
-}
-
-export interface Comment {
-  id: number;
-  issue: number;
-  text: string;
-}
-
-/** An issue as the board shows it. */
-export type Card = Frozen<Issue & { comments: number; latest: Comment[] }>;
-
-/** What one board shows. */
+/** What the list shows. An empty string stands for any. */
 export interface Filter {
   role: string;
-  project: number | null;
-  priority: number | null;
-  text: string;
+  project: string;
+  status: string;
+  priority: string;
+  search: string;
+  sort: keyof typeof SORTS;
+  page: number;
 }
 
-export type Tracker = ReturnType<typeof openTracker>;
-export type Board = ReturnType<typeof openBoard>;
-
-/** Each grant, and one for every team below its team, at any depth. */
-function inherit(grants: Collection<Grant>, teams: Collection<Team>): Collection<Grant> {
-  return grants.iterate((known, loop) =>
-    known.joinOn(teams.enter(loop), "team", "parent")
-      .map(([, [{ role }, child]]) => ({ role, team: child.id }))
-      .union(grants.enter(loop)), { name: "inherit" });
+// A filter that is not set adds no condition, which is quicker than one such as "$2 IS NULL OR …".
+function matching({ role, project, status, priority, search }: Filter) {
+  const parameters: unknown[] = [], bind = (value: unknown) => `$${parameters.push(value)}`;
+  const conditions = [
+    `project IN (SELECT project FROM visible_projects WHERE role = ${bind(role)})`,
+    project && `project = ${bind(project)}`,
+    status && `status = ${bind(status)}`,
+    priority && `priority = ${bind(priority)}`,
+    search && `strpos(lower(title), lower(${bind(search)})) > 0`,
+  ];
+  return { where: conditions.filter(Boolean).join(" AND "), parameters, bind };
 }
 
-/** The tables, and the indexes that all boards share. */
-export function openTracker(worker: Worker) {
-  return worker.dataflow((scope) => {
-    const teams = new KeyedInput<number, Team>(scope, { name: "teams" });
-    const grants = new KeyedInput<[role: string, team: number], Grant>(scope, { name: "grants" });
-    const projects = new KeyedInput<number, Project>(scope, { name: "projects" });
-    const issues = new KeyedInput<number, Issue>(scope, { name: "issues" });
-    const comments = new KeyedInput<number, Comment>(scope, { name: "comments" });
-
-    const access = inherit(grants.rows, teams.rows);
-    const allowed = access.joinOn(projects.rows, "team", "team")
-      .map(([, [{ role }, project]]) => [role, project.id]);
-    const cards = issues.collection
-      .leftJoin(comments.rows.groupBy("issue", { n: count() }))
-      .map(([, [issue, figures]]) => ({ ...issue, comments: figures?.n ?? 0 }))
-      .nest(comments.rows, {
-        as: "latest",
-        on: ["id", "issue"],
-        by: "id",
-        descending: true,
-        limit: 1,
-      });
-    return {
-      worker,
-      tables: { teams, grants, projects, issues, comments },
-      teams: teams.rows.nest(projects.rows, { as: "projects", on: ["id", "team"], by: "name" })
-        .view(),
-      projects: projects.collection.view(),
-      grants: grants.collection.view(),
-      access: access.keyBy(({ role, team }) => [role, team]).view(),
-      total: issues.rows.groupBy(() => "issues", { n: count() }).view(),
-      allowed: allowed.arrangeByKey().share(),
-      cards: cards.keyBy("project").arrangeByKey().share(),
-    };
-  }, { name: "tracker" });
+/** One page of the issues that match. */
+export function pageOfIssues(filter: Filter): CompiledQuery {
+  const { where, parameters, bind } = matching(filter);
+  const sql = `SELECT * FROM issues WHERE ${where}
+    ORDER BY ${SORTS[filter.sort].sql}
+    LIMIT ${PAGE_SIZE} OFFSET ${bind((filter.page - 1) * PAGE_SIZE)}`;
+  return { sql, parameters };
 }
 
-/** One board over the live data. It fills at the next commit; dispose of its `dataflow` after use. */
-export function openBoard(tracker: Tracker, { role, project, priority, text }: Filter) {
-  const wanted = text.trim().toLowerCase();
-  return tracker.worker.dataflow((scope) => {
-    const projects = tracker.allowed.import(scope)
-      .flatMap((holder, id) => holder === role ? [id] : []);
-    const matching = tracker.cards.import(scope).asCollection().semijoin(projects)
-      .map(([, card]) => card)
-      .filter((card) => (priority ?? card.priority) === card.priority)
-      .filter((card) => card.title.toLowerCase().includes(wanted));
-    const shown = matching.filter((card) => (project ?? card.project) === card.project);
-    return {
-      dataflow: scope.dataflow,
-      byProject: matching.groupBy("project", { n: count() }).view(),
-      byStatus: shown.groupBy("status", { n: count() }).view(),
-      columns: STATUSES.map((_, status) =>
-        shown.filter((card) => card.status === status).orderedView({
-          by: [{ by: "votes", descending: true }, "id"],
-          key: "id",
-          limit: PAGE_SIZE,
-        })
-      ),
-    };
-  }, { name: "board" });
+/** How many issues of each status match the other filters. */
+export function countsByStatus(filter: Filter): CompiledQuery {
+  const { where, parameters } = matching({ ...filter, status: "" });
+  return { sql: `SELECT status, count(*) FROM issues WHERE ${where} GROUP BY status`, parameters };
 }
+
+export interface Team {
+  name: string;
+  parent: string | null;
+  granted: boolean;
+  reached: boolean;
+}
+
+/** Every team, and whether the role `$1` has access to it. */
+export const TEAMS = `
+  SELECT name, parent,
+    name IN (SELECT team FROM grants WHERE role = $1) AS granted,
+    name IN (SELECT team FROM access WHERE role = $1) AS reached
+  FROM teams ORDER BY name`;
+
+export interface Project {
+  name: string;
+  team: string;
+  issues: number;
+  visible: boolean;
+}
+
+/** Every project, with its size and whether the role `$1` may see it. */
+export const PROJECTS = `
+  SELECT name, team, coalesce(issues, 0) AS issues,
+    name IN (SELECT project FROM visible_projects WHERE role = $1) AS visible
+  FROM projects LEFT JOIN project_sizes ON project = name ORDER BY name`;
