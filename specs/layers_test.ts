@@ -44,6 +44,8 @@ Deno.test("each layer imports only the layers below it, by relative path", () =>
       const allowed = target === undefined
         ? layer === "io" && from.startsWith("node:") ||
           path.startsWith("sql/parse/") && from === "libpg-query" ||
+          path.startsWith("adapters/postgres/") &&
+            /^(node:|pg$|pg-logical-replication$)/.test(from) ||
           path === "adapters/react/hooks.ts" && from === "react"
         : [layer, ...MAY_IMPORT[layer]].includes(target.split("/")[0]);
       assert.ok(allowed, `${path} imports ${from}`);
@@ -80,9 +82,13 @@ Deno.test("the edge service loads lattices and values, and nothing of the engine
   }
 });
 
-Deno.test("only SQL and the React hooks load a dependency, and each only its own", () => {
+Deno.test("only SQL, the follower and the React hooks load a dependency, and each only its own", () => {
   const { exports } = JSON.parse(readFileSync(root + "deno.json", "utf8"));
-  const own = { "./sql": ["libpg-query"], "./react": ["react"] };
+  const own = {
+    "./sql": ["libpg-query"],
+    "./postgres": ["libpg-query", "pg", "pg-logical-replication"],
+    "./react": ["react"],
+  };
   for (const [entry, path] of Object.entries(exports)) {
     const files = new Set([posix.normalize(path)]), packages = new Set();
     for (const file of files) {
@@ -92,7 +98,7 @@ Deno.test("only SQL and the React hooks load a dependency, and each only its own
         else packages.add(from);
       }
     }
-    assert.deepEqual([...packages], own[entry] ?? [], entry);
+    assert.deepEqual([...packages].sort(), own[entry] ?? [], entry);
   }
 });
 

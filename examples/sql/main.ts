@@ -1,7 +1,9 @@
 /** `deno task sql`: runs SQL from files or the keyboard, and watches queries. See `docs/sql.md`. */
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import process from "node:process";
 import { createInterface } from "node:readline";
+import type { PostgresFollower, PostgresOptions } from "@tideline/dataflow/postgres";
 import { Database } from "@tideline/dataflow/sql";
 import { main, userPath } from "../cli.ts";
 import { Splitter, type Statement } from "./script.ts";
@@ -51,19 +53,45 @@ async function runInput(shell: Shell): Promise<void> {
   for (const last of splitter.end()) run(last);
 }
 
+async function follow(db: Database, options: PostgresOptions): Promise<PostgresFollower> {
+  const { followPostgres } = await import("@tideline/dataflow/postgres");
+  const follower = await followPostgres(db, {
+    ...options,
+    onProgress: ({ table, rows, done }) => done && console.error(`Loaded ${table}: ${rows} rows`),
+  });
+  follower.subscribeStatus((status, error) => {
+    if (status !== "stopped") console.error(error?.message ?? `PostgreSQL: ${status}`);
+  });
+  return follower;
+}
+
 await main({
   name: "deno task sql",
   summary: "Runs the SQL in each FILE in turn. With none, or for -, it reads standard input.",
   positionals: ["[FILE...]"],
-  options: { path: { type: "path", help: "Keep the database in this file" } },
+  options: {
+    path: { type: "path", help: "Keep the database in this file" },
+    postgres: { type: "string", value: "URL", help: "Follow the tables of this server" },
+    table: { type: "string", multiple: true, value: "NAME", help: "Follow only this table" },
+    publication: { type: "string", value: "NAME", help: "Follow through this publication" },
+  },
   notes: "Statements end with a semicolon. `\\watch SELECT ...;` prints a query's rows, and then " +
-    "its changes\nafter each later statement. Try examples/sql/issues.sql.",
-}, async ({ options: { path }, positionals }) => {
+    "its changes\nafter each later statement. Try examples/sql/issues.sql. With --postgres it goes on\nwatching until Ctrl-C.",
+}, async ({ options: { path, postgres: url, table, publication }, positionals }) => {
+  if (url === undefined && (table.length > 0 || publication !== undefined)) {
+    throw new Error("Cannot follow tables: --postgres must give the server's URL");
+  }
   using db = await Database.open({ path });
+  const tables = table.length > 0 ? table : undefined;
+  await using follower = url === undefined
+    ? undefined
+    : await follow(db, { url, tables, publication });
   const shell = new Shell(db, console.log);
   for (const file of positionals.length > 0 ? positionals : ["-"]) {
     if (file === "-") await runInput(shell);
     else runFile(shell, file);
   }
   shell.finish();
+  const hasQuit = process.stdin.isTTY && (positionals.at(-1) ?? "-") === "-";
+  if (follower && shell.isWatching && !hasQuit) await once(process, "SIGINT");
 });

@@ -20,6 +20,10 @@ export class Shell {
     this.#print = print;
   }
 
+  get isWatching(): boolean {
+    return this.#watched > 0;
+  }
+
   run(file: string, statement: Statement): void {
     const words = statement.text.slice(statement.start), block = this.#block;
     const end = block && END.exec(words.replace(/--.*/g, ""));
