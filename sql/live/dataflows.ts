@@ -55,7 +55,7 @@ interface Planned {
   readonly fits: () => boolean;
 }
 
-// How many subscribers may leave before a commit is made just to free their rows.
+// How many subscribers may leave before their rows are freed at once.
 const MOST_LEAVING = 64;
 
 export class Dataflows {
@@ -74,6 +74,7 @@ export class Dataflows {
   #isUrgent = false;
   // How many subscribers have left since the last commit.
   #leaving = 0;
+  #willSweep = false;
   // How many asynchronous runs are under way.
   #yielding = 0;
 
@@ -109,9 +110,8 @@ export class Dataflows {
     this.#running.add(running);
     return new LiveQuery(running.result, () => {
       this.#close(running);
-      if (this.#leaving < MOST_LEAVING) return;
-      this.#due = true;
-      this.run();
+      if (this.#leaving >= MOST_LEAVING) this.wake();
+      else if (this.#leaving > 0) this.#sweepSoon();
     });
   }
 
@@ -180,7 +180,7 @@ export class Dataflows {
     this.#session.clock.arm();
   }
 
-  /** Brings them up to the clock. Work that is yielding is left to finish, and to set the timer. */
+  /** Runs them though nothing has been written. Work that is yielding is left to finish instead. */
   wake(): void {
     if (this.#yielding > 0) return;
     this.#due = true;
@@ -211,6 +211,16 @@ export class Dataflows {
     this.worker.dispose();
     this.#leaving = 0;
     this.#due = false;
+  }
+
+  // Not at once, as the next page may be about to open; but no later write should pay for it.
+  #sweepSoon(): void {
+    if (this.#willSweep) return;
+    this.#willSweep = true;
+    queueMicrotask(() => {
+      this.#willSweep = false;
+      if (this.#leaving > 0) this.wake();
+    });
   }
 
   // Tells whether there is work. It then counts as done, so a read does not take over what yields.

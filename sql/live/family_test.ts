@@ -131,7 +131,7 @@ Deno.test("one text is one dataflow, which frees what those who leave had", asyn
   others.push(db.live(sql, [1, 1]));
   assert.ok(dataflows(db) === 1 && held(db) > before + 300);
   for (const other of others) other.dispose();
-  db.exec("UPDATE t SET n = n WHERE id = 0");
+  await null;
   assert.deepEqual([held(db), first.snapshot()], [before, [{ id: 0 }]]);
 });
 
