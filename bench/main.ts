@@ -105,9 +105,10 @@ async function* plan(options: Options): AsyncIterable<Planned> {
       const own = options.quick ? [quickSize ?? Math.min(2000, ...sizes)] : sizes;
       const runtimes = options.runtime.length > 0 ? options.runtime : workload.runtimes;
       for (const size of options.size.length > 0 ? options.size : own) {
+        const able = contenders.filter((name) => size <= (workload.largest?.[name] ?? size));
         for (const runtime of runtimes ?? ["deno"] as const) {
           const blank = { suite, workload: name, family, size, runtime, about, targets };
-          yield { blank, workload, runs: new Map(contenders.map((name) => [name, []])) };
+          yield { blank, workload, runs: new Map(able.map((name) => [name, []])) };
         }
       }
     }

@@ -23,6 +23,7 @@ export const COMPARISONS: readonly Comparison[] = [
   { title: "TPC-H against Rust", ours: "tideline", peer: "rust", tpch: true, headline: true },
   { title: "TPC-H from columns, against Rust", ours: "tideline-columns", peer: "rust", tpch: true },
   { title: "TPC-H against DuckDB", ours: "tideline", peer: "duckdb", tpch: true },
+  { title: "TPC-H against pg_ivm", ours: "tideline", peer: "pg-ivm", tpch: true },
 ];
 
 export function ratiosIn({ ours, peer, tpch = false }: Comparison, self: Case): Ratio[] {

@@ -53,8 +53,10 @@ export interface Workload {
   readonly family?: string;
   /** The size under `--quick`. The default is the smallest size, or 2,000 if that is less. */
   readonly quickSize?: number;
-  /** Contenders that others cover, and that `--quick` leaves out unless the workload is named. */
+  /** Contenders that `--quick` leaves out unless the workload is named, since others check as much. */
   readonly covered?: readonly string[];
+  /** The largest size for each contender that cannot finish them all. */
+  readonly largest?: Readonly<Record<string, number>>;
   /** Changes a round, for contenders that slide a window. The default is 1 and 1,000. */
   readonly batches?: readonly number[];
   /** The time given to each series of rounds. The default is 0.4. */

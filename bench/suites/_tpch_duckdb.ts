@@ -3,7 +3,7 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { COLUMNS } from "../../specs/sql/tpch_queries.ts";
 import type { Run } from "../harness/run.ts";
 import { series } from "../harness/window.ts";
-import { comparable, fixedTables, placeOf } from "./_tpch_rows.ts";
+import { fixedTables, placeOf, replacing } from "./_tpch_rows.ts";
 
 const SALES = [["orders", "o_orderkey"], ["lineitem", "l_orderkey"]];
 
@@ -49,14 +49,12 @@ export async function recompute(run: Run, queries: readonly string[]): Promise<v
     ).concat(insertions(from + count, to));
   }
 
-  let shown: unknown[][] = [], gone: number[] = [], added: number[] = [];
+  const show = replacing(run);
+  let gone: number[] = [], added: number[] = [];
   async function refresh(): Promise<void> {
-    const before = shown, after: unknown[][] = shown = [];
-    for (const query of queries) for (const row of await ask(query)) after.push(row);
-    run.output.defer(() => {
-      for (const row of before) run.output.add(row.map(comparable), -1);
-      for (const row of after) run.output.add(row.map(comparable), 1);
-    });
+    const results = [];
+    for (const query of queries) results.push(await ask(query));
+    show(results.flat());
   }
   await refresh();
   run.check("load", run.output.value);

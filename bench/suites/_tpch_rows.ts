@@ -2,7 +2,8 @@
 import type { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { COLUMNS } from "../../specs/sql/tpch_queries.ts";
-import type { Table } from "../harness/window.ts";
+import type { Run } from "../harness/run.ts";
+import type { Session, Table } from "../harness/window.ts";
 
 /** Decimals are numbers, and dates are text. */
 export type Row = Record<string, number | string>;
@@ -76,6 +77,26 @@ export function sales(folder: string): Table<Row> {
   };
 }
 
+export type Writes = Record<"oldOrders" | "oldItems" | "newOrders" | "newItems", Row[]>;
+
+/** The session that hands each round's sales to `commit`, by table. */
+export function writing(commit: (writes: Writes) => unknown): Session {
+  const none = (): Writes => ({ oldOrders: [], oldItems: [], newOrders: [], newItems: [] });
+  let writes = none();
+  const update = (row: Row, weight: number) => {
+    if (isItem(row)) (weight < 0 ? writes.oldItems : writes.newItems).push(row);
+    else (weight < 0 ? writes.oldOrders : writes.newOrders).push(row);
+  };
+  return {
+    inputs: [{ update }],
+    commit() {
+      const round = writes;
+      writes = none();
+      return commit(round);
+    },
+  };
+}
+
 /** The tables that stay as they are loaded, of those that `queries` read. */
 export function fixedTables(queries: readonly string[]): string[] {
   return Object.keys(COLUMNS).filter((table) =>
@@ -89,9 +110,23 @@ export function fixedTables(queries: readonly string[]): string[] {
  * 32 bits of its millionths: every digit of a sum counts, and a quotient is rounded.
  */
 export function comparable(cell: unknown): number | string {
-  const text = String(cell).replace(/^(\d{4})-(\d\d)-(\d\d)$/, "$1$2$3");
+  const given = cell instanceof Date ? cell.toISOString().slice(0, 10) : String(cell);
+  const text = given.replace(/^(\d{4})-(\d\d)-(\d\d)$/, "$1$2$3");
   const [, whole, fraction = ""] = text.match(/^(-?\d+)(?:\.(\d+))?$/) ?? [];
   if (whole === undefined) return text;
   if (fraction.length > 6) return Math.round(Number(text) * 1e6) | 0;
   return Number(BigInt.asIntN(32, BigInt(whole + fraction.padEnd(6, "0"))));
+}
+
+/** For a peer that gives its whole result each time: puts that in the place of the last. */
+export function replacing({ output }: Run): (rows: readonly unknown[][]) => void {
+  let shown: readonly unknown[][] = [];
+  return (after) => {
+    const before = shown;
+    shown = after;
+    output.defer(() => {
+      for (const row of before) output.add(row.map(comparable), -1);
+      for (const row of after) output.add(row.map(comparable), 1);
+    });
+  };
 }

@@ -5,11 +5,20 @@ import { retainedBytes } from "../harness/memory.ts";
 import type { Run } from "../harness/run.ts";
 import { rowsOf, series, type Table } from "../harness/window.ts";
 import { changes, rust, type Target, type Workload } from "../harness/workload.ts";
-import { comparable, fixedTables, isItem, type Row, sales, tableFile } from "./_tpch_rows.ts";
+import {
+  comparable,
+  fixedTables,
+  isItem,
+  type Row,
+  sales,
+  tableFile,
+  writing,
+} from "./_tpch_rows.ts";
 
 /** A size is about that many line items. */
 const SCALE_1 = 6_000_000;
 const CHUNK = 1024;
+const IN_PG_IVM = [1, 3, 5, 6, 9, 10, 12];
 const IN_RUST = [1, 3, 5, 6, 9, 10, 12, 18];
 
 /** Ties at a limit are broken by a key, so that there is one right answer. */
@@ -78,19 +87,15 @@ async function live(run: Run, queries: string[]): Promise<void> {
   using db = await Database.open();
   const sold = load(run, db, queries, fromObjects);
   const orders = db.table("orders"), items = db.table("lineitem");
-  let gone: Row[] = [], newOrders: Row[] = [], newItems: Row[] = [];
-  const update = (row: Row, weight: number) =>
-    (weight < 0 ? gone : isItem(row) ? newItems : newOrders).push(row);
-  const write = () => {
-    for (const row of gone) {
-      if (isItem(row)) items.delete([row.l_orderkey, row.l_linenumber]);
-      else orders.delete(row.o_orderkey);
-    }
-    if (newOrders.length > 0) orders.insert(newOrders);
-    if (newItems.length > 0) items.insert(newItems);
-    gone = [], newOrders = [], newItems = [];
-  };
-  await series(run, sold, { inputs: [{ update }], commit: () => db.transaction(write) });
+  const session = writing(({ oldOrders, oldItems, newOrders, newItems }) =>
+    db.transaction(() => {
+      for (const row of oldItems) items.delete([row.l_orderkey, row.l_linenumber]);
+      for (const row of oldOrders) orders.delete(row.o_orderkey);
+      if (newOrders.length > 0) orders.insert(newOrders);
+      if (newItems.length > 0) items.insert(newItems);
+    })
+  );
+  await series(run, sold, session);
 }
 
 function workload(name: string, about: string, queries: string[]): Workload {
@@ -115,6 +120,9 @@ const TARGETS: Target[] = [
   { metric: changes(1), against: "rust", atLeast: 5 },
   { metric: changes(1000), against: "rust", atLeast: 3 },
   { metric: "retained", against: "rust", atLeast: 1 },
+  { metric: "load", against: "pg-ivm", atLeast: 10 },
+  { metric: changes(1), against: "pg-ivm", atLeast: 20 },
+  { metric: changes(1000), against: "pg-ivm", atLeast: 20 },
 ];
 
 function single(text: string, index: number): Workload {
@@ -129,9 +137,12 @@ function single(text: string, index: number): Workload {
       run.omitMemory();
     },
     rust: rust("tpch", name),
+    ...IN_PG_IVM.includes(index + 1) && {
+      "pg-ivm": async (run: Run) => await (await import("./_tpch_pglite.ts")).maintain(run, text),
+    },
   };
-  const covered = name === "q3" ? ["duckdb"] : ["duckdb", "tideline-columns"];
-  return { ...plain, contenders, covered, targets: TARGETS };
+  const covered = ["duckdb", "pg-ivm", ...name === "q3" ? [] : ["tideline-columns"]];
+  return { ...plain, contenders, covered, largest: { "pg-ivm": SCALE_1 / 10 }, targets: TARGETS };
 }
 
 export default [...TEXTS.map(single), workload("all", "All 22 queries at once.", TEXTS)];
