@@ -7,7 +7,7 @@ import { PEER_VERSIONS } from "./engines/versions.ts";
 import { chart } from "./harness/chart.ts";
 import { plainEdges } from "./harness/data.ts";
 import { Launcher } from "./harness/launch.ts";
-import { MAIN_CASES, MAIN_SECONDS } from "./harness/main_cases.ts";
+import { mainCase } from "./harness/main_cases.ts";
 import { report } from "./harness/report.ts";
 import {
   type Case,
@@ -57,6 +57,7 @@ const options = {
   runtime: { type: "string", multiple: true, choices: RUNTIMES, help: "Run on this runtime" },
   main: { type: "boolean", help: "Only the cases of the published tables" },
   runs: { type: "integer", min: 1, help: "How often to run each contender (5; with --quick, 1)" },
+  minutes: { type: "number", min: 0, help: "Begin no further run that would end later than this" },
   seconds: { type: "number", min: 0, help: "The time given to each series of rounds" },
   data: { type: "path", help: "A file of edges, for the workloads on real data" },
   quick: { type: "boolean", help: "Small sizes and few rounds: only checks that outputs agree" },
@@ -87,21 +88,21 @@ async function* plan(options: Options): AsyncIterable<Planned> {
     filter.length === 0 || filter.includes(name);
   for (const suite of SUITES.filter((name) => wanted(options.suite, name))) {
     const module = await import(`./suites/${suite}.ts`).catch((error) => fail(suite, error));
-    for (const workload of (module?.default ?? []) as Workload[]) {
-      const { name, about, targets = [], quickSize, needsData, covered } = workload;
-      const path = `${suite}/${name}`, { family = path } = workload;
+    for (const whole of (module?.default ?? []) as Workload[]) {
+      const path = `${suite}/${whole.name}`,
+        workload = options.main ? mainCase(path, whole) : whole;
+      const { name, about, targets = [], quickSize, needsData, covered, sizes, family = path } =
+        workload;
       const isNamed = options.workload.includes(name) || options.workload.includes(path);
       if (!isNamed && options.workload.length > 0) continue;
       const contenders = Object.keys(workload.contenders)
         .filter((name) => wanted(options.contender, name))
-        .filter((name) => !options.main || MAIN_CASES[path]?.includes(name))
         .filter((name) => !options.quick || isNamed || !covered?.includes(name));
       if (contenders.length === 0) continue;
       if (needsData && !options.data && !options.quick) {
         console.error(`${path}: skipped, since it needs --data`);
         continue;
       }
-      const sizes = options.main ? workload.sizes.slice(0, 1) : workload.sizes;
       const own = options.quick ? [quickSize ?? Math.min(2000, ...sizes)] : sizes;
       const runtimes = options.runtime.length > 0 ? options.runtime : workload.runtimes;
       for (const size of options.size.length > 0 ? options.size : own) {
@@ -120,12 +121,11 @@ const began = new Date().toISOString();
 /** Runs each contender once more, and gives the case as it then stands. */
 async function measure(planned: Planned, launcher: Launcher, options: Options): Promise<Case> {
   const { blank, workload, runs } = planned;
-  const seconds = options.quick ? 0.01 : options.main ? MAIN_SECONDS : workload.seconds ?? 0.4;
   const settings = {
     workload: workload.name,
     size: blank.size,
     batches: (workload.batches ?? [1, 1000]).filter((batch) => batch <= blank.size),
-    seconds: options.seconds ?? seconds,
+    seconds: options.seconds ?? (options.quick ? 0.01 : workload.seconds ?? 0.4),
   };
   const generator = workload.generator?.(blank.size), contenders: Case["contenders"] = {};
   for (const [contender, earlier] of runs) {
@@ -212,9 +212,12 @@ async function bench(options: Options): Promise<void> {
   };
   // A pass runs every case once, so a slow spell of the machine spoils at most one run of each.
   for (let pass = options.runs ?? (options.quick ? 1 : 5); pass > 0; pass--) {
+    const start = performance.now();
     // Where only outputs matter, each core takes cases from the queue.
     const queue = cases.values(), lanes = options.quick ? cpus().length : 1;
     await Promise.all(Array.from({ length: lanes }, () => drain(queue)));
+    const nextEnd = 2 * performance.now() - start;
+    if (nextEnd > 60_000 * (options.minutes ?? Infinity)) break;
   }
   if (!options.quick) await show(results, options);
   console.error(process.exitCode ? "Some cases failed." : "All outputs agree.");

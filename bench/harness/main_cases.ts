@@ -1,10 +1,10 @@
 /** What `--main` runs: the cases of the published tables, chosen to take a few minutes in all. */
+import { only, type Workload } from "./workload.ts";
 
 const dataflow = ["tideline", "tideline-arranged", "db-ivm", "rust", "rust-flat"];
 const sql = ["tideline", "rust"];
 
-/** The contenders of each. It runs at the first of its sizes. */
-export const MAIN_CASES: Readonly<Record<string, readonly string[]>> = {
+const CONTENDERS: Readonly<Record<string, string[]>> = {
   "basics/degrees": dataflow,
   "basics/rows": dataflow,
   "basics/bfs": dataflow,
@@ -17,5 +17,10 @@ export const MAIN_CASES: Readonly<Record<string, readonly string[]>> = {
   "tpch/q18": sql,
 };
 
-/** The time given to each series of rounds. */
-export const MAIN_SECONDS = 0.25;
+/** The workload at `path` at its first size, in short series. Most are left with no contenders. */
+export function mainCase(path: string, workload: Workload): Workload {
+  const contenders = CONTENDERS[path] ?? [];
+  // The largest rounds take long, and are there to show where recomputing wins.
+  const batches = contenders.includes("duckdb") ? workload.batches : undefined;
+  return { ...only(workload, ...contenders), sizes: [workload.sizes[0]], batches, seconds: 0.25 };
+}

@@ -35,14 +35,18 @@ export function ratiosIn({ ours, peer, tpch = false }: Comparison, self: Case): 
 
 const large = (cases: readonly Case[]): Case[] => cases.filter(({ size }) => size >= LARGE);
 
+const familiesIn = (ratios: Ratio[]): number => new Set(ratios.map((one) => one.case.family)).size;
+
 /** The mean of each of `columns`, for each of `comparisons`. */
 export function meansTable(cases: readonly Case[], comparisons = COMPARISONS, columns = COLUMNS) {
   const rows = comparisons.flatMap((comparison) => {
     const ratios = large(cases).flatMap((self) => ratiosIn(comparison, self));
-    const families = new Set(ratios.map((ratio) => ratio.case.family));
-    const means = columns.map((column) => ratios.filter((ratio) => ratio.column === column))
-      .map((some) => some.length > 0 ? times(meanOf(some)) : "");
-    return families.size > 0 ? [[comparison.title, String(families.size), ...means]] : [];
+    const all = familiesIn(ratios);
+    const means = columns.map((column) => {
+      const some = ratios.filter((ratio) => ratio.column === column), count = familiesIn(some);
+      return count === 0 ? "" : times(meanOf(some)) + (count < all ? ` (of ${count})` : "");
+    });
+    return all > 0 ? [[comparison.title, String(all), ...means]] : [];
   });
   return table(["Geometric means", "Workloads", ...columns], rows);
 }
@@ -91,7 +95,7 @@ export function published(results: Results): Record<string, string> {
   const join = (...parts: string[]) => parts.filter(Boolean).join("\n\n");
   return {
     "README.md": join(
-      meansTable(cases, headlines, ["load", "1 change", "1000 changes", "memory"]),
+      meansTable(cases, headlines, ["load", "1 change", "1000 changes", "memory", "retained"]),
       `${method} Above 1× Tideline is ahead.`,
     ),
     "docs/performance.md": join(

@@ -121,5 +121,4 @@ export const bfs: Workload = {
   contenders: { tideline: tideline(rootedGraph, bfsQuery), rust: rust("basics", "bfs") },
 };
 
-// Within a loop all state is arranged.
-export default [...[degrees, join, rows].map(withArranged), bfs];
+export default [degrees, join, rows, bfs].map(withArranged);

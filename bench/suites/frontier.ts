@@ -56,7 +56,7 @@ function workload(
 const widths = (kind: string, about: string, tideline: (run: Run) => unknown): Workload[] => [
   workload(`${kind}-narrow`, about, [1], 0.5, tideline, kind),
   workload(kind, about, [10, 100], 1, tideline),
-  workload(`${kind}-wide`, about, [1000], 50, tideline, kind),
+  { ...workload(`${kind}-wide`, about, [1000], 50, tideline, kind), quickSize: 100 },
 ];
 
 export default [

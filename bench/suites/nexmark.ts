@@ -62,7 +62,6 @@ function ivmWinning(bids: Stream<Bid>, auctions: Stream<[number, Auction]>, key:
   ));
 }
 
-const STATELESS = ["q1", "q2"];
 /** Rust finds these maxima by a hierarchical reduce, and `rust-flat` by a single one. */
 const MAXIMA = ["q4", "q6", "q7"];
 
@@ -73,8 +72,7 @@ function query(name: string, about: string, ours: Contender, theirs: Contender):
     rust: rust("nexmark", name),
     ...MAXIMA.includes(name) && { "rust-flat": rust("nexmark", `${name}-flat`) },
   };
-  const workload = { name, about, sizes: [200_000], seconds: 0.3, contenders };
-  return STATELESS.includes(name) ? workload : withArranged(workload);
+  return withArranged({ name, about, sizes: [200_000], seconds: 0.3, contenders });
 }
 
 export default [
