@@ -2,6 +2,7 @@
 
 import type { Kysely } from "kysely";
 import { avg, type Collection, count, fold, max, sum } from "../mod.ts";
+import { useLiveQuery } from "../adapters/react/mod.ts";
 import type { Database, Row } from "../sql/mod.ts";
 
 interface Task {
@@ -77,6 +78,8 @@ export function built(db: Database, builder: Kysely<{ tasks: Task }>): void {
   true satisfies Same<typeof once, Expected[]>;
   true satisfies Same<typeof live, readonly Readonly<Expected>[]>;
   true satisfies Same<typeof text, Row[]>;
+  const { rows } = useLiveQuery(db, query);
+  true satisfies Same<typeof rows, typeof live>;
   // @ts-expect-error: it was not selected
   once[0].hours;
   // @ts-expect-error: the builder knows better

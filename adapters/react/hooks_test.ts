@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { Kysely, PostgresDialect } from "kysely";
 import { Component, createElement as h, Suspense, use } from "react";
 import { renderToString } from "react-dom/server";
 import { KeyedInput, Worker } from "../../mod.ts";
@@ -279,4 +280,18 @@ reactTest("while the next view is pending, the last rows stay", async () => {
   await page.unmount();
   await sleep(5);
   assert.deepEqual(counts, { opened: 2, open: 0 });
+});
+
+reactTest("a builder's query that is made anew by each render is opened once", async () => {
+  using db = await opened(SCHEMA);
+  const counts = counted(db), build = new Kysely({ dialect: new PostgresDialect({}) });
+  const { View } = probe(({ least }) =>
+    useLiveQuery(db, build.selectFrom("t").select("id").where("n", ">", least).orderBy("id"))
+  );
+  const page = await mount(h(View, { least: 10 }));
+  await change(() => db.table("t").delete(3));
+  assert.deepEqual([page.text(), counts.opened], ["2", 1]);
+  await page.render(h(View, { least: 0 }));
+  assert.deepEqual([page.text(), counts], ["1,2", { opened: 2, open: 1 }]);
+  await page.unmount();
 });

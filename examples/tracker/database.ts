@@ -42,8 +42,9 @@ const SCHEMA = `
     SELECT role, name AS project FROM access JOIN projects USING (team);
 
   -- One copy of these counts serves every query that reads them.
-  CREATE VIEW project_sizes AS
-    SELECT project, count(*) AS issues FROM issues GROUP BY project`;
+  CREATE VIEW issue_counts AS
+    SELECT project, status, priority, count(*) AS issues
+    FROM issues GROUP BY project, status, priority`;
 
 export async function openDatabase(): Promise<Database> {
   const db = await Database.open();

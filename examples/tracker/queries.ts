@@ -47,7 +47,11 @@ export function pageOfIssues(filter: Filter): CompiledQuery {
 /** How many issues of each status match the other filters. */
 export function countsByStatus(filter: Filter): CompiledQuery {
   const { where, parameters } = matching({ ...filter, status: "" });
-  return { sql: `SELECT status, count(*) FROM issues WHERE ${where} GROUP BY status`, parameters };
+  // Only a search needs the issues themselves.
+  const counted = filter.search
+    ? "count(*) FROM issues"
+    : "sum(issues)::int AS count FROM issue_counts";
+  return { sql: `SELECT status, ${counted} WHERE ${where} GROUP BY status`, parameters };
 }
 
 export interface Team {
@@ -73,6 +77,7 @@ export interface Project {
 
 /** Every project, with its size and whether the role `$1` may see it. */
 export const PROJECTS = `
-  SELECT name, team, coalesce(issues, 0) AS issues,
+  SELECT name, team, coalesce(sum(issues), 0)::int AS issues,
     name IN (SELECT project FROM visible_projects WHERE role = $1) AS visible
-  FROM projects LEFT JOIN project_sizes ON project = name ORDER BY name`;
+  FROM projects LEFT JOIN issue_counts ON project = name
+  GROUP BY name, team ORDER BY name`;
