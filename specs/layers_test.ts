@@ -18,7 +18,7 @@ const MAY_IMPORT = {
 function sources(folder) {
   return readdirSync(root + folder, { recursive: true })
     .map((name) => `${folder}/${name.replaceAll("\\", "/")}`)
-    .filter((path) => /(?<!_test|_check)\.ts$/.test(path) && !/\/(_|target\/)/.test(path));
+    .filter((path) => /(?<!_test|_check)\.tsx?$/.test(path) && !/\/(_|target\/)/.test(path));
 }
 
 function code(path) {
