@@ -9,7 +9,12 @@
 
 import { requireOptions } from "../../data/options.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
-import { streamOf, type Subscription, subscription } from "../../operators/views/listeners.ts";
+import {
+  Readers,
+  streamOf,
+  type Subscription,
+  subscription,
+} from "../../operators/views/listeners.ts";
 import type { Unsubscribe } from "../../operators/views/listeners.ts";
 import { isSameList, NO_ROWS, reuser, watch } from "../../operators/views/readable.ts";
 import type { StatusListener, ViewStatus } from "../../operators/views/status.ts";
@@ -56,7 +61,7 @@ export class FollowedView<R = Row> implements Disposable {
   readonly #name: string;
   readonly #subscriptions = new Set<Subscription<RowChanges<R>>>();
   readonly #statusSubscriptions = new Set<Subscription<void>>();
-  readonly #onDispose = new Set<() => void>();
+  readonly #readers = new Readers();
   #rows: readonly R[] = NO_ROWS;
   #total: number | undefined = undefined;
   #status: ViewStatus = "pending";
@@ -115,39 +120,14 @@ export class FollowedView<R = Row> implements Disposable {
    * throws if the view is in error or is disposed of.
    */
   [Symbol.asyncIterator](): AsyncIterableIterator<RowChanges<R>, undefined> {
-    let given: readonly R[] | undefined, isDone = false;
-    const waiting: (() => void)[] = [], wake = () => waiting.splice(0).forEach((go) => go());
-    const unwatch = watch(this, wake);
-    this.#onDispose.add(wake);
-    const end = () => {
-      isDone = true;
-      unwatch();
-      this.#onDispose.delete(wake);
-      wake();
-      return { done: true, value: undefined } as const;
+    let given: readonly R[] | undefined;
+    const take = () => {
+      const rows = this.snapshot(), before = given ?? NO_ROWS;
+      if (this.#status !== "ready" || rows === given) return undefined;
+      given = rows;
+      return netChanges(before, splicesBetween(before, rows));
     };
-    const next = async (): Promise<IteratorResult<RowChanges<R>, undefined>> => {
-      try {
-        while (!isDone) {
-          const rows = this.snapshot(), before = given ?? NO_ROWS;
-          if (this.#status === "ready" && rows !== given) {
-            given = rows;
-            return { done: false, value: netChanges(before, splicesBetween(before, rows)) };
-          }
-          await new Promise<void>((go) => waiting.push(go));
-        }
-      } catch (error) {
-        end();
-        throw error;
-      }
-      return end();
-    };
-    const reader = {
-      next,
-      return: () => Promise.resolve(end()),
-      [Symbol.asyncIterator]: () => reader,
-    };
-    return reader;
+    return this.#readers.reader(take, watch(this, () => this.#readers.wake()));
   }
 
   /** The same as iterating over it, as a stream. */
@@ -162,7 +142,7 @@ export class FollowedView<R = Row> implements Disposable {
     this.#subscriptions.clear();
     this.#statusSubscriptions.clear();
     this.#interrupt();
-    for (const wake of this.#onDispose) wake();
+    this.#readers.wake();
   }
 
   /** The same as `dispose`. */

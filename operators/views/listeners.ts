@@ -48,13 +48,53 @@ export function failFor(view: Operator<unknown>, cause: unknown): Error {
   return error;
 }
 
+/** Those who iterate over one view. */
+export class Readers {
+  readonly #waiting: (() => void)[] = [];
+
+  /** Has each waiting reader look again. */
+  wake(): void {
+    if (this.#waiting.length > 0) { for (const wake of this.#waiting.splice(0)) wake(); }
+  }
+
+  /** Yields whatever `take` has each time it is asked, until `isOver`; then it calls `stop`. */
+  reader<X>(take: () => X | undefined, stop: () => void, isOver = (): boolean => false): Reader<X> {
+    let done = false;
+    const end = () => {
+      if (!done) stop();
+      done = true;
+      this.wake();
+      return { done: true, value: undefined } as const;
+    };
+    const next = async (): Promise<IteratorResult<X, undefined>> => {
+      try {
+        while (!done) {
+          const value = take();
+          if (value !== undefined) return { done: false, value };
+          if (isOver()) break;
+          await new Promise<void>((wake) => this.#waiting.push(wake));
+        }
+      } catch (error) {
+        end();
+        throw error;
+      }
+      return end();
+    };
+    const reader = {
+      next,
+      return: () => Promise.resolve(end()),
+      [Symbol.asyncIterator]: () => reader,
+    };
+    return reader;
+  }
+}
+
 /** The listeners and readers of one view. */
-export class Listeners implements Disposable {
+export class Listeners extends Readers implements Disposable {
   readonly #dataflow: Graph;
   // Subscriptions and their events, alternating.
   #outbox: unknown[] = [];
   #delivering = false;
-  #waiting: (() => void)[] = [];
   #state: "open" | "finished" | "failed" | "disposed" = "open";
   #deferred = false;
   readonly #deliverLater = () => {
@@ -69,6 +109,7 @@ export class Listeners implements Disposable {
 
   /** Serves a view of `dataflow`. */
   constructor(dataflow: Dataflow) {
+    super();
     this.#dataflow = graphOf(dataflow);
   }
 
@@ -110,11 +151,6 @@ export class Listeners implements Disposable {
     this.#delivering = false;
   }
 
-  /** Has each waiting reader look again. */
-  wake(): void {
-    if (this.#waiting.length > 0) { for (const wake of this.#waiting.splice(0)) wake(); }
-  }
-
   /** Notes that the view's operator has retired, at the end of its stream or not. */
   retire(): void {
     if (this.#state !== "open") return;
@@ -130,36 +166,12 @@ export class Listeners implements Disposable {
   }
 
   /** Yields whatever `take` has each time it is asked, and calls `stop` when it ends. */
-  reader<X>(take: () => X | undefined, stop: () => void): Reader<X> {
-    let done = false;
-    const end = () => {
-      if (!done) stop();
-      done = true;
-      this.wake();
-      return { done: true, value: undefined } as const;
+  override reader<X>(take: () => X | undefined, stop: () => void): Reader<X> {
+    const isOver = () => {
+      if (this.#state !== "finished") this.#dataflow.requireUsable("read a view");
+      return this.#state === "finished";
     };
-    const next = async (): Promise<IteratorResult<X, undefined>> => {
-      try {
-        while (!done) {
-          this.require("read");
-          const value = take();
-          if (value !== undefined) return { done: false, value };
-          if (this.#state === "finished") break;
-          this.#dataflow.requireUsable("read a view");
-          await new Promise<void>((wake) => this.#waiting.push(wake));
-        }
-      } catch (error) {
-        end();
-        throw error;
-      }
-      return end();
-    };
-    const reader = {
-      next,
-      return: () => Promise.resolve(end()),
-      [Symbol.asyncIterator]: () => reader,
-    };
-    return reader;
+    return super.reader(() => (this.require("read"), take()), stop, isOver);
   }
 }
 
