@@ -14,6 +14,7 @@ const LOW: Thresholds = {
   split: 3,
   far: 1,
   chain: 2,
+  log: 5,
   slack: -8,
   regroup: 1,
   waiting: 4,

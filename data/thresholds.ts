@@ -23,6 +23,8 @@ export const thresholds = {
   far: 8192,
   /** The longest list of a join that is kept as a chain. */
   chain: 24,
+  /** The most changes to a longer one that wait to be added up. */
+  log: 1024,
   /** The free rows of a pool that are never worth tidying. */
   slack: 256,
   /** A backlog of this many is regrouped, if it and its table are eight times as large. */

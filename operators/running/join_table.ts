@@ -190,7 +190,8 @@ export class JoinTable<T> {
       // Copies, since the entry and the row may move before the work is resumed.
       const row = value.slice(from, from + (isLeft ? this.left : this.right).width);
       const own = cells.slice(key, at + KEY + 1);
-      const heavy = { writer, key: own, value: row, weight, isLeft, table: list, at: 0 };
+      const table = lists.tableAt(cells, at);
+      const heavy = { writer, key: own, value: row, weight, isLeft, table, at: 0 };
       if (!this.#matchSome(heavy, AHEAD)) this.#heavy = heavy;
       return;
     }

@@ -5,7 +5,7 @@
  * the list's length, plus one if it may have a negative weight. A short list is a chain, oldest row
  * first, in one of two pools, whose number is the low bit of the first cell. It may repeat a value,
  * so that adding a row compares nothing; but a value of negative weight is there only once. A long
- * list is a table from value to weight. A list of one cell of weight 1, as the side with a unique key
+ * list is a `LongList`. A list of one cell of weight 1, as the side with a unique key
  * often has, may be `SOLE`: that cell then takes the place of the last row, and costs no cache miss.
  *
  * A value is `width` adjacent cells, and is passed as an array and the place where they start.
@@ -18,13 +18,14 @@
 
 import { thresholds } from "../../data/thresholds.ts";
 import { touch } from "../../data/table/arrays.ts";
-import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { AHEAD, type KeyTable } from "../../data/table/key_table.ts";
 import { fits, RowStore } from "../../data/table/rows.ts";
 import { sameCells } from "../../data/columns/tuples.ts";
 import { equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Column } from "../../data/columns/column.ts";
 import { held } from "../../data/size.ts";
+import { LongList } from "./long_list.ts";
 
 /** A list with no rows, and the end of a chain. */
 export const NONE = -1;
@@ -40,11 +41,10 @@ export const LAST = 1;
 const STATE = 2;
 
 /** A key's rows on one side. */
-export type List = number | KeyTable<unknown, number>;
+export type List = number | LongList;
 
 // Fewer rows than this are not worth searching for in step.
 const MANY = 4;
-const ZERO = [0];
 
 // For each search under way: the row that it has reached, and the position of the value it seeks.
 const cursors = /* @__PURE__ */ new Int32Array(AHEAD),
@@ -121,7 +121,10 @@ export class KeyLists {
   add(cells: unknown[], at: number, value: unknown[], from: number, weight: number): void {
     at += this.cell;
     const list = cells[at] as List, state = cells[at + STATE] as number;
-    if (typeof list !== "number") return this.#addLong(cells, at, list, value, from, weight);
+    if (typeof list !== "number") {
+      list.add(value, from, weight);
+      return this.#setLong(cells, at, list);
+    }
     if (
       list === NONE && weight === 1 && this.width === 1 &&
       (fits(value[from]) || Array.isArray(cells))
@@ -137,6 +140,13 @@ export class KeyLists {
     }
     if (weight < 0 || (state & 1) !== 0) weight = this.#cancel(cells, at, value, from, weight);
     if (weight !== 0) this.#append(cells, at, value, from, weight);
+  }
+
+  /** The rows of a key whose list is long, added up. */
+  tableAt(cells: unknown[], at: number): KeyTable<unknown, number> {
+    const list = cells[at += this.cell] as LongList, table = list.fold();
+    this.#setLong(cells, at, list);
+    return table;
   }
 
   /** Reads the first row under each key that was found, so that their cache misses overlap. */
@@ -256,30 +266,16 @@ export class KeyLists {
   }
 
   #lengthen(cells: unknown[], at: number): void {
-    const list = cells[at] as number,
-      table = cells[at] = new KeyTable<unknown, number>(ZERO, this.width);
+    const chain = cells[at] as number, list = new LongList(this.width);
     cells[at + LAST] = NONE;
-    drain(this.#pools[list & 1], list >> 1, (item, from, weight) => {
-      this.size--;
-      this.#addLong(cells, at, table, item, from, weight);
-    });
+    drain(this.#pools[chain & 1], chain >> 1, (item, from, weight) => list.add(item, from, weight));
+    this.#setLong(cells, at, list);
   }
 
-  #addLong(
-    cells: unknown[],
-    at: number,
-    table: KeyTable<unknown, number>,
-    value: unknown[],
-    from: number,
-    weight: number,
-  ): void {
-    const before = table.size, entry = table.locateCells(value, from);
-    const sum = integers.plus(table.read(entry, VALUE) as number, weight);
-    if (sum !== 0) table.write(entry, VALUE, sum);
-    else table.removeAt(entry);
-    this.size += table.size - before;
-    cells[at] = table.size > 0 ? table : NONE;
-    cells[at + STATE] = 2 * table.size;
+  #setLong(cells: unknown[], at: number, list: LongList): void {
+    this.size += list.length - (cells[at + STATE] as number >> 1);
+    cells[at] = list.length > 0 ? list : NONE;
+    cells[at + STATE] = 2 * list.length;
   }
 }
 

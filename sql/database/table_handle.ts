@@ -90,7 +90,7 @@ export class TableHandle<R extends object = Row> {
   readonly #name: string;
   #access: Access | undefined = undefined;
 
-  /** Made by `db.table(name)`. @internal */
+  /** @internal Made by `db.table(name)`. */
   constructor(session: Session, name: string) {
     this.#session = session;
     this.#name = name;
