@@ -22,6 +22,7 @@ export const replicate: unique symbol = Symbol("tideline.replicate");
 /** What to put under a name: a table from `draft`, or why queries on it must fail. */
 export type Replacement = Table | { readonly name: string; readonly fault: string };
 
+/** @internal Keeps tables that are copies of those of another database. */
 export class Replica implements Disposable {
   readonly #session: Session;
   #names: readonly string[] = [];
