@@ -19,6 +19,9 @@ const SQL = {
 };
 type Shape = keyof typeof SQL;
 
+// What else the peer gains from having an index on.
+const INDEXED = { filter: [], top: ["votes"], join: ["author"] } as const;
+
 function tables({ size }: Run) {
   const owners = size / OWNED;
   const issue = (id: number, votes = id) => ({ id, owner: id % owners, author: id % 100, votes });
@@ -76,7 +79,7 @@ function beside(shape: Shape, about: string): Workload {
         process.env.NODE_ENV = "production";
         const { eq, Query, synced, watch } = await import("../engines/tanstack_db.ts");
         const rows = tables(run), users = synced(rows.users, ["id"]).collection;
-        const { collection, update } = synced(rows.issues, ["owner", "author"]);
+        const { collection, update } = synced(rows.issues, ["owner", ...INDEXED[shape]]);
         const query = (owner: number) => {
           const own = new Query().from({ i: collection }).where(({ i }) => eq(i.owner, owner))
             .orderBy(({ i }) => i.votes, "desc");

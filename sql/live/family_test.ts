@@ -181,6 +181,9 @@ Deno.test("a subscriber's error is its own, even a loop with no end", async () =
     ["22012", "ready", [[{ q: 3 }, -1]]],
     [[[{ q: 2 }, -1], [{ q: 3 }, 1]]],
   ]);
+  db.exec("CREATE TABLE texts (s text)");
+  db.table("texts").insert({ s: "\u00009999999" });
+  fails(db.live("SELECT s::int + $1 FROM texts", [1]).snapshot, "22P02");
   fails(db.live("SELECT id FROM t LIMIT $1", [-1]).snapshot, "2201W");
 
   const loop = `WITH RECURSIVE r(x) AS (SELECT n FROM t WHERE id = $1

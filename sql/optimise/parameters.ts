@@ -31,6 +31,7 @@ import {
   mapExprs,
   type Output,
   type Relation,
+  substitute,
   transform,
   walk,
 } from "../plan/relation.ts";
@@ -43,15 +44,19 @@ import { asPages, pagedIn } from "./pages.ts";
 // The label of a column of ids, and the name of a call that reads a subscriber's cell.
 const ID = "subscriber";
 
-/** The id with that number. No SQL text holds a NUL, so no other cell is mistaken for one. */
+// Ids never leave the dataflow, so no user's text starts with these 64 random bits.
+let mark: string | undefined;
+
+/** The id with that number. */
 export function idOf(number: number): string {
-  return `\0${number}`;
+  mark ??= String.fromCharCode(...crypto.getRandomValues(new Uint16Array(4)));
+  return mark + number;
 }
 
 /** The newest id in a cell or row, if it has any. A subscriber's is newer than its group's. */
 export function idIn(row: unknown): string | undefined {
   const numbers = [row].flat(Infinity).filter((cell) => typeof cell === "string")
-    .filter((cell) => cell.startsWith("\0")).map((id) => Number(id.slice(1)));
+    .filter((cell) => mark && cell.startsWith(mark)).map((id) => Number(id.slice(mark!.length)));
   return numbers.length > 0 ? idOf(Math.max(...numbers)) : undefined;
 }
 
@@ -96,13 +101,12 @@ export function forSubscribers(root: Output, subscribers: Subscribers): Output {
     if (pulled) return pulled;
     subscribers.grouped = [...cellsReadBy(top)];
     const groupOf = read(-1, TEXT, `group of ${ID}`), all = scan();
-    const group = [define(mapId(groupOf, all.columns[0]), ID)];
+    const group = [define(substitute(groupOf, new Map([[id.index, all.columns[0]]])), ID)];
     const groups: Relation = { kind: "aggregate", input: all.rel, group, calls: [], total: false };
     const domain = { rel: groups, columns: [group[0].column] };
     const { rel, columns: [own] } = forEach({ rel: top, columns: [] }, domain);
     return { rel, conditions: [same(groupOf, own)] };
   };
-  const mapId = (expr: Expr, to: Expr) => rewrite(expr, (part) => part === id ? to : undefined);
 
   const paged = pagedIn(root.rel);
   const lifted = walk(root, (original, descend) => {
