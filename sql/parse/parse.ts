@@ -10,6 +10,13 @@ export const MAX_LENGTH = 4_000_000;
 /** How deep nodes may nest. Every later stage recurses, and this keeps it within the stack. */
 export const MAX_DEPTH = 400;
 
+/** Habits from other databases that are likely to be behind a syntax error. */
+const OTHER_DIALECTS: readonly [habit: RegExp, hint: string][] = [
+  [/[=<>(,] ?(\?|:[a-z])/i, "Parameters are written $1, $2 and so on"],
+  [/`/, "Names are quoted with double quotes"],
+  [/\bauto_?increment\b/i, "For a column that numbers itself, use the type serial"],
+];
+
 let isLoaded = false;
 
 /** Loads PostgreSQL's parser, which `sql` needs. `Database.open` does so too. */
@@ -80,6 +87,7 @@ function parseText(text: string) {
       : "42601";
     throw new SqlError(code, `Cannot parse the SQL: ${error.message}`, {
       location: error.sqlDetails!.cursorPosition,
+      hint: OTHER_DIALECTS.find(([habit]) => habit.test(text.replace(/'[^']*'/g, "''")))?.[1],
     });
   }
 }

@@ -30,3 +30,11 @@ Deno.test("text that is too long or too deep is refused, and the parser still wo
   }
   assert.equal(parse(`SELECT 1${" + 1".repeat(MAX_DEPTH - 10)}`).length, 1);
 });
+
+Deno.test("a syntax error points out the habits of other dialects", () => {
+  assert.throws(() => parse("SELECT * FROM t WHERE id = ?"), /written \$1/);
+  assert.throws(() => parse("INSERT INTO t VALUES (:id, :name)"), /written \$1/);
+  assert.throws(() => parse("SELECT `id` FROM t"), /double quotes/);
+  assert.throws(() => parse("CREATE TABLE t (id int PRIMARY KEY AUTO_INCREMENT)"), /serial/);
+  assert.throws(() => parse("SELECT 'a = ? `', x::int FROM"), { hint: undefined });
+});
