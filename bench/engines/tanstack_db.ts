@@ -1,3 +1,4 @@
+// deno-lint-ignore-file no-import-prefix -- peers stay out of the package's import map
 /** TanStack DB, used as its React hook uses it, which pools the queries that it can. */
 import * as db from "npm:@tanstack/db@0.15.2";
 
