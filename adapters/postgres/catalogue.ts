@@ -12,7 +12,8 @@ import { createHash } from "node:crypto";
 // @ts-types="@types/pg"
 import pg from "pg";
 import { equals } from "../../data/values/mod.ts";
-import { localName, qualified, quote, type TableName } from "./options.ts";
+import { quote } from "../../sql/statements/create.ts";
+import { isShort, localName, qualified, type TableName } from "./options.ts";
 import type { ServerColumn, ServerType } from "./types.ts";
 
 /** A table, or one of its partitions. */
@@ -150,6 +151,8 @@ export function readCatalogue(
     const whole = all.find(({ oid, depth }) => oid === root?.oid && depth > 0);
     const fault = root === undefined
       ? "the server has no such table"
+      : !isShort(localName(name))
+      ? "its name, with its schema's, has over 63 bytes"
       : whole
       ? `it is part of ${qualified(names[whole.of])}, which is followed too`
       : kindFault(root, leaves) ?? identityFault(root, leaves, key) ?? accessFault(root);

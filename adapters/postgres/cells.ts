@@ -44,8 +44,21 @@ export function cellReader(type: SqlType): CellReader {
   }
 }
 
+// A place for the codes of a string of each length up to that at which the runtime's decoder wins.
+const CODES = /* @__PURE__ */ Array.from(
+  { length: 21 },
+  (_, length) => Array.from({ length }, () => 0),
+);
+
 function text(bytes: Buffer, start: number, end: number): string {
-  return start === end ? "" : bytes.toString("utf8", start, end);
+  if (end === start) return "";
+  if (end - start < CODES.length) {
+    const codes = CODES[end - start];
+    let bits = 0;
+    for (let i = 0; i < codes.length; i++) bits |= codes[i] = bytes[start + i];
+    if (bits < 128) return String.fromCharCode.apply(null, codes);
+  }
+  return bytes.toString("utf8", start, end);
 }
 
 // A number without its point, if it is surely safe.

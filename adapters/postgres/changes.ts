@@ -86,8 +86,8 @@ const NEW = 78, NULL = 110, TEXT = 116;
 export class Changes {
   /** Where the last whole transaction ends in the server's log. */
   position: number;
-  /** Whether a table has been described anew, as after DDL, since this was last cleared. */
-  isInDoubt = false;
+  /** The ids of the transactions that have described a table anew, as they do after DDL. */
+  readonly doubted: number[] = [];
   /** Whether a table has changed that is in error for one of its values. */
   mayHaveMended = false;
   readonly #leaves = new Map<number, Leaf>();
@@ -95,7 +95,8 @@ export class Changes {
   // Three entries for each change: the arguments of `apply`, after its target.
   #pending: (Target | Tuple | undefined)[] = [];
   #whole = 0;
-  #isInTransaction = false;
+  // The id of the transaction that is arriving, or 0.
+  #transaction = 0;
   // Where the last tuple ended.
   #at = 0;
 
@@ -122,11 +123,11 @@ export class Changes {
   read(bytes: Buffer): boolean {
     const tag = bytes[0];
     if (tag === INSERT || tag === UPDATE || tag === DELETE) this.#row(tag, bytes);
-    else if (tag === BEGIN) this.#isInTransaction = true;
+    else if (tag === BEGIN) this.#transaction = bytes.readUInt32BE(17);
     else if (tag === RELATION) this.#relation(bytes);
     else if (tag === TRUNCATE) this.#truncate(bytes);
     else if (tag === COMMIT) {
-      this.#isInTransaction = false;
+      this.#transaction = 0;
       this.#whole = this.#pending.length;
       this.sentUpTo(bytes.readUInt32BE(10) * 2 ** 32 + bytes.readUInt32BE(14));
     }
@@ -135,7 +136,7 @@ export class Changes {
 
   /** Notes that the server has sent all that committed before a position. */
   sentUpTo(position: number): void {
-    if (!this.#isInTransaction && position > this.position) this.position = position;
+    if (this.#transaction === 0 && position > this.position) this.position = position;
   }
 
   /** In a commit: writes the whole transactions to the tables. */
@@ -201,7 +202,7 @@ export class Changes {
     const { relationOid, columns, keyColumns } = this.#parser.parse(
       bytes,
     ) as Pgoutput.MessageRelation;
-    this.isInDoubt = true;
+    this.doubted.push(this.#transaction);
     const leaf = this.#leaves.get(relationOid >>> 0);
     if (leaf?.target === undefined) return;
     const { source } = leaf.target, names = source.columns.map(({ name }) => name);

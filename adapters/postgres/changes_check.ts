@@ -72,12 +72,16 @@ Deno.test("following PostgreSQL", LOOSE, async (t) => {
   await t.step("text sorts as on the server", async () => {
     await using it = await following(
       server,
-      `CREATE TABLE t (a text PRIMARY KEY, b text COLLATE "C", c text COLLATE "de-x-icu");
-       INSERT INTO t SELECT w, w, w FROM unnest('{z,ä,a,B,Z}'::text[]) w`,
+      `CREATE TABLE t (a text PRIMARY KEY, b text COLLATE "C", c text COLLATE "de-x-icu", d text COLLATE "C.utf8");
+       INSERT INTO t SELECT w, w, w, w FROM unnest('{z,ä,a,B,Z}'::text[]) w`,
       {},
       "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'sv'",
     );
-    for (const query of [..."abc"].map((column) => `SELECT a FROM t ORDER BY t.${column}`)) {
+    for (
+      const query of [..."abcd"].map((column) =>
+        `SELECT a, upper(${column}) FROM t ORDER BY t.${column}`
+      )
+    ) {
       assert.deepEqual(rows(it.db, query), await it.sql(query));
     }
   });

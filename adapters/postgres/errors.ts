@@ -47,6 +47,10 @@ export function refusal(cause: string, remedy?: string, code?: string): Error {
 export function explained(error: unknown): Error {
   const { message } = error as Error, code = codeOf(error);
   if (message?.startsWith("Cannot ")) return error as Error;
+  // Some runtimes quote a url that they cannot parse.
+  if (code === "ERR_INVALID_URL" || /Invalid URL|URI malformed|:\/\//.test(message)) {
+    return refusal("its url is not valid", "Check its host and port, and encode its password");
+  }
   const remedy = REMEDIES.find(([pattern]) => pattern.test(`${code} ${message}`))?.[1];
   return refusal(message || (code ?? String(error)), remedy, code);
 }

@@ -16,7 +16,7 @@ async function refused(options, message) {
   using db = await Database.open();
   await assert.rejects(followPostgres(db, options), (error) => {
     assert.match(error.message, message);
-    assert.ok(!inspect(error).includes(new URL(options.url).password));
+    assert.ok(!inspect(error).includes(/:([^:]*)@/.exec(options.url)[1]));
     return true;
   });
 }
@@ -135,6 +135,7 @@ Deno.test("failures of PostgreSQL and its set-up", LOOSE, async (t) => {
       })
     ) await refused({ url, tables: ["t", table] }, message);
     await refused({ url: changed(url, { password: "wr0ng" }) }, /Check the user and password/);
+    await refused({ url: url.replace(/:\d+\//, ":99999/") }, /url is not valid/);
     await refused({ url: changed(url, { pathname: "none" }) }, /name of the database/);
     await refused({ url: `${url}?sslmode=verify-full` }, /Set ssl = on/);
     const reader = { url: changed(url, { username: "reader", password: "s3cret" }), tables: ["t"] };

@@ -92,6 +92,7 @@ class Follower implements Host {
   error: Error | undefined = undefined;
   isNew = true;
   mustLoad = false;
+  madeSlot = false;
   sender: Sender | undefined = undefined;
   readonly #listeners = new Set<{ call(status: PostgresStatus, error?: Error): void }>();
   readonly #stopping = new AbortController();
@@ -189,6 +190,10 @@ class Follower implements Host {
         await link.close(isLast);
         if (isLast && !isOver()) throw explained(cause);
         if (link.age > 0) pause = SOONEST;
+        // A migration's many steps are no outage: it rests only for about as long as it loaded.
+        if (isOutdated && link.loadSeconds > 0) {
+          pause = Math.min(pause, 200 + 1000 * link.loadSeconds);
+        }
         await sleep(pause, undefined, { signal }).catch(() => {});
       }
       if (!this.isNew) return;

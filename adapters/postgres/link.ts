@@ -18,12 +18,13 @@ import { setImmediate } from "node:timers";
 import type pg from "pg";
 import { LogicalReplicationService, PgoutputPlugin } from "pg-logical-replication";
 import type { Replica } from "../../sql/database/replica.ts";
+import { quote } from "../../sql/statements/create.ts";
 import { SqlError } from "../../sql/types/error.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { Changes } from "./changes.ts";
 import { Outdated, refusal } from "./errors.ts";
 import { load } from "./load.ts";
-import { type PostgresOptions, type PostgresProgress, quote, type TableName } from "./options.ts";
+import { type PostgresOptions, type PostgresProgress, type TableName } from "./options.ts";
 import { clientConfig, lsnOf, positionOf, type Sender, Server, SETTINGS } from "./server.ts";
 
 /** What lasts from one link to the next. */
@@ -34,6 +35,8 @@ export interface Host {
   readonly isNew: boolean;
   /** Whether the stream must not be resumed, as it has something that cannot be applied. */
   mustLoad: boolean;
+  /** Whether the named slot is of its making. */
+  madeSlot: boolean;
   sender: Sender | undefined;
   names(server: Server): Promise<readonly TableName[]>;
   loading(): void;
@@ -59,6 +62,8 @@ export class Link {
   readonly ended: Promise<unknown>;
   /** How many seconds it has followed for. */
   age = 0;
+  /** How many its load took, if it finished one. */
+  loadSeconds = 0;
   readonly #host: Host;
   readonly #server: Server;
   readonly #service: LogicalReplicationService;
@@ -70,7 +75,6 @@ export class Link {
   #shown = 0;
   #kept = 0;
   #waiters: Waiter[] = [];
-  #madeSlot = false;
   #isLost = false;
   #isStreaming = false;
   #isScheduled = false;
@@ -78,7 +82,6 @@ export class Link {
   // When the poll that is under way began.
   #asked: number | undefined = undefined;
   #silence = 0;
-  #loadSeconds = 0;
 
   constructor(host: Host) {
     this.#host = host;
@@ -128,7 +131,7 @@ export class Link {
     try {
       if (this.#isLost) return;
       if (host.sender) await server.release(host.sender);
-      const isStillborn = isLast && host.isNew && this.#madeSlot;
+      const isStillborn = isLast && host.isNew && host.madeSlot;
       if (isStillborn && await server.slot(slot!) !== undefined) await server.dropSlot(slot!);
       if (isStillborn || (isLast && slot === undefined)) await server.unpublish();
     } catch {
@@ -187,7 +190,7 @@ export class Link {
       this.#requireAlive();
       host.loading();
       if (acknowledged !== undefined) await server.dropSlot(slot);
-      this.#madeSlot = isNamed;
+      host.madeSlot = isNamed;
       await client.query("BEGIN READ ONLY ISOLATION LEVEL REPEATABLE READ");
       const { consistent_point: start } = await first(
         `CREATE_REPLICATION_SLOT "${slot}" ${
@@ -208,7 +211,7 @@ export class Link {
       host.mustLoad = false;
       host.publish();
       lsn = start as string;
-      this.#loadSeconds = (performance.now() - began) / 1000;
+      this.loadSeconds = (performance.now() - began) / 1000;
     }
     this.#fingerprint = catalogue.fingerprint;
     this.#shown = this.#kept = positionOf(lsn!);
@@ -259,7 +262,7 @@ export class Link {
   #flush(): void {
     const changes = this.#changes!, { position } = changes;
     if (this.#isChecking) return;
-    if (changes.isInDoubt) return void this.#resolveDoubt().catch(this.stop);
+    if (changes.doubted.length > 0) return void this.#resolveDoubt().catch(this.stop);
     if (changes.ready > 0) {
       this.#commit(position, () => changes.apply());
       this.#host.publish();
@@ -280,8 +283,8 @@ export class Link {
   // A change of schema can leave the description of a table the same, so the catalogue is asked.
   async #resolveDoubt(): Promise<void> {
     this.#isChecking = true;
-    this.#changes!.isInDoubt = false;
     this.#socket!.pause();
+    await this.#server.outwait(this.#changes!.doubted.splice(0));
     await this.#checkCatalogue();
     this.#socket!.resume();
     this.#isChecking = false;
@@ -323,7 +326,7 @@ export class Link {
         throw refusal(`the stream has been silent for ${STREAM_PATIENCE} seconds`);
       }
       // So that it spends at most a tenth of its time trying.
-      if (++this.age > 10 * this.#loadSeconds && this.#changes!.mayHaveMended) {
+      if (++this.age > 10 * this.loadSeconds && this.#changes!.mayHaveMended) {
         throw new Outdated("a table in error has changed");
       }
       this.#acknowledge(true);

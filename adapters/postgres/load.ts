@@ -5,12 +5,13 @@ import type { Buffer } from "node:buffer";
 import pg from "pg";
 import { CHUNK } from "../../data/columns/column.ts";
 import type { Replacement, Replica } from "../../sql/database/replica.ts";
+import { quote } from "../../sql/statements/create.ts";
 import { PLACE } from "../../sql/tables/heap.ts";
 import type { Table } from "../../sql/tables/table.ts";
 import { cannotFollow, type Catalogue, type ServerTable } from "./catalogue.ts";
 import { type CellReader, cellReader } from "./cells.ts";
 import { Outdated } from "./errors.ts";
-import { type PostgresProgress, qualified, quote } from "./options.ts";
+import { type PostgresProgress, qualified } from "./options.ts";
 import { definitionOf } from "./types.ts";
 
 type Report = (progress: PostgresProgress) => void;

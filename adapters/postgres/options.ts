@@ -2,6 +2,7 @@
 
 import { requireOptions } from "../../data/options.ts";
 import { show } from "../../data/values/mod.ts";
+import { quote } from "../../sql/statements/create.ts";
 
 /** How far the load of one table has come. */
 export interface PostgresProgress {
@@ -43,6 +44,11 @@ export interface TableName {
 /** What a table is called in the `Database`. */
 export function localName({ schema, table }: TableName): string {
   return schema === "public" ? table : `${schema}.${table}`;
+}
+
+/** Whether SQL can spell a name. The parser cuts off a longer one. */
+export function isShort(name: string): boolean {
+  return new TextEncoder().encode(name).length <= 63;
 }
 
 function refusal(cause: string): TypeError {
@@ -100,11 +106,6 @@ export function tableNames(texts: readonly string[]): TableName[] {
     return { schema: part(1) ?? "public", table: part(3) };
   });
   return [...new Map(names.map((name) => [localName(name), name])).values()];
-}
-
-/** A name as SQL must write it. */
-export function quote(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
 }
 
 export function qualified({ schema, table }: TableName): string {

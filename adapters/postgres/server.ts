@@ -2,6 +2,7 @@
 
 // @ts-types="@types/pg"
 import pg from "pg";
+import { quote } from "../../sql/statements/create.ts";
 import { suggest } from "../../sql/types/suggest.ts";
 import {
   cannotFollow,
@@ -11,7 +12,7 @@ import {
   readCatalogue,
 } from "./catalogue.ts";
 import { codeOf, refusal } from "./errors.ts";
-import { localName, type PostgresOptions, qualified, quote, type TableName } from "./options.ts";
+import { localName, type PostgresOptions, qualified, type TableName } from "./options.ts";
 
 /** Makes values come as `cells.ts` reads them, and lifts the limits that would cut a load short. */
 export const SETTINGS = `SET search_path = pg_catalog; SET DateStyle = ISO; SET TimeZone = UTC;
@@ -25,6 +26,7 @@ export function clientConfig(url: string): pg.ClientConfig {
     fallback_application_name: "tideline",
     connectionTimeoutMillis: 10_000,
     keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
   };
 }
 
@@ -196,11 +198,14 @@ export class Server {
 
   /** Ends the server's side of an earlier stream of this follower, and so frees its slot. */
   async release({ pid, started }: Sender): Promise<void> {
-    const text = "FROM pg_stat_activity WHERE pid = $1 AND backend_start = $2::timestamptz";
-    const end = { text: `SELECT pg_terminate_backend(pid) ${text}`, values: [pid, started] };
-    for (let tries = 0; tries < 100 && (await this.#query(end)).length > 0; tries++) {
-      await this.#query("SELECT pg_sleep(0.01)");
-    }
+    const text = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+      WHERE pid = $1 AND backend_start = $2::timestamptz`;
+    await this.#untilNone(text, [pid, started]);
+  }
+
+  /** Waits a little for transactions to show, as a commit is sent a moment before it does. */
+  async outwait(ids: readonly number[]): Promise<void> {
+    await this.#untilNone("SELECT FROM pg_locks WHERE transactionid = ANY ($1::xid[])", [ids]);
   }
 
   /** How far the log is on disk. The stream can go no further. */
@@ -230,6 +235,13 @@ export class Server {
       FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
       WHERE relkind IN ('r', 'p') AND NOT relispartition AND nspname !~ '^(pg_|information_schema)'
       ORDER BY 1, 2`);
+  }
+
+  // Repeats a query until it finds no rows, for a second or so at most.
+  async #untilNone(text: string, values: unknown[]): Promise<void> {
+    for (let tries = 0; tries < 200 && (await this.#query({ text, values })).length > 0; tries++) {
+      await this.#query("SELECT pg_sleep(0.005)");
+    }
   }
 
   // The driver takes one query at a time.

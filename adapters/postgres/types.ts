@@ -1,9 +1,10 @@
 /** The local definition of a server's table. */
 
-import { isCollation, localeOf } from "../../data/values/collation.ts";
+import { isCollation } from "../../data/values/collation.ts";
+import { quote } from "../../sql/statements/create.ts";
 import { enumOf, isPlainKind, type SqlType } from "../../sql/types/type.ts";
 import type { Catalogue, ServerTable } from "./catalogue.ts";
-import { quote } from "./options.ts";
+import { isShort, localName } from "./options.ts";
 
 export interface ServerColumn {
   readonly name: string;
@@ -27,6 +28,9 @@ export interface ServerType {
   readonly labels: readonly string[] | null;
 }
 
+/** By code point, as `C` is, but with the cases of all letters. It is as if there were none. */
+const UNICODE = "pg_c_utf8";
+
 /** The `CREATE TABLE` for a database whose collation is `usual`, and the enums that it needs. */
 export function definitionOf(
   { name, columns, key }: ServerTable,
@@ -43,7 +47,8 @@ export function definitionOf(
       return element === undefined || element.endsWith("]") ? undefined : `${element}[]`;
     }
     if (type.labels !== null) {
-      const name = type.schema === "public" ? type.name : `${type.schema}.${type.name}`;
+      const name = localName({ schema: type.schema, table: type.name });
+      if (!isShort(name)) return undefined;
       enums.push(enumOf(name, type.labels));
       return quote(name);
     }
@@ -51,9 +56,10 @@ export function definitionOf(
     return `pg_catalog.${type.name}${modifiersOf(type.name, modifier)}`;
   };
   const elements = columns.map(({ name, type, modifier, dimensions, locale }) => {
-    const spelt = spell(type, modifier, dimensions) ?? "text", collation = collationOf(locale);
-    const isText = /^(pg_catalog\.)?(text|varchar|bpchar)\b/.test(spelt);
-    const differs = isText && localeOf(collation) !== localeOf(usual);
+    const spelt = spell(type, modifier, dimensions) ?? "pg_catalog.text",
+      collation = collationOf(locale);
+    const isText = /^pg_catalog\.(text|varchar|bpchar)\b/.test(spelt);
+    const differs = isText && collation !== (usual ?? UNICODE);
     return `${quote(name)} ${spelt}${differs ? ` COLLATE ${quote(collation)}` : ""}`;
   });
   if (key) elements.push(`PRIMARY KEY (${key.map(quote).join(", ")})`);
@@ -70,7 +76,8 @@ function modifiersOf(kind: string, modifier: number): string {
 }
 
 /** The collation for a locale such as `C.UTF-8`, `sv_SE.utf8` or `de-u-co-phonebk`. */
-export function collationOf(locale: string | null): string {
-  const tag = (locale ?? "C").replace(/[.@].*/, "").replaceAll("_", "-") || "und";
-  return tag !== "C" && tag !== "POSIX" && isCollation(`${tag}-x-icu`) ? `${tag}-x-icu` : "C";
+function collationOf(locale: string | null): string {
+  if (locale === null || locale === "C" || locale === "POSIX") return "C";
+  const name = `${locale.replace(/[.@].*/, "").replaceAll("_", "-") || "und"}-x-icu`;
+  return isCollation(name) ? name : UNICODE;
 }

@@ -123,11 +123,16 @@ async function receive(run: Run): Promise<void> {
   run.check("totals", await psql(server, TOTALS));
 }
 
-/** What to add to `performance.now()` to get the system's clock, which the server reads too. */
-function clockOffset(): number {
-  const before = Date.now();
-  while (Date.now() === before);
-  return Date.now() - performance.now();
+/** The system's clock, which the server reads too, in seconds and finer than `Date.now()`. */
+function fineClock(): () => number {
+  let offset = -Infinity;
+  const read = () => {
+    // Rounding and pauses only ever make a reading of the offset too low.
+    offset = Math.max(offset, Date.now() - performance.now());
+    return (performance.now() + offset) / 1000;
+  };
+  for (const end = read() + 0.05; read() < end;);
+  return read;
 }
 
 async function latency(run: Run): Promise<void> {
@@ -136,9 +141,9 @@ async function latency(run: Run): Promise<void> {
   await using follower = await followPostgres(db, { url: server.url, publication: "bank" });
   using totals = db.live(TOTALS, [], { arrays: true });
   using times = db.live<{ at: number }>("SELECT date_part('epoch', mtime) AS at FROM history");
-  const offset = clockOffset(), delays: number[] = [], script = `${server.folder}/transfer.sql`;
+  const clock = fineClock(), delays: number[] = [], script = `${server.folder}/transfer.sql`;
   times.subscribe((changes) => {
-    const now = (performance.now() + offset) / 1000;
+    const now = clock();
     for (const [{ at }] of changes) delays.push(now - at);
   });
   writeFileSync(script, "\\set n random(1, 1000000)\nSELECT transfer(:n);\n");
@@ -147,6 +152,7 @@ async function latency(run: Run): Promise<void> {
   if (delays.length !== run.size || printed(totals.snapshot()) !== await psql(server, TOTALS)) {
     throw new Error("Cannot measure: the follower differs from the server");
   }
+  if (delays.some((delay) => delay < 0)) throw new Error("Cannot measure: the clocks disagree");
   run.record("delay", "s", delays);
 }
 

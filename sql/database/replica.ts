@@ -9,6 +9,7 @@
 
 import { equals } from "../../data/values/mod.ts";
 import { parse } from "../parse/parse.ts";
+import { quote } from "../statements/create.ts";
 import { define, redo } from "../statements/script.ts";
 import { Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
@@ -142,7 +143,7 @@ export class Replica implements Disposable {
   }
 
   #emptied(name: string, old: Table | undefined): Table {
-    const sql = old?.definition.origins[0].sql ?? `CREATE TABLE "${name.replaceAll('"', '""')}" ()`;
+    const sql = old?.definition.origins[0].sql ?? `CREATE TABLE ${quote(name)} ()`;
     return this.draft(name, sql, old ? enumsOf(old).map((t) => this.schema.type(t.name!)!) : []);
   }
 

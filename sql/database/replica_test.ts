@@ -62,7 +62,8 @@ Deno.test("a file keeps which tables are followed, their faults, and the positio
     assert.throws(() => replica.commit(() => assert.fail(replica.advance("slot", "0/2"))));
     db.exec("CREATE TABLE own (n int)");
   }
-  {
+  Deno.copyFileSync(new URL("replica_v1.golden", import.meta.url), `${folder}/golden`);
+  for (const path of [`${folder}/db`, `${folder}/golden`]) {
     using db = await opened("", { path }), replica = db[replicate]();
     replica.claim(["t", "u"]);
     assert.deepEqual(["stamp", "other"].map((each) => replica.position("slot", each)), [

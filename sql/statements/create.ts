@@ -96,7 +96,8 @@ function sqlOf(type: SqlType): string {
   );
 }
 
-function quote(name: string): string {
+/** A name as SQL must write it. */
+export function quote(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
