@@ -43,6 +43,9 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
   #arrived: [message: M, source: number][] = [];
   #reading: number;
   #failure: { error: unknown } | undefined;
+  // The passes that a failure may still wait for.
+  #grace = 1000;
+  #quiet = 0;
   #stopped = false;
   #ended = false;
   #closed = false;
@@ -78,9 +81,14 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
       this.#arrived = [];
       for (const [message, source] of arrived) this.accept(message, source);
       this.#resume();
-      // What came before a failure gets a pass through the dataflow first.
-      if (this.#failure) return this.activate();
-    } else if (this.#failure) throw this.#failure.error;
+    }
+    if (this.#failure) {
+      // What came before a failure gets through the dataflow first, unless that never comes to rest.
+      // What it holds moves on only after a run, so it takes two quiet runs to be sure.
+      this.#quiet = arrived.length > 0 || graphOf(this.dataflow).busy ? 0 : this.#quiet + 1;
+      if (this.#quiet < 2 && this.#grace-- > 0) return this.activate();
+      throw this.#failure.error;
+    }
     if (!this.#ended && (this.#reading === 0 || this.#stopped)) {
       this.#ended = true;
       this.ended();

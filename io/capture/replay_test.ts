@@ -151,7 +151,7 @@ Deno.test("a large capture crosses gzip and bytes with its weights, and leaves n
 });
 
 Deno.test("a source that fails fails the dataflow, and so its captures, after what came first", async () => {
-  using worker = new Worker();
+  using worker = new Worker({ budget: { work: 1 } });
   const failing = function* () {
     yield* [updatesOf(["a", 0, 1]), stated([0], [1], [0, 1])];
     throw new Error("the line dropped");

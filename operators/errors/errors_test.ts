@@ -329,3 +329,11 @@ Deno.test("a delta query equals its join when a row is repeated", () => {
   assert.deepEqual(query.insert([pair], [pair, pair]), [[pair, 2]]);
   assert.deepEqual(signed.insert([pair], [pair, pair]), [[pair, 1]]);
 });
+
+Deno.test("a view is ready once its first time is complete, though rows wait for a later one", () => {
+  using worker = new Worker();
+  const { input, view } = build(worker, (rows) => ({ view: rows.view() }));
+  input.updateAt("later", 5, 1);
+  worker.commit();
+  assert.equal(view.status, "ready");
+});

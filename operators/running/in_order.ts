@@ -36,6 +36,12 @@ export abstract class InOrder<D, T, W> extends Operator<T> {
     this.order.visit(time);
   }
 
+  /** Whether nothing at or before `time` is left for it to finish, or can still come. */
+  hasPassed(time: T): boolean {
+    return this.inputs.every((input) => input.isComplete(time)) &&
+      !this.order.earliest.some((open) => this.scope.lattice.lessEqual(open, time));
+  }
+
   /** Whether it has updates at a time that is not complete. */
   override get waiting(): boolean {
     return this.order.earliest.length > 0;

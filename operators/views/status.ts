@@ -11,7 +11,7 @@ export type ViewStatus = "pending" | "ready" | "error";
 /** @internal Hears a view's new status, and its error if it has one. */
 export type StatusListener = (status: ViewStatus, error: Error | undefined) => void;
 
-type Visitable<T> = Operator<T> & { visit(time: T): void };
+type Visitable<T> = Operator<T> & { visit(time: T): void; hasPassed(time: T): boolean };
 
 /** The status of one view's operator, and those who listen for it. */
 export class StatusTracker<T> {
@@ -42,8 +42,7 @@ export class StatusTracker<T> {
   get status(): ViewStatus {
     if (this.error) return "error";
     // A time that brings no rows is not finished, unless someone waits for it.
-    const { inputs: [input], waiting } = this.#operator;
-    this.#isReady ||= !waiting && input.isComplete(this.#start);
+    this.#isReady ||= this.#operator.hasPassed(this.#start);
     return this.#isReady ? "ready" : "pending";
   }
 

@@ -27,7 +27,7 @@ function outputOf(query, updates) {
   using worker = new Worker({ check: true });
   const totals = new Map();
   const input = worker.dataflow((scope) => {
-    const input = new Input(scope);
+    const input = new Input(scope, { signed: true });
     const rows = input.collection.enterAt(scope.iterative(), ([, round]) => round);
     query(rows.map(([record]) => record)).inspect((record, time, weight) => {
       const key = JSON.stringify([record, time]);
