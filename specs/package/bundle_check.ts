@@ -20,7 +20,7 @@ browserTest("the README's program bundles to the stated size, and runs", async (
   const { source, printed } = readmeProgram("dataflow"),
     { path, kept } = await bundle(folder.path, source);
   assert.equal(await runInPage(page, path), printed);
-  assert.ok(kept.some((file) => file.endsWith("/operators/joins/traces.ts")));
+  assert.ok(kept.some((file) => file.endsWith("/operators/arranged/join.ts")));
   assert.deepEqual(
     kept.filter((file) => /\/(io|algorithms|delta)\/[\w/]+\.ts$/.test(file)),
     [],
