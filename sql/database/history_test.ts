@@ -20,7 +20,7 @@ const QUERIES = [
   "SELECT sum(6 / (n - $1)) FROM t",
   "SELECT s FROM t ORDER BY n DESC, id LIMIT $1 OFFSET $2",
   "SELECT id FROM t WHERE k = $1 ORDER BY n, id LIMIT 2 OFFSET $2",
-  "SELECT id FROM t ORDER BY 6 / n, id LIMIT $1 + 1",
+  "SELECT id FROM t ORDER BY 6 / n, id LIMIT $1",
   "SELECT count(*), max(s), min(n) FROM t WHERE k = $1",
   "SELECT * FROM t JOIN u USING (k)",
   "SELECT id, m FROM t LEFT JOIN u USING (k) WHERE id >= $1",
@@ -34,6 +34,10 @@ const QUERIES = [
   "SELECT * FROM v",
   "SELECT * FROM v WHERE k = $1",
   "SELECT * FROM w JOIN p USING (k)",
+  "SELECT count(*) FROM t NATURAL JOIN u",
+  "SELECT to_jsonb(u) FROM u WHERE k = $1",
+  "SELECT id FROM t WHERE EXISTS (SELECT FROM u WHERE s = 'a')",
+  "SELECT id FROM t WHERE s = 'a' ORDER BY s::letter, id",
   "SELECT extra FROM t WHERE k = $1",
   "SELECT id FROM t WHERE to_timestamp(n) > now() - interval '2 seconds'",
   "SELECT count(*) FROM t WHERE k = $1 AND to_timestamp(n) <= now()",
@@ -60,7 +64,8 @@ const ROW_WRITES = [
   (db, k, up) => db.table("p").upsert({ k, up }),
   (db, k) => db.table("p").delete(k),
   // Enough dead rows that the live ones are moved.
-  (db, id) => db.transaction(() => [...Array(40).keys()].map((s) => db.table("t").update(id, { s: `${s}` }))),
+  (db, id) =>
+    db.transaction(() => [...Array(40).keys()].map((s) => db.table("t").update(id, { s: `${s}` }))),
 ];
 const WRITES = [
   ...ROW_WRITES,
@@ -83,7 +88,9 @@ const DEFINITIONS = [
   "CREATE VIEW w AS SELECT * FROM t",
   "DROP VIEW v CASCADE",
   "ALTER TABLE t ADD extra int DEFAULT 7",
-  "ALTER TABLE u ADD note text",
+  "ALTER TABLE u ADD s text",
+  "CREATE TYPE letter AS ENUM ('a')",
+  "DROP TYPE letter",
   "ALTER TABLE u ADD PRIMARY KEY (m)",
   `DROP TABLE IF EXISTS t CASCADE; ${T}; INSERT INTO t VALUES (1, 1, 1, 'new')`,
   "DROP TABLE u CASCADE",
@@ -106,11 +113,17 @@ const { step } = fc.letrec((tie) => ({
     { weight: 2, arbitrary: fc.tuple(fc.constant("twin"), fc.nat(20), values) },
     { weight: 5, arbitrary: fc.tuple(fc.constantFrom("close", "lift", "time"), fc.nat(5)) },
     { weight: 3, arbitrary: fc.tuple(fc.constant("lay"), some(pick("write", ROW_WRITES))) },
-    { weight: 6, arbitrary: fc.tuple(fc.constantFrom("transact", "listen"), some(tie("step")), fc.boolean()) },
+    {
+      weight: 6,
+      arbitrary: fc.tuple(fc.constantFrom("transact", "listen"), some(tie("step")), fc.boolean()),
+    },
   ),
 }));
 const history = fc.array(
-  fc.oneof({ weight: 30, arbitrary: step }, { weight: 1, arbitrary: fc.constantFrom(["reopen"], ["pause"]) }),
+  fc.oneof({ weight: 30, arbitrary: step }, {
+    weight: 1,
+    arbitrary: fc.constantFrom(["reopen"], ["pause"]),
+  }),
   { maxLength: 50, size: "max" },
 );
 
@@ -166,7 +179,7 @@ class Application {
       const key = JSON.stringify(row);
       sums.set(key, (sums.get(key) ?? 0) + weight);
     };
-    if (live.status === "ready") for (const row of live.snapshot()) add([row, 1]);
+    if (live.status === "ready") { for (const row of live.snapshot()) add([row, 1]); }
     live.subscribeStatus((status) => query.status = status);
     live.subscribe((changes) => {
       changes.forEach(add);
@@ -229,7 +242,9 @@ class Application {
     if (this.faults.length > 0) throw this.faults[0];
     for (const write of this.log.splice(0)) write(plain);
     for (const name of this.layers.length > 0 ? [] : ["t", "u", "p", "v", "w", "sums"]) {
-      const [actual, expected] = [db, plain].map((from) => attempt(() => sorted(rows(from, `TABLE ${name}`))));
+      const [actual, expected] = [db, plain].map((from) =>
+        attempt(() => sorted(rows(from, `TABLE ${name}`)))
+      );
       assert.deepEqual(actual, expected);
     }
     for (const { text, parameters, live, sums, status } of this.queries) {
@@ -242,7 +257,9 @@ class Application {
       }
       if (/ORDER BY [^)]*$/.test(text)) assert.deepEqual(actual, expected, where);
       assert.deepEqual(sorted(actual), sorted(expected), where);
-      const heard = [...sums].flatMap(([row, weight]) => Array(Math.abs(weight)).fill(weight > 0 && row));
+      const heard = [...sums].flatMap(([row, weight]) =>
+        Array(Math.abs(weight)).fill(weight > 0 && row)
+      );
       assert.deepEqual(heard.sort(), sorted(expected), `${where}, but it heard ${heard}`);
     }
   }

@@ -6,7 +6,7 @@ import type { Selection } from "../tables/heap.ts";
 import type { ColumnDefinition, Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import { keyMaker } from "../types/order.ts";
-import { type Cell, sameType } from "../types/type.ts";
+import { type Cell, sameType, typeName } from "../types/type.ts";
 import type { Schema } from "./schema.ts";
 
 type Row = readonly Cell[];
@@ -16,6 +16,8 @@ interface Write {
   readonly key: Row;
   readonly cells?: Row;
   readonly only?: readonly number[];
+  /** The defaults that it has taken for columns added since, which could differ each time. */
+  defaults?: Map<string, Cell>;
 }
 
 /** The writes to one table, and how that was defined at the time. */
@@ -39,11 +41,16 @@ export class Layer {
   // By table and key. A column that was set to the value that it had is a part of the write too.
   readonly #assigned = new Map<Table, KeyTable<Row, number[]>>();
 
+  /** `onRollBack` notes how to undo something, should the statement or savepoint fail. */
+  constructor(readonly onRollBack: (undo: () => void) => void) {}
+
   /** Notes that an update has set some columns of a row, which now has `cells`. */
   assigned(table: Table, cells: Row, columns: readonly number[]): void {
     const rows = this.#assigned.get(table) ?? new KeyTable(), key = identityOf(table, cells);
     this.#assigned.set(table, rows);
-    rows.set(key, [...new Set([...rows.get(key) ?? [], ...columns])]);
+    const before = rows.get(key);
+    rows.set(key, [...new Set([...before ?? [], ...columns])]);
+    this.onRollBack(() => void (before ? rows.set(key, before) : rows.delete(key)));
   }
 
   /** Takes as its own what the open transaction has done to the tables. */
@@ -78,19 +85,26 @@ export class Layer {
       );
       if (!equals(table.primaryKey?.map((i) => places[i]), [...primaryKey])) return [];
       const out: Row[] = [], added: Row[] = [];
-      for (const { key, cells, only } of writes) {
+      for (const write of writes) {
+        const { key, cells, only } = write;
         const found = table.primary!.entries.find(key),
           old = found < 0 ? undefined : table.read(found);
         if (old) out.push(old);
         if (!cells || only && !old) continue;
         added.push(places.map((place, i) => {
           if (place >= 0 && (!only || only.includes(place))) return cells[place];
-          return old ? old[i] : present[i].fill?.() ?? null;
+          return old ? old[i] : defaultOf(write, present[i]);
         }));
       }
       return [{ table, out, in: added }];
     });
   }
+}
+
+function defaultOf(write: Write, { name, type, fill }: ColumnDefinition): Cell {
+  const defaults = write.defaults ??= new Map<string, Cell>(), key = `${name} ${typeName(type)}`;
+  if (!defaults.has(key)) defaults.set(key, fill?.() ?? null);
+  return defaults.get(key)!;
 }
 
 /** The cells of a row's primary key. */

@@ -110,7 +110,7 @@ export class Session {
     if (this.depth > 0) {
       throw new SqlError("25001", "Cannot write optimistically: a transaction is open");
     }
-    const layer = new Layer();
+    const layer = new Layer((undo) => this.onRollBack(undo));
     this.transact(() => {
       const { manual } = this.clock;
       this.layer = layer;

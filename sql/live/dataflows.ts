@@ -20,8 +20,10 @@ import { sizeCheck } from "../statements/select.ts";
 import { parameterConverter, wrongCount } from "../statements/statement.ts";
 import type { Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
-import type { Cell } from "../types/type.ts";
+import { formatter } from "../types/text.ts";
+import type { Cell, SqlType } from "../types/type.ts";
 import { Builder } from "./builder.ts";
+import { Deliveries } from "./deliveries.ts";
 import { Families } from "./families.ts";
 import { Family } from "./family.ts";
 import { LiveQuery } from "./live_query.ts";
@@ -31,7 +33,6 @@ import { Withheld } from "./withheld.ts";
 
 /** What a live query runs on. */
 interface Built {
-  readonly query: Query;
   readonly premises: Premises;
   readonly family?: Family;
   stop(): void;
@@ -41,7 +42,7 @@ interface Built {
 interface Running {
   readonly select: SelectStmt;
   readonly text: string;
-  readonly values: readonly unknown[];
+  values: readonly unknown[];
   readonly result: Result;
   /** Absent while the query does not fit the schema. */
   built: Built | undefined;
@@ -50,6 +51,7 @@ interface Running {
 interface Planned {
   readonly query: Query;
   readonly subscribers: Subscribers;
+  readonly enums: readonly SqlType[];
   readonly convert: (values: readonly unknown[]) => Cell[];
   readonly version: number;
   readonly fits: () => boolean;
@@ -67,6 +69,7 @@ export class Dataflows {
   readonly #running = new Set<Running>();
   readonly #builder: Builder;
   readonly #families = new Families();
+  readonly #deliveries = new Deliveries(() => this.#session.depth > 0);
   #plans = new WeakMap<SelectStmt, Planned>();
   // Whether the worker has anything to do.
   #due = false;
@@ -92,23 +95,18 @@ export class Dataflows {
     arrays: boolean,
   ): LiveQuery<R> {
     const planned = this.#plan(select), { redefined } = this.#session;
-    const unsettled = redefined.length > 0 && [...this.#schema.sourcesOf(planned.query.relations)]
-      .find(({ name }) => redefined.includes(name));
+    const unsettled = redefined.length > 0 &&
+      this.#premises(planned).names.find((name) => redefined.includes(name));
     if (unsettled) {
-      const cause = `the definition of "${unsettled.name}" has yet to be committed`;
+      const cause = `the definition of "${unsettled}" has yet to be committed`;
       throw new SqlError("55000", `Cannot start a live query: ${cause}`);
     }
-    // The values are converted again after a change of schema, when the caller's may have changed.
-    const running = {
-      text,
-      select,
-      values: values.map(kept),
-      result: new Result(this.#host, arrays),
-      built: undefined,
-    };
-    this.#start(running, planned);
+    const result = new Result(this.#host, arrays);
+    const running = { text, select, values, result, built: undefined };
+    const cells = this.#start(running, planned);
+    running.values = values.map((value, i) => kept(value, cells[i], planned.query.parameters[i]));
     this.#running.add(running);
-    return new LiveQuery(running.result, () => {
+    return new LiveQuery(result, this.#deliveries, () => {
       this.#close(running);
       if (this.#leaving >= MOST_LEAVING) this.wake();
       else if (this.#leaving > 0) this.#sweepSoon();
@@ -155,19 +153,20 @@ export class Dataflows {
 
   /** Brings every query up to date, and calls its listeners. */
   run(): void {
-    if (!this.#begin()) return;
+    if (!this.#begin()) return this.#deliveries.resume();
     try {
       this.worker.commit();
     } catch (error) {
       this.#absorb(error);
     }
     this.#session.clock.arm();
+    this.#deliveries.resume();
   }
 
   /** The same, but it yields to the event loop every few milliseconds. */
   async runAsync(): Promise<void> {
     if (this.#isUrgent) return this.run();
-    if (!this.#begin()) return;
+    if (!this.#begin()) return this.#deliveries.resume();
     this.#yielding++;
     try {
       await this.worker.commitAsync();
@@ -178,6 +177,7 @@ export class Dataflows {
       this.#yielding--;
     }
     this.#session.clock.arm();
+    this.#deliveries.resume();
   }
 
   /** Runs them though nothing has been written. Work that is yielding is left to finish instead. */
@@ -191,7 +191,7 @@ export class Dataflows {
   replan(names: ReadonlySet<string>): void {
     this.#plans = new WeakMap();
     this.#builder.review();
-    const isTouched = ({ relations }: Premises) => relations.some(({ name }) => names.has(name));
+    const isTouched = (premises: Premises) => premises.names.some((name) => names.has(name));
     const hasNewType = [...names].some((name) => this.#schema.enums.has(name));
     this.#families.closeIf(({ premises }) => hasNewType || isTouched(premises));
     for (const running of this.#running) {
@@ -199,8 +199,7 @@ export class Dataflows {
       if (built && !isTouched(built.premises)) continue;
       this.#restart(running, () => {
         const planned = this.#plan(select);
-        const isSame = built?.query.columns.length === planned.query.columns.length;
-        return isSame && built.premises.hold ? undefined : planned;
+        return built?.premises.hold ? undefined : planned;
       });
     }
   }
@@ -225,8 +224,8 @@ export class Dataflows {
 
   // Tells whether there is work. It then counts as done, so a read does not take over what yields.
   #begin(): boolean {
-    const { clock, depth } = this.#session;
-    if (!this.#due && !clock.isAhead) return false;
+    const { clock, depth, closed } = this.#session;
+    if (closed || !this.#due && !clock.isAhead) return false;
     if (depth === 0) clock.advance();
     this.#due = this.#isUrgent = false;
     this.#leaving = 0;
@@ -262,29 +261,44 @@ export class Dataflows {
 
   #planAnew(select: SelectStmt, shares: boolean): Planned {
     const schema = this.#schema, { version } = schema, subscribers = new Subscribers();
+    schema.mentioned.clear();
     const query = planLive(select, schema, schema, shares ? subscribers : undefined);
+    const enums = [...schema.mentioned].map((name) => schema.enums.get(name)!);
     const convert = parameterConverter(query), fits = sizeCheck(query.plan, schema);
-    return { query, subscribers, convert, version, fits };
+    return { query, subscribers, enums, convert, version, fits };
   }
 
-  #start(running: Running, planned: Planned): void {
+  #premises({ query, enums }: Planned): Premises {
+    return new Premises(query.relations, this.#schema, enums);
+  }
+
+  // Gives the cells of the parameters.
+  #start(running: Running, planned: Planned): Cell[] {
     const { text, values, result } = running, { query, subscribers } = planned;
     const parameters = planned.convert(values);
     if (parameters.length < values.length) throw wrongCount(parameters.length, values.length);
     this.#due = true;
-    if (subscribers.exprs.length > 0) return this.#join(running, planned, parameters);
+    if (subscribers.exprs.length > 0) {
+      // A page of no rows reads none, so it must not share the errors of its list.
+      if (subscribers.isEmptyPage(parameters)) {
+        return this.#start(running, this.#planAnew(running.select, false));
+      }
+      this.#join(running, planned, parameters);
+      return parameters;
+    }
     const [pipeline, contents] = this.#builder.build(text, query.plan, parameters, (rows) => {
       return new Contents(rows.inFields().flow) as Contents<Cell[], number, number>;
     });
-    const premises = new Premises(query.relations, this.#schema);
-    running.built = { query, premises, stop: () => pipeline.dispose() };
+    running.built = { premises: this.#premises(planned), stop: () => pipeline.dispose() };
     result.attach(cellsOf(contents), query);
+    return parameters;
   }
 
-  #join(running: Running, { query, subscribers }: Planned, parameters: readonly Cell[]): void {
+  #join(running: Running, planned: Planned, parameters: readonly Cell[]): void {
+    const { query, subscribers } = planned;
     const { text } = running, fixed = [...subscribers.fixed].flatMap((i) => [i, parameters[i]]);
     const family = this.#families.take([text, ...fixed], (old) => old.query === query, () => {
-      const family = new Family(query, subscribers, new Premises(query.relations, this.#schema));
+      const family = new Family(query, subscribers, this.#premises(planned));
       [family.pipeline] = this.#builder.build(
         text,
         query.plan,
@@ -300,7 +314,7 @@ export class Dataflows {
         this.#families.release(family);
         this.#leaving++;
       };
-    running.built = { query: family.query, premises: family.premises, family, stop };
+    running.built = { premises: family.premises, family, stop };
     running.result.attach(slice, family.query);
   }
 
@@ -320,7 +334,8 @@ export class Dataflows {
   }
 }
 
-function kept(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(kept);
-  return value instanceof Date ? new Date(value) : value;
+// A parameter is converted again after a change of schema, when the caller's object may have changed.
+function kept(value: unknown, cell: Cell, type: SqlType): unknown {
+  if (value instanceof Date) return new Date(value);
+  return typeof value === "object" && cell !== null ? formatter(type)(cell) : value;
 }

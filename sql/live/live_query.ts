@@ -1,6 +1,7 @@
 import { streamOf, type Subscription, subscription } from "../../operators/views/listeners.ts";
 import type { Unsubscribe } from "../../operators/views/listeners.ts";
 import type { Row } from "../tables/objects.ts";
+import type { Deliveries } from "./deliveries.ts";
 import type { Result } from "./result.ts";
 
 /** The rows that came, with a positive weight, and those that went. */
@@ -24,10 +25,12 @@ export type RowChanges<R = Row> = [row: Readonly<R>, weight: number][];
  */
 export class LiveQuery<R = Row> implements Disposable {
   readonly #result: Result;
+  readonly #deliveries: Deliveries;
   readonly #close: () => void;
 
   /** Made by `db.live`. @internal */
-  constructor(result: Result, close: () => void) {
+  constructor(result: Result, deliveries: Deliveries, close: () => void) {
+    this.#deliveries = deliveries;
     this.#result = result;
     this.#close = close;
   }
@@ -109,8 +112,13 @@ export class LiveQuery<R = Row> implements Disposable {
         });
       }
     };
-    return subscription(guarded, (to) => {
-      all.add(to);
+    let own: Subscription<E>;
+    const deliver = (event: E) => {
+      if (!this.#deliveries.mustWait) return guarded(event);
+      this.#deliveries.hold(() => all.has(own) && guarded(event));
+    };
+    return subscription(deliver, (to) => {
+      all.add(own = to);
       return () => all.delete(to);
     });
   }

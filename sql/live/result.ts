@@ -8,6 +8,7 @@
  */
 
 import { young } from "../../data/table/arrays.ts";
+import { equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Contents } from "../../operators/views/contents.ts";
 import { type Feed, MergingFeed } from "../../operators/views/feeds.ts";
@@ -57,6 +58,8 @@ export class Result implements Feed<Cell[], number> {
   #source: { readonly cells: Cells; readonly query: Query } | undefined = undefined;
   #make: (cells: readonly Cell[]) => unknown = NO_ROW;
   #snapshots: Snapshots | undefined = undefined;
+  // The last snapshot of an earlier view, whose objects the first of this one uses again.
+  #former: readonly unknown[] | undefined = undefined;
   // Why it has no source, and the error that its listeners last heard of.
   #failure: Error | undefined = undefined;
   #told: Error | undefined = undefined;
@@ -72,15 +75,19 @@ export class Result implements Feed<Cell[], number> {
     this.listeners = new Listeners(host);
   }
 
+  /** Inside a listener it may change twice before its view says so, so reading it tells of it too. */
   get error(): Error | undefined {
-    return this.#failure ?? sqlCause(this.#source?.cells.error) as Error | undefined;
+    this.#tellStatus();
+    return this.#told;
   }
 
   /** Starts to follow a view that has yet to run. */
   attach(cells: Cells, query: Query): void {
     const make = rowMaker(query.columns, this.arrays);
     this.#source = { cells, query };
-    this.columns = Object.freeze(query.columns.map(({ name }) => name));
+    const columns = query.columns.map(({ name }) => name);
+    if (!equals(columns, this.columns)) this.#former = undefined;
+    this.columns = Object.freeze(columns);
     this.#make = (row) => Object.freeze(make(row));
     this.#failure = undefined;
     cells.follow(this, () => this.#tellStatus());
@@ -89,6 +96,7 @@ export class Result implements Feed<Cell[], number> {
   /** Stops following its view. Until it has another, it is in error if there is a `failure`. */
   detach(failure?: Error): void {
     this.#source?.cells.eachPassed((cells, weight) => this.#note(cells, -weight));
+    this.#former = this.#snapshots?.given ?? this.#former;
     this.#source = this.#snapshots = undefined;
     this.#cancels = true;
     if (failure?.message !== this.#failure?.message) this.#failure = failure;
@@ -132,7 +140,9 @@ export class Result implements Feed<Cell[], number> {
   snapshot(): readonly unknown[] {
     this.open("take a snapshot of");
     if (this.#snapshots === undefined) {
-      const { cells, query } = this.#source!, snapshots = new Snapshots(query, this.#make);
+      const { cells, query } = this.#source!,
+        snapshots = new Snapshots(query, this.#make, this.#former);
+      this.#former = undefined;
       cells.each((row, weight) => snapshots.add(row, weight));
       snapshots.finished();
       this.#snapshots = snapshots;
@@ -156,7 +166,7 @@ export class Result implements Feed<Cell[], number> {
     this.listeners[Symbol.dispose]();
     for (const backlog of this.#readers) backlog.take();
     for (const set of [this.subscriptions, this.statusSubscriptions, this.#readers]) set.clear();
-    this.#source = this.#snapshots = undefined;
+    this.#source = this.#snapshots = this.#former = undefined;
     this.#changes = [];
   }
 
@@ -166,7 +176,7 @@ export class Result implements Feed<Cell[], number> {
   }
 
   #tellStatus(): void {
-    const { error } = this;
+    const error = this.#failure ?? sqlCause(this.#source?.cells.error) as Error | undefined;
     if (error === this.#told) return;
     this.#told = error;
     for (const to of this.statusSubscriptions) this.listeners.post(to, error);

@@ -11,7 +11,7 @@ import type { Catalogue, Table as Scannable, View as Expandable } from "../plan/
 import type { Plan, Query } from "../plan/plan.ts";
 import { nodesOf } from "../statements/lookup.ts";
 import type { Index, Table } from "../tables/table.ts";
-import type { Cell } from "../types/type.ts";
+import type { Cell, SqlType } from "../types/type.ts";
 
 /** Plans a query in which each shared view is a table. */
 export function planLive(
@@ -74,23 +74,39 @@ function largest(plan: Plan, schema: Schema): number {
   return Math.max(0, ...sizes);
 }
 
-/** What a plan takes for granted: the tables and views that it reads, and their unique indexes. */
+/**
+ * What a plan takes for granted: the tables and views that it reads, their unique indexes, and its
+ * enums. Also that no table has gained a column, which may change what a name, a `*`, a whole row or a
+ * `NATURAL JOIN` means.
+ */
 export class Premises {
   readonly relations: readonly Relation[];
   readonly #indexes: [Table, Index][];
+  readonly #widths: [Table, number][];
 
-  constructor(names: Iterable<string>, readonly schema: Schema) {
+  constructor(
+    names: Iterable<string>,
+    readonly schema: Schema,
+    readonly enums: readonly SqlType[] = [],
+  ) {
     this.relations = [...schema.sourcesOf(names)];
-    this.#indexes = this.relations.filter((relation) => relation.kind === "table").flatMap((
-      table,
-    ) =>
+    const tables = this.relations.filter((relation) => relation.kind === "table");
+    this.#widths = tables.map((table) => [table, table.heap.width]);
+    this.#indexes = tables.flatMap((table) =>
       table.definition.indexes.filter(({ entries }) => entries.unique)
         .map((index): [Table, Index] => [table, index])
     );
   }
 
+  /** The names of the definitions that it rests on. */
+  get names(): string[] {
+    return [...this.relations, ...this.enums].map(({ name }) => name!);
+  }
+
   get hold(): boolean {
     return this.relations.every((relation) => this.schema.relation(relation.name) === relation) &&
+      this.enums.every((type) => this.schema.enums.get(type.name!) === type) &&
+      this.#widths.every(([table, width]) => table.heap.width === width) &&
       this.#indexes.every(([table, index]) => table.definition.indexes.includes(index));
   }
 }

@@ -16,14 +16,31 @@ export class Snapshots {
   readonly #make: (cells: readonly Cell[]) => unknown;
   // The last list, and the last that differed from the one before it.
   #listed: readonly unknown[] | undefined = undefined;
-  #given: readonly unknown[] = Object.freeze([]);
+  #given: readonly unknown[];
+  // Each row of `former`, by its value, until the first list is taken.
+  #former: KeyTable<unknown, unknown> | undefined = undefined;
 
-  constructor({ plan, order: keys, columns }: Query, make: (cells: readonly Cell[]) => unknown) {
+  /** The first list uses again what it can of `former`. */
+  constructor(
+    { plan, order: keys, columns }: Query,
+    make: (cells: readonly Cell[]) => unknown,
+    former: readonly unknown[] = Object.freeze([]),
+  ) {
+    this.#given = former;
+    for (const row of former) (this.#former ??= new KeyTable()).set(row, row);
     this.#width = columns.length;
-    this.#make = make;
+    this.#make = (cells) => {
+      const row = make(cells);
+      return this.#former?.get(row) ?? row;
+    };
     const order = new Order(fieldOrders(keys, plan.types));
     const keyOf = (cells: unknown) => order.sign === 0 ? cells : (cells as Cell[])[keys[0].column];
     this.#sorted = new SortedCopy({ of: (cells) => this.rowOf(cells as Cell[]) }, { order, keyOf });
+  }
+
+  /** What `take` last gave. */
+  get given(): readonly unknown[] {
+    return this.#given;
   }
 
   add(cells: Cell[], weight: number): void {
@@ -53,6 +70,7 @@ export class Snapshots {
   /** All the rows: the same array until they or their order change. */
   take(): readonly unknown[] {
     const list = this.#sorted.snapshot(), given = this.#given;
+    this.#former = undefined;
     if (list === this.#listed) return given;
     this.#listed = list;
     const isSame = list.length === given.length && list.every((row, i) => row === given[i]);

@@ -10,6 +10,7 @@
  * @module
  */
 
+import { evaluate } from "../expressions/evaluate.ts";
 import {
   columnsOf,
   constant,
@@ -70,6 +71,12 @@ export class Subscribers {
   readonly fixed: Set<number> = new Set();
   /** For each id that the plan may meet, the values of `exprs` and after them the id of its group. */
   readonly cells: Map<Cell, readonly Cell[]> = new Map();
+  /** The `LIMIT` of each one's page, if it is of parameters alone and cannot fail. */
+  limit: Expr | undefined = undefined;
+
+  isEmptyPage(parameters: readonly Cell[]): boolean {
+    return this.limit !== undefined && evaluate(this.limit, { parameters }) === 0;
+  }
 }
 
 /** `root` for every subscriber, whose id is its last column; or as it is, if they would not differ. */
@@ -122,6 +129,7 @@ export function forSubscribers(root: Output, subscribers: Subscribers): Output {
     if (original !== paged) {
       return { ...top, limit: limit && fix(limit), offset: offset && fix(offset) };
     }
+    if (limit && columnsOf(limit).size === 0 && !isFragile(limit)) subscribers.limit = limit;
     const counts = [offset, limit].map((count) => count && lift(count));
     const { rel: pages, columns: [owner] } = asPages(listOf(top), counts, id, scan());
     return filter(pages, [same(id, owner)]);

@@ -125,8 +125,13 @@ function counter(name: string, type: SqlType, identity?: Constraint): Partial<Co
   return { fill, sequence, always: identity?.generated_when === "a" };
 }
 
-/** Adds a constraint, which the rows that are there must keep. */
-export function addConstraint(session: Session, table: Table, constraint: Constraint): void {
+/** Adds a constraint, which the rows that are there must keep. A name made up for it is not in `avoids`. */
+export function addConstraint(
+  session: Session,
+  table: Table,
+  constraint: Constraint,
+  avoids: readonly string[] = [],
+): void {
   const { contype, location } = constraint;
   if (SETTLED.includes(contype!)) return;
   if (contype! in REFUSED) unsupported(REFUSED[contype!], location);
@@ -134,9 +139,9 @@ export function addConstraint(session: Session, table: Table, constraint: Constr
   if (constraint.skip_validation) unsupported("NOT VALID or NOT ENFORCED", location);
   const common = ["contype", "conname", "keys", "is_enforced", "initially_valid"] as const;
   only(constraint, [...common, "raw_expr", "nulls_not_distinct", "including", "is_no_inherit"]);
-  if (contype === "CONSTR_CHECK") return addCheck(session, table, constraint);
+  if (contype === "CONSTR_CHECK") return addCheck(session, table, constraint, avoids);
   const keys = names(constraint.keys), columns = keys.map((key) => table.position(key, location));
-  if (contype !== "CONSTR_NOTNULL") addKey(session, table, constraint, keys);
+  if (contype !== "CONSTR_NOTNULL") addKey(session, table, constraint, keys, avoids);
   if (contype !== "CONSTR_UNIQUE") forbidNulls(session, table, columns);
 }
 
@@ -153,7 +158,13 @@ function forbidNulls(session: Session, table: Table, positions: readonly number[
   }
 }
 
-function addKey(session: Session, table: Table, constraint: Constraint, keys: string[]): void {
+function addKey(
+  session: Session,
+  table: Table,
+  constraint: Constraint,
+  keys: string[],
+  avoids: readonly string[],
+): void {
   const { location } = constraint, isPrimary = constraint.contype === "CONSTR_PRIMARY";
   const action = `Cannot add a key to table "${table.name}"`;
   if (isPrimary && table.primary) {
@@ -162,13 +173,18 @@ function addKey(session: Session, table: Table, constraint: Constraint, keys: st
   if (new Set(keys).size < keys.length) {
     throw new SqlError("42701", `${action}: it names a column twice`, { location });
   }
-  const name = nameFor(table, constraint, isPrimary ? ["pkey"] : [...keys, "key"]);
+  const name = nameFor(table, constraint, isPrimary ? ["pkey"] : [...keys, "key"], avoids);
   const key = bindKey(table, keys.map((name) => ({ name })), undefined, session.schema);
   const origin = isPrimary ? "primary key" : "constraint";
   addIndex(session, table, { name, origin }, key, { ...constraint, unique: true }, location);
 }
 
-function addCheck(session: Session, table: Table, constraint: Constraint): void {
+function addCheck(
+  session: Session,
+  table: Table,
+  constraint: Constraint,
+  avoids: readonly string[],
+): void {
   const rows = [{ name: table.name, columns: table.definition.columns }];
   const options = { clause: "CHECK", condition: true };
   const expr = bindRow(constraint.raw_expr!, rows, session.schema, options);
@@ -178,16 +194,26 @@ function addCheck(session: Session, table: Table, constraint: Constraint): void 
   }
   const columns = [...columnsOf(expr)];
   const words = columns.length === 1 ? [table.columns[columns[0]].name, "check"] : ["check"];
-  const name = nameFor(table, constraint, words);
+  const name = nameFor(table, constraint, words, avoids);
   const check = { name, columns, test: compileRow(expr, NO_BINDINGS) };
   table.verify(check, table.heap.scan());
   session.redefine(table, { checks: [...table.definition.checks, check] });
 }
 
-function nameFor(table: Table, { conname, location }: Constraint, words: string[]): string {
+function nameFor(
+  table: Table,
+  { conname, location }: Constraint,
+  words: string[],
+  avoids: readonly string[],
+): string {
   const { checks, indexes } = table.definition;
   const taken = (name: string) => [...checks, ...indexes].some((other) => other.name === name);
-  if (conname === undefined) return freeName([table.name, ...words].join("_"), taken);
+  if (conname === undefined) {
+    return freeName(
+      [table.name, ...words].join("_"),
+      (name) => taken(name) || avoids.includes(name),
+    );
+  }
   if (!taken(conname)) return conname;
   const message = `Cannot add constraint "${conname}": table "${table.name}" has it already`;
   throw new SqlError("42710", message, { location });

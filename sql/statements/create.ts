@@ -40,14 +40,21 @@ export function createTable(statement: Tree.CreateStmt, session: Session, sql: s
     return bodyOf(element, "Constraint") ?? unsupported("LIKE in CREATE TABLE", locate(element));
   });
   for (const constraint of constraints) addConstraint(session, table, constraint);
-  noteOrigin(session, table, sql);
+  noteOrigin(session, table, { sql });
 }
 
-export function alterTable(statement: Tree.AlterTableStmt, session: Session, sql: string): void {
+/** `avoided` is that of its origin, if it is being run again. */
+export function alterTable(
+  statement: Tree.AlterTableStmt,
+  session: Session,
+  sql: string,
+  avoided?: readonly string[],
+): void {
   const { relation, missing_ok } = statement, { schema } = session;
   if (missing_ok && !schema.has(nameOf(relation!))) return;
   const table = schema.target(relation!), before = table.definition;
   if (table.followed) throw isFollowed("alter", table.name);
+  const avoids = avoided ?? before.origins.flatMap(({ index }) => index ?? []);
   for (const { def, subtype, missing_ok } of bodiesOf(statement.cmds, "AlterTableCmd")) {
     const column = subtype === "AT_AddColumn" ? bodyOf(def, "ColumnDef") : undefined;
     if (column && missing_ok && table.columns.some(({ name }) => name === column.colname)) continue;
@@ -55,9 +62,11 @@ export function alterTable(statement: Tree.AlterTableStmt, session: Session, sql
       unsupported("ALTER TABLE, except to add a column or a constraint", relation!.location);
     }
     const constraints = column ? addColumn(session, table, column) : bodiesOf([def!], "Constraint");
-    for (const constraint of constraints) addConstraint(session, table, constraint);
+    for (const constraint of constraints) addConstraint(session, table, constraint, avoids);
   }
-  if (table.definition !== before) noteOrigin(session, table, sql);
+  if (table.definition !== before) {
+    noteOrigin(session, table, avoids.length > 0 ? { sql, avoids } : { sql });
+  }
 }
 
 /** `CREATE TABLE … AS`. It is kept as the plain `CREATE TABLE` that it comes to. */

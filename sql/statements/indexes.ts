@@ -9,7 +9,7 @@ import { readsClock, rewrite, volatileCall } from "../expressions/expr.ts";
 import { bodiesOf, type IndexElem, type IndexStmt, type Node } from "../parse/tree.ts";
 import { only, unsupported } from "../parse/tree.ts";
 import { type Canonical, HashIndex } from "../tables/hash_index.ts";
-import type { Index, Table } from "../tables/table.ts";
+import type { Index, Origin, Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import { keyMaker } from "../types/order.ts";
 import type { Cell } from "../types/type.ts";
@@ -120,7 +120,7 @@ export function createIndex(statement: IndexStmt, session: Session, sql: string)
   const key = bindKey(table, elements, whereClause, schema);
   const hashed = accessMethod === "btree" || accessMethod === "hash";
   if (hashed) addIndex(session, table, { name, origin: "statement" }, key, statement, location);
-  noteOrigin(session, table, sql, name);
+  noteOrigin(session, table, { sql, index: name });
 }
 
 /** Throws unless a statement that found `name` taken has `IF NOT EXISTS`. */
@@ -131,10 +131,10 @@ export function requireMayExist(name: string, mayExist?: boolean, location?: num
 }
 
 /** Keeps the text of a statement that has added to a table, and the enums that it mentions. */
-export function noteOrigin(session: Session, table: Table, sql: string, index?: string): void {
+export function noteOrigin(session: Session, table: Table, origin: Origin): void {
   const { origins, types } = table.definition;
   session.redefine(table, {
-    origins: [...origins, index === undefined ? { sql } : { sql, index }],
+    origins: [...origins, origin],
     types: [...types, ...session.schema.mentioned],
   });
 }

@@ -138,11 +138,16 @@ function explained(node: Node, session: Session): string[] {
 }
 
 /** Runs a statement that has no parameters and no outcome. `sql` is its text. */
-export function define(node: Node, session: Session, sql: string): void {
+export function define(
+  node: Node,
+  session: Session,
+  sql: string,
+  avoids?: readonly string[],
+): void {
   session.schema.mentioned.clear();
   if ("CreateStmt" in node) return createTable(node.CreateStmt, session, sql);
   if ("AlterTableStmt" in node && node.AlterTableStmt.objtype === "OBJECT_TABLE") {
-    return alterTable(node.AlterTableStmt, session, sql);
+    return alterTable(node.AlterTableStmt, session, sql, avoids);
   }
   if ("IndexStmt" in node) return createIndex(node.IndexStmt, session, sql);
   if ("ViewStmt" in node) return createView(node.ViewStmt, session, sql);
@@ -158,12 +163,13 @@ export function define(node: Node, session: Session, sql: string): void {
 }
 
 /** Runs again a statement that helped to define a table. */
-export function redo({ sql, index }: Origin, session: Session): void {
+export function redo({ sql, index, avoids }: Origin, session: Session): void {
   const [node] = parse(sql);
   // An index that was given no name must get the one that it got then.
   define(
     "IndexStmt" in node ? { IndexStmt: { ...node.IndexStmt, idxname: index } } : node,
     session,
     sql,
+    avoids,
   );
 }

@@ -52,6 +52,8 @@ export interface Index {
 export interface Origin {
   readonly sql: string;
   readonly index?: string;
+  /** The names that its constraints could not take, since indexes had them, which may go later. */
+  readonly avoids?: readonly string[];
 }
 
 /** All that statements can change about a table but its rows. It is replaced, never changed. */
