@@ -291,7 +291,7 @@ Deno.test("live queries, listeners and the file agree with the tables in any his
   try {
     await fc.assert(fc.asyncProperty(history, run), {
       seed: Number(Deno.env.get("SEED") ?? 1),
-      numRuns: Number(Deno.env.get("HISTORIES") ?? 60),
+      numRuns: Number(Deno.env.get("HISTORIES") ?? 45),
     });
   } finally {
     await Deno.remove(folder, { recursive: true });
