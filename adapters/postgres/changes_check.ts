@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import pg from "pg";
 import { ThrowawayPostgres } from "../../examples/common/postgres.ts";
 import { fails, heard, rows } from "../../sql/database/_testing.ts";
 import { Database } from "../../sql/mod.ts";
@@ -9,6 +10,9 @@ const LARGE = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 400)
 
 Deno.test("following PostgreSQL", LOOSE, async (t) => {
   using server = await ThrowawayPostgres.start(["wal_writer_delay = 10ms"]);
+  // This process stands still meanwhile.
+  const psql = ({ url }, sql) =>
+    new Deno.Command(server.program("psql"), { args: [url, "-c", sql] }).outputSync();
 
   await t.step(
     "every type arrives the same by load and by stream, whatever the settings",
@@ -179,12 +183,35 @@ Deno.test("following PostgreSQL", LOOSE, async (t) => {
     const events = heard(count);
     const writes =
       "DO $$ BEGIN FOR n IN 1..2000 LOOP INSERT INTO t VALUES (n); COMMIT; END LOOP; END $$";
-    // This process stands still meanwhile.
-    new Deno.Command(server.program("psql"), { args: [it.url, "-c", writes] }).outputSync();
+    psql(it, writes);
     await it.follower.caughtUp();
     assert.deepEqual(count.snapshot(), [{ count: 2000 }]);
     assert.ok(events.length < 500, `${events.length} commits`);
   });
+
+  await t.step(
+    "a slow follower leaves its backlog on the server, and lets other sockets work",
+    async () => {
+      await using it = await following(
+        server,
+        "CREATE TABLE t AS SELECT n, 0 v, repeat('x', 1000) pad FROM generate_series(1, 100) n; ALTER TABLE t ADD PRIMARY KEY (n)",
+      );
+      using sum = it.db.live("SELECT min(v) FROM t");
+      await it.change("UPDATE t SET v = 1");
+      const other = new pg.Client(it.url).on("error", () => {});
+      await other.connect();
+      sum.subscribe(() => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20));
+      psql(it, "DO $$ BEGIN FOR i IN 2..1000 LOOP UPDATE t SET v = i; COMMIT; END LOOP; END $$");
+      await until(() => sum.snapshot()[0].min > 200);
+      const { rows: [{ held }] } = await other.query(
+        "SELECT sent_lsn < pg_current_wal_flush_lsn() AS held FROM pg_stat_replication",
+      );
+      assert.ok(held && sum.snapshot()[0].min < 800);
+      await other.end();
+      await it.follower.caughtUp();
+      assert.deepEqual([sum.snapshot(), it.statuses], [[{ min: 1000 }], []]);
+    },
+  );
 
   await t.step("a change of schema is followed, or fails that table's queries", async () => {
     await using it = await following(

@@ -24,7 +24,7 @@ import type { Catalogue } from "./catalogue.ts";
 import { Changes } from "./changes.ts";
 import { Outdated, refusal } from "./errors.ts";
 import { load } from "./load.ts";
-import { type PostgresOptions, type PostgresProgress, type TableName } from "./options.ts";
+import type { PostgresOptions, PostgresProgress, TableName } from "./options.ts";
 import { clientConfig, lsnOf, positionOf, type Sender, Server, SETTINGS } from "./server.ts";
 
 /** What lasts from one link to the next. */
@@ -54,6 +54,8 @@ interface Waiter {
 
 /** The most changes that wait for the end of a turn, unless they are of one transaction. */
 const BATCH = 20_000;
+/** The bytes that it reads before other sockets get a turn. */
+const TURN = 1 << 20;
 /** The seconds of silence after which each connection counts as lost. */
 const QUERY_PATIENCE = 10, STREAM_PATIENCE = 60;
 
@@ -82,6 +84,8 @@ export class Link {
   // When the poll that is under way began.
   #asked: number | undefined = undefined;
   #silence = 0;
+  // The bytes since it last gave way.
+  #taken = 0;
 
   constructor(host: Host) {
     this.#host = host;
@@ -170,7 +174,7 @@ export class Link {
   async #prepare(client: pg.Client, slot: string): Promise<{ startLsn: string }> {
     const host = this.#host, server = this.#server, { replica } = host;
     const first = async (sql: string) => (await client.query(sql)).rows[0];
-    this.#socket = client.connection.stream;
+    this.#socket = client.connection.stream.on("data", ({ length }) => this.#giveWay(length));
     await client.query(SETTINGS);
     host.sender = await first(
       "SELECT pid, backend_start::text AS started FROM pg_stat_activity WHERE pid = pg_backend_pid()",
@@ -239,6 +243,16 @@ export class Link {
       this.#fail(error);
     }
   };
+
+  // On Deno, a socket that always has more to read keeps the process's others from being read.
+  #giveWay(bytes: number): void {
+    if ((this.#taken += bytes) < TURN) return;
+    // A server that sends so much is not silent, however long a query waits for its turn.
+    this.#taken = this.#server.waited = 0;
+    this.#socket!.pause();
+    // The second comes only after the event loop has polled the others.
+    setImmediate(() => setImmediate(() => this.#isChecking || this.#socket!.resume()));
+  }
 
   #heartbeat(lsn: string, wantsReply: boolean): void {
     this.#silence = 0;

@@ -72,3 +72,14 @@ export async function runInPage(page: Page, script: string): Promise<string> {
     return logged;
   })()`);
 }
+
+/** Makes a project in `folder` that has installed the packed package and `others`, and gives its path. */
+export async function installed(folder: string, ...others: string[]): Promise<string> {
+  const clone = join(folder, "clone"), project = join(folder, "project");
+  await copyTree(clone);
+  const [{ filename }] = JSON.parse(await run(clone, "npm", "pack", "--json"));
+  Deno.mkdirSync(project);
+  Deno.writeTextFileSync(join(project, "package.json"), "{}");
+  await run(project, "npm", "install", "--no-audit", join(clone, filename), ...others);
+  return project;
+}

@@ -1,9 +1,9 @@
 /** Renders with the installed package, in applications that have chosen a React. Needs npm and Bun. */
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { copyTree, ROOT, run, scratch } from "./_support.ts";
+import { installed, ROOT, run, scratch } from "./_support.ts";
 
 // A second copy of React would make the hook throw.
 const PROGRAM = `
@@ -24,13 +24,8 @@ const PROGRAM = `
 
 Deno.test("npm installs no React, and the hooks use the one that an application adds", async () => {
   using folder = scratch();
-  const clone = join(folder.path, "clone"), project = join(folder.path, "project");
-  await copyTree(clone);
-  const [{ filename }] = JSON.parse(await run(clone, "npm", "pack", "--json"));
-  mkdirSync(project);
-  writeFileSync(join(project, "package.json"), "{}");
+  const project = await installed(folder.path);
   writeFileSync(join(project, "main.mjs"), PROGRAM);
-  await run(project, "npm", "install", "--no-audit", join(clone, filename));
   assert.ok(!existsSync(join(project, "node_modules/react")));
   for (const version of ["18.3.1", "19.1.0"]) {
     await run(project, "npm", "install", "--no-audit", `react@${version}`, `react-dom@${version}`);

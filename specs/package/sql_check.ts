@@ -1,10 +1,10 @@
 /** Runs SQL from the installed package on each runtime. Needs npm, Bun and Chromium. */
 import assert from "node:assert/strict";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { browserTest } from "../browser.ts";
 import { freeAddresses } from "../distribution/_support.ts";
-import { copyTree, read, run, scratch } from "./_support.ts";
+import { installed, read, run, scratch } from "./_support.ts";
 
 const [COMPILER] = read("package.json").match(/typescript@[\d.]+/)!;
 const VITE = "node_modules/vite/bin/vite.js";
@@ -36,14 +36,9 @@ async function visit(page, project: string, command: string) {
 
 browserTest("SQL runs on Deno, Bun and Node, and through Vite with no settings", async (page) => {
   using folder = scratch();
-  const clone = join(folder.path, "clone"), project = join(folder.path, "project");
-  await copyTree(clone);
-  const [{ filename }] = JSON.parse(await run(clone, "npm", "pack", "--json"));
-  mkdirSync(project);
-  writeFileSync(join(project, "package.json"), "{}");
+  const project = await installed(folder.path, "vite@8.4.6");
   writeFileSync(join(project, "main.mts"), read("specs/package/_sql.ts"));
   writeFileSync(join(project, "index.html"), '<script type="module" src="/main.mjs"></script>');
-  await run(project, "npm", "install", "--no-audit", join(clone, filename), "vite@8.4.6");
   const flags = ["--strict", "--target", "es2023", "--lib", "esnext,dom", "--module", "nodenext"];
   await run(project, "npx", "-y", "-p", COMPILER, "tsc", ...flags, "main.mts");
 
