@@ -6,6 +6,7 @@ import { tideline, withArranged } from "../engines/tideline.ts";
 import type { Tables } from "../harness/window.ts";
 import { type Contender, rust, type Workload } from "../harness/workload.ts";
 import { type Auction, auctions, type Bid, bids, people, type Person } from "./_auctions.ts";
+import { IN_SQL } from "./_nexmark_sql.ts";
 import type { Pair } from "./_tables.ts";
 
 const onlyBids: Tables<[Bid]> = ({ size }) => [bids(size)];
@@ -68,6 +69,7 @@ const MAXIMA = ["q4", "q6", "q7"];
 function query(name: string, about: string, ours: Contender, theirs: Contender): Workload {
   const contenders = {
     tideline: ours,
+    "tideline-sql": IN_SQL[name],
     "db-ivm": theirs,
     rust: rust("nexmark", name),
     ...MAXIMA.includes(name) && { "rust-flat": rust("nexmark", `${name}-flat`) },
@@ -78,13 +80,13 @@ function query(name: string, about: string, ours: Contender, theirs: Contender):
 export default [
   query(
     "q1",
-    "Converts each bid's price. No contender keeps the output.",
+    "Converts each bid's price. Only the engines with tables keep the output.",
     tideline(onlyBids, (bids) => bids.map(inEuros), { view: false }),
     dbIvm(onlyBids, (bids) => bids.pipe(ivm.map(inEuros))),
   ),
   query(
     "q2",
-    "Selects the bids on some auctions. No contender keeps the output.",
+    "Selects the bids on some auctions. Only the engines with tables keep the output.",
     tideline(onlyBids, (bids) => bids.filter(isWatched).map((bid) => [bid.auction, bid.price]), {
       view: false,
     }),
