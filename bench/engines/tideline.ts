@@ -1,6 +1,5 @@
 /** Tideline through its everyday API, at default settings. */
 import { type Collection, Input, Worker } from "@tideline/dataflow";
-import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import type { Run } from "../harness/run.ts";
 import { type Session, sliding, type Tables } from "../harness/window.ts";
 import type { Workload } from "../harness/workload.ts";
@@ -35,10 +34,9 @@ export function withArranged(workload: Workload): Workload {
 
 /** A new worker, of the kind that the run's contender asks for. */
 export function workerFor(run: Run): Worker {
-  const worker = new Worker();
+  if (!arranged.has(run)) return new Worker();
   // A worker with a store keeps no running state, and this one pages nothing out.
-  if (arranged.has(run)) schedulerOf(worker).store = { settle() {}, [Symbol.dispose]() {} };
-  return worker;
+  return new Worker({ spill: { open: () => ({ settle() {}, [Symbol.dispose]() {} }) } });
 }
 
 /** Sends the changes of `outputs` to the run's digest. */

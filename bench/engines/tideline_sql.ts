@@ -1,5 +1,4 @@
 /** Tideline through `Database`, at default settings. */
-import { Database } from "@tideline/dataflow/sql";
 import type { Run } from "../harness/run.ts";
 import { type Feed, slideStore } from "../harness/store.ts";
 
@@ -8,9 +7,11 @@ export function tidelineSql(
   schema: string,
   feeds: (run: Run) => Feed[],
   query: string,
-  shape = (row: unknown[]): unknown[] => row,
+  shape = (row: readonly unknown[]): readonly unknown[] => row,
 ): (run: Run) => Promise<void> {
   return async (run) => {
+    // Imported here, so that the other contenders of a suite do not load the parser.
+    const { Database } = await import("@tideline/dataflow/sql");
     using db = await Database.open();
     db.exec(schema);
     await slideStore(run, {

@@ -187,7 +187,7 @@ Deno.test("published tables show the runs, and replace only what is between a pa
 });
 
 Deno.test("the peers' versions in the report are the ones imported", () => {
-  const sources = ["db_ivm", "d2ts", "tanstack_db"]
+  const sources = ["db_ivm", "d2ts", "tanstack_db", "rindle"]
     .map((name) => Deno.readTextFileSync(new URL(`../engines/${name}.ts`, import.meta.url)));
   assert.deepEqual(
     sources.map((source) => source.match(/"npm:(.+)@(.+)"/)!.slice(1)),

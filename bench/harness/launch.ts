@@ -30,7 +30,7 @@ async function installParser(folder: string): Promise<string> {
 /** The standard output of a command that must succeed. */
 async function execute(command: string, args: string[], cwd?: string): Promise<string> {
   const signal = AbortSignal.timeout(TIME_LIMIT_MS);
-  const env = { NO_COLOR: "1" };
+  const env = { NO_COLOR: "1", NODE_ENV: "production" };
   const result = await new Deno.Command(command, { args, signal, env, cwd }).output();
   const decoder = new TextDecoder();
   if (result.success) return decoder.decode(result.stdout).trim();

@@ -21,6 +21,9 @@ export function rivalOf(peer: string): string {
   return peer.match(/^rust(-\d+)$/) ? peer.replace("rust", "tideline") : "tideline";
 }
 
+/** These keep tables by key, so they are compared with `tideline-sql` where a case has it. */
+const WITH_TABLES = ["tanstack-db", "rindle"];
+
 export const isRust = (contender: string): boolean => /^rust(-\d+)?$/.test(contender);
 
 /** A contender's figure. For Rust it is the best of its forms, such as `rust` and `rust-flat`. */
@@ -36,7 +39,8 @@ export function ratiosOf(self: Case, ours?: string): Ratio[] {
   const peers = Object.entries(self.contenders).filter(([name]) => !name.startsWith("tideline"));
   return peers.flatMap(([peer, { figures, began }]) =>
     Object.keys(figures).flatMap((metric): Ratio[] => {
-      const rival = self.contenders[ours ?? rivalOf(peer)];
+      const inSql = WITH_TABLES.includes(peer) && "tideline-sql" in self.contenders;
+      const rival = self.contenders[ours ?? (inSql ? "tideline-sql" : rivalOf(peer))];
       const mine = rival?.figures[metric], theirs = figureOf(self, peer, metric)!;
       if (!mine?.median || !theirs.median) return [];
       const pairs = theirs.runs.slice(0, mine.runs.length).map((cost, i) => cost / mine.runs[i]);

@@ -12,7 +12,7 @@ export interface Store {
   insert(table: string, rows: readonly Row[]): void;
   delete(table: string, rows: readonly Row[]): void;
   /** Starts the query, and shows its rows and then their changes. */
-  watch(show: (row: unknown[], weight: number) => void): void;
+  watch(show: (row: readonly unknown[], weight: number) => void): void;
   /** Its state is not in JavaScript's heap, so `retained` would miss it. */
   readonly offHeap?: boolean;
 }
@@ -35,7 +35,7 @@ export async function slideStore(
   run: Run,
   store: Store,
   feeds: readonly Feed[],
-  show = (row: unknown[], weight: number) => run.output.add(row, weight),
+  show = (row: readonly unknown[], weight: number) => run.output.add(row, weight),
 ): Promise<void> {
   const idle = retainedBytes();
   run.discountMemory();

@@ -5,8 +5,10 @@ import { numbered } from "../harness/store.ts";
 import { auctions, bids, people } from "./_auctions.ts";
 
 export const onlyBids = ({ size }: Run) => numbered({ bids: bids(size) });
-export const bidding = ({ size }: Run) => numbered({ bids: bids(size), auctions: auctions(size, 15) });
-export const selling = ({ size }: Run) => numbered({ auctions: auctions(size, 1), people: people(size) });
+export const bidding = ({ size }: Run) =>
+  numbered({ bids: bids(size), auctions: auctions(size, 15) });
+export const selling = ({ size }: Run) =>
+  numbered({ auctions: auctions(size, 1), people: people(size) });
 
 const SCHEMA = `
   CREATE TABLE people (id int PRIMARY KEY, name text NOT NULL, state text NOT NULL, time int NOT NULL);

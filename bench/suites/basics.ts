@@ -116,7 +116,8 @@ export const bfs: Workload = {
   ...common,
   name: "bfs",
   family: "bfs",
-  about: "Hops from one root. db-ivm has no loops, and d2ts gives wrong answers in them.",
+  about: "Hops from one root. db-ivm has no loops, d2ts gives wrong answers in them, and SQL " +
+    "cannot take a minimum inside one (see `recursion/reach`).",
   targets: [shortPauses],
   contenders: { tideline: tideline(rootedGraph, bfsQuery), rust: rust("basics", "bfs") },
 };

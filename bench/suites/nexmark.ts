@@ -4,6 +4,7 @@ import { countOf, presence, sumOf } from "../engines/buffer.ts";
 import { countBy, dbIvm, ivm, type Stream } from "../engines/db_ivm.ts";
 import { tideline, withArranged } from "../engines/tideline.ts";
 import type { Tables } from "../harness/window.ts";
+import type { Run } from "../harness/run.ts";
 import { type Contender, rust, type Workload } from "../harness/workload.ts";
 import { type Auction, auctions, type Bid, bids, people, type Person } from "./_auctions.ts";
 import { IN_SQL } from "./_nexmark_sql.ts";
@@ -66,6 +67,9 @@ function ivmWinning(bids: Stream<Bid>, auctions: Stream<[number, Auction]>, key:
 /** Rust finds these maxima by a hierarchical reduce, and `rust-flat` by a single one. */
 const MAXIMA = ["q4", "q6", "q7"];
 
+const IN_TANSTACK = ["q2", "q3", "q4"];
+const IN_RINDLE = ["q2", "q3"];
+
 function query(name: string, about: string, ours: Contender, theirs: Contender): Workload {
   const contenders = {
     tideline: ours,
@@ -73,8 +77,16 @@ function query(name: string, about: string, ours: Contender, theirs: Contender):
     "db-ivm": theirs,
     rust: rust("nexmark", name),
     ...MAXIMA.includes(name) && { "rust-flat": rust("nexmark", `${name}-flat`) },
+    ...IN_TANSTACK.includes(name) && {
+      "tanstack-db": async (run: Run) =>
+        (await import("./_nexmark_tanstack.ts")).QUERIES[name](run),
+    },
+    ...IN_RINDLE.includes(name) && {
+      rindle: async (run: Run) => (await import("./_nexmark_rindle.ts")).QUERIES[name](run),
+    },
   };
-  return withArranged({ name, about, sizes: [200_000], seconds: 0.3, contenders });
+  const covered = name === "q3" ? [] : ["tanstack-db", "rindle"];
+  return withArranged({ name, about, sizes: [200_000], seconds: 0.3, contenders, covered });
 }
 
 export default [

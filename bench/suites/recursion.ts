@@ -13,11 +13,14 @@ const reach: Workload = {
   about: "The nodes that one root reaches, in the graph of `basics/bfs`.",
   sizes: [1_000_000],
   contenders: {
-    tideline: tideline(rootedGraph, (edges, roots) =>
-      roots.iterate((found, loop) =>
-        edges.enter(loop).semijoin(found).map((edge) => edge[1])
-          .concat(roots.enter(loop)).distinct()
-      ).map((node) => [node])),
+    tideline: tideline(
+      rootedGraph,
+      (edges, roots) =>
+        roots.iterate((found, loop) =>
+          edges.enter(loop).semijoin(found).map((edge) => edge[1])
+            .concat(roots.enter(loop)).distinct()
+        ).map((node) => [node]),
+    ),
     "tideline-sql": tidelineSql(
       `CREATE TABLE edges (id int PRIMARY KEY, source int NOT NULL, target int NOT NULL);
        CREATE TABLE roots (id int PRIMARY KEY, node int NOT NULL)`,

@@ -1,5 +1,4 @@
 /** Many live queries that differ in a parameter. Each reads its snapshot whenever it changes. */
-import process from "node:process";
 import { Database } from "@tideline/dataflow/sql";
 import type { Run } from "../harness/run.ts";
 import type { Workload } from "../harness/workload.ts";
@@ -76,7 +75,6 @@ function beside(shape: Shape, about: string): Workload {
         await drive(run, open, (row) => issues.upsert(row));
       },
       async "tanstack-db"(run) {
-        process.env.NODE_ENV = "production";
         const { eq, Query, synced, watch } = await import("../engines/tanstack_db.ts");
         const rows = tables(run), users = synced(rows.users, ["id"]).collection;
         const { collection, update } = synced(rows.issues, ["owner", ...INDEXED[shape]]);

@@ -19,6 +19,7 @@ import {
 const SCALE_1 = 6_000_000;
 const CHUNK = 1024;
 const IN_PG_IVM = [1, 3, 5, 6, 9, 10, 12];
+const IN_TANSTACK = [3, 6, 12];
 const IN_RUST = [1, 3, 5, 6, 9, 10, 12, 18];
 
 /** Ties at a limit are broken by a key, so that there is one right answer. */
@@ -140,9 +141,14 @@ function single(text: string, index: number): Workload {
     ...IN_PG_IVM.includes(index + 1) && {
       "pg-ivm": async (run: Run) => await (await import("./_tpch_pglite.ts")).maintain(run, text),
     },
+    ...IN_TANSTACK.includes(index + 1) && {
+      "tanstack-db": async (run: Run) =>
+        await (await import("./_tpch_tanstack.ts")).maintain(run, name, fixedTables([text])),
+    },
   };
-  const covered = ["duckdb", "pg-ivm", ...name === "q3" ? [] : ["tideline-columns"]];
-  return { ...plain, contenders, covered, largest: { "pg-ivm": SCALE_1 / 10 }, targets: TARGETS };
+  const covered = ["duckdb", "pg-ivm", "tanstack-db", ...name === "q3" ? [] : ["tideline-columns"]];
+  const largest = { "pg-ivm": SCALE_1 / 10, "tanstack-db": SCALE_1 / 10 };
+  return { ...plain, contenders, covered, largest, targets: TARGETS };
 }
 
 export default [...TEXTS.map(single), workload("all", "All 22 queries at once.", TEXTS)];
