@@ -18,6 +18,7 @@ const MACHINES = `
   machine ebb 192.0.2.1 flood 192.0.2.2; machine flood 192.0.2.2 ebb 192.0.2.1
   on() { ip netns exec $1 sh -c 'mount --bind $0.hosts /etc/hosts && exec timeout 30 "$@"' "$@"; }
   export TIDELINE_SECRET="a secret for a test" DENO_NO_UPDATE_CHECK=1
+  unset INIT_CWD
 `;
 const DENO = `"${Deno.execPath()}" run -A`;
 const REACH = `${DENO} "${ROOT}examples/reach/main.ts" --json -h hosts.txt`;

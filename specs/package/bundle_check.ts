@@ -39,5 +39,5 @@ Deno.test("an algorithm brings in only the files that it uses", async () => {
     `export { bfs } from "@tideline/dataflow/algorithms";`,
   );
   const algorithms = kept.flatMap((file) => file.match(/\/algorithms\/(\w+)\.ts$/)?.[1] ?? []);
-  assert.deepEqual(algorithms.sort(), ["distances", "least", "propagate"]);
+  assert.deepEqual(algorithms.sort(), ["distances", "least", "pairs", "phases", "propagate"]);
 });
