@@ -38,7 +38,6 @@ export async function slideStore(
   show = (row: readonly unknown[], weight: number) => run.output.add(row, weight),
 ): Promise<void> {
   const idle = retainedBytes();
-  run.discountMemory();
   let start = performance.now();
   store.transaction(() => {
     for (const [table, tableOf] of feeds) {

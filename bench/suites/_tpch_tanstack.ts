@@ -86,6 +86,7 @@ export function maintain(run: Run, name: string, fixed: readonly string[]): Prom
     [sales(run.data!), (row) => isItem(row) ? "lineitem" : "orders"],
     ...fixed.map((table): Feed => [tableFile(run.data!, table), () => table]),
   ];
+  run.discountMemory();
   const { output } = run;
   const show = (row: readonly unknown[], weight: number) =>
     output.defer(() => output.add(row.map(comparable), weight));

@@ -43,7 +43,8 @@ const reach: Workload = {
 type Statement = { id: number; kind: string; a: number; b: number; field: number };
 
 const KINDS = ["new", "new", "copy", "copy", "copy", "copy", "load", "load", "store", "store"];
-const VARIABLES = 64, FIELDS = 4;
+// With 64 variables a function, sets spread over the whole program and the output explodes.
+const VARIABLES = 100, FIELDS = 4;
 
 /** Functions of about 100 statements. One statement in twenty reads another function's variable. */
 function program(size: number): Table<Statement> {
