@@ -42,9 +42,13 @@ function reduced(site: Site, values: readonly (readonly [unknown, number])[]): [
   return site.f.reduce(decoded(site, values)).map(([v, weight]) => [site.encode(v), weight]);
 }
 
+// The scenarios' functions may give negative weights, also for rows of a table, which is not signed.
+const SIGNED = { signed: true };
+
 const clamped = (rows: Rows) => rows.threshold((_, total) => clamp(total));
 const distinct: Builder = ({ inputs: [a] }) => a.distinct();
-const threshold: Builder = ({ inputs: [a], f }) => a.threshold((_, total) => f.threshold(total));
+const threshold: Builder = ({ inputs: [a], f }) =>
+  a.threshold((_, total) => f.threshold(total), SIGNED);
 const count: Builder = ({ inputs: [a], f, encode }) =>
   keys(a).count().map(([key, n]) => [key as Data, encode(f.wrap(n))]);
 
@@ -76,14 +80,16 @@ const operators: Record<keyof typeof ANYWHERE, Builder> = {
   antijoinWeighted: ({ inputs: [a, b] }) => a.antijoinWeighted(keys(b)),
   reduce: (site) => {
     const { inputs: [a], index, indexed } = site;
-    if (indexed) return index(a).reduce((_, values) => reduced(site, values)).asCollection();
-    return a.reduce((_, values) => reduced(site, values));
+    if (indexed) {
+      return index(a).reduce((_, values) => reduced(site, values), SIGNED).asCollection();
+    }
+    return a.reduce((_, values) => reduced(site, values), SIGNED);
   },
   reduceCore: (site) =>
     site.index(site.inputs[0]).reduceCore<Data>((_, values, output) => [
       ...output.map(([value, weight]) => [value as Data, -weight] as const),
       ...values.length > 0 ? reduced(site, values) : [],
-    ]).asCollection(),
+    ], SIGNED).asCollection(),
   distinct,
   threshold,
   count,
