@@ -87,7 +87,8 @@ function andersen(statements: Collection<Statement>): Collection<Pair> {
 
 const pointsTo: Workload = {
   name: "points-to",
-  about: "Andersen's analysis, with fields, of a generated program whose statements change.",
+  about: "Andersen's analysis of a generated program. Both sides pack an object and a field into " +
+    "one key: given the two apart, the SQL planner joins on the field first, which is quadratic.",
   sizes: [200_000],
   contenders: {
     tideline: tideline(({ size }) => [program(size)], andersen),
@@ -102,11 +103,13 @@ const pointsTo: Workload = {
          SELECT target, object FROM points JOIN (
            SELECT b AS source, a AS target FROM program WHERE kind = 'copy'
            UNION ALL
-           SELECT s.b, l.a FROM program s
-             JOIN points written ON written.variable = s.a
-             JOIN points seen ON seen.object = written.object
-             JOIN program l ON l.b = seen.variable AND l.field = s.field
-           WHERE s.kind = 'store' AND l.kind = 'load'
+           SELECT stored.b, loaded.a FROM (
+             SELECT object * ${FIELDS} + field AS slot, b FROM program JOIN points ON variable = a
+             WHERE kind = 'store'
+           ) stored JOIN (
+             SELECT object * ${FIELDS} + field AS slot, a FROM program JOIN points ON variable = b
+             WHERE kind = 'load'
+           ) loaded USING (slot)
          ) flows ON source = variable
        ) SELECT variable, object FROM points`,
     ),
