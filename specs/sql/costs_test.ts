@@ -75,3 +75,26 @@ Deno.test("the work of a change does not grow with the table", async () => {
   assert.ok(small.every((work) => work > 0));
   assert.deepEqual(QUERIES.filter((_, i) => large[i] > 2 * small[i]), []);
 });
+
+Deno.test("a cycle of joins does not start from part of a key that was written whole", async () => {
+  const loaded = async (size, isEarly) => {
+    using db = await Database.open();
+    db.exec(
+      "CREATE TABLE uses (kind text, name int, field int); CREATE TABLE alias (a int, b int)",
+    );
+    const open = () =>
+      db.live(`SELECT count(*) FROM uses w
+        JOIN alias x ON x.a = w.name JOIN alias y ON y.b = x.b
+        JOIN uses r ON r.field = w.field AND r.name = y.a
+        WHERE w.kind = 'write' AND r.kind = 'read'`);
+    return workOf(() => {
+      let live = isEarly && open();
+      db.exec(`INSERT INTO alias SELECT i, i / 2 FROM generate_series(0, ${size - 1}) i;
+        INSERT INTO uses SELECT (ARRAY['read', 'write'])[1 + a % 2], a, b % 4 FROM alias`);
+      assert.deepEqual((live ||= open()).snapshot(), [{ count: size / 2 }]);
+    });
+  };
+  for (const isEarly of [false, true]) {
+    assert.ok(await loaded(1000, isEarly) < 12 * await loaded(100, isEarly));
+  }
+});

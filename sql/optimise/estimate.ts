@@ -22,7 +22,7 @@ export interface Estimate {
 }
 
 /** How a join's size is bounded, best first. */
-const FANOUT = { lookup: 0, equality: 1, condition: 2, product: 3 } as const;
+export const FANOUT = { lookup: 0, equality: 1, partial: 2, condition: 3, product: 4 } as const;
 
 export function fanoutOf({ left, right, conditions }: Relation<"join">): number {
   if (conditions.length === 0) return FANOUT.product;

@@ -15,13 +15,15 @@ import {
   substitute,
   walk,
 } from "../plan/relation.ts";
-import { estimate, fanoutOf } from "./estimate.ts";
+import { estimate, FANOUT, fanoutOf } from "./estimate.ts";
 
 /** A condition, the leaves that must be joined for it, and the conditions that must come first. */
 interface Edge {
   readonly condition: Expr;
   readonly leaves: readonly number[];
   readonly guards: readonly Edge[];
+  /** The other equalities of its join as written, if with them it closes a cycle. */
+  readonly partners?: readonly Expr[];
 }
 
 interface Graph {
@@ -83,8 +85,14 @@ function gather(rel: Relation, graph: Graph, defined: Map<number, Expr>): void {
   );
   conditions.forEach((condition, i) => {
     const own = read[i].length > 0 ? read[i] : all;
-    if (!isFragile(condition)) edges.push({ condition, leaves: own, guards: [] });
-    else edges.push({ condition, ...connected(i <= lastKey ? own : all, beneath) });
+    if (isFragile(condition)) {
+      return void edges.push({ condition, ...connected(i <= lastKey ? own : all, beneath) });
+    }
+    const { leaves: reached } = connected(own, beneath);
+    const partners = conditions.filter((test, j) =>
+      read[j].length > 1 && equality(test) && read[j].every((leaf) => reached.includes(leaf))
+    );
+    edges.push({ condition, leaves: own, guards: [], partners });
   });
 }
 
@@ -160,5 +168,10 @@ function joined(left: Part, right: Part, edges: readonly Edge[]): Candidate {
     conditions,
   } as const;
   const rel = filter(pairs, edges.filter(waits).map((edge) => edge.condition));
-  return { rel, parts: [left, right], edges, fanout: fanoutOf(pairs) };
+  // Part of a key that was written as a whole may be a column with few values, such as a kind.
+  const isPartial = (edge: Edge) => edge.partners?.some((test) => !conditions.includes(test));
+  const fanout = fanoutOf(pairs);
+  const isRisky = fanout === FANOUT.equality && estimate(right.rel).rows > 1 &&
+    edges.some(isPartial);
+  return { rel, parts: [left, right], edges, fanout: isRisky ? FANOUT.partial : fanout };
 }
