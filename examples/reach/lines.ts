@@ -28,8 +28,9 @@ export function badLine(path: string, { text, number }: Omit<Line, "raw">, cause
 async function* textOf(path: string): AsyncIterable<string> {
   const gzipped = /\.gz$/i.test(path);
   const decoder = new TextDecoder("utf-8", { fatal: true });
+  const file = createReadStream(path);
+  const closed = new Promise<void>((resolve) => file.once("close", resolve));
   try {
-    const file = createReadStream(path);
     const bytes: Readable = gzipped ? pipeline(file, createGunzip(), () => {}) : file;
     for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
     yield `${decoder.decode()}\n`;
@@ -38,6 +39,10 @@ async function* textOf(path: string): AsyncIterable<string> {
     const known = CAUSES[cause instanceof TypeError ? "ERR_ENCODING_INVALID_ENCODED_DATA" : code];
     const reason = known ?? (gzipped ? `its gzip data is damaged (${message})` : message);
     throw new Error(`Cannot read ${path}: ${reason}`, { cause });
+  } finally {
+    // A refusal can come while the next piece is being read.
+    file.destroy();
+    await closed;
   }
 }
 
