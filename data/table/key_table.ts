@@ -78,6 +78,8 @@ function guessAll(segments: Int32Array[], found: Int32Array, count: number): voi
 }
 
 const NOTHING_FOUND = /* @__PURE__ */ new Int32Array(0);
+// Shared until a table's first key, since a typed array is slow to make and many stay empty.
+const NO_SLOTS = [/* @__PURE__ */ new Int32Array(16)];
 const ONE_VALUE = [undefined];
 
 /** A map whose keys are compared as data. */
@@ -87,7 +89,7 @@ export class KeyTable<K, V> extends RowStore {
   /** Where an entry's key starts among its cells. */
   readonly key: number;
   readonly #blank: readonly unknown[];
-  #segments: Int32Array[] = [new Int32Array(16)];
+  #segments: Int32Array[] = NO_SLOTS;
   #loads: number[] = [0];
   #queue: RowStore | undefined = undefined;
   #head = 0;
@@ -299,6 +301,7 @@ export class KeyTable<K, V> extends RowStore {
   }
 
   #add(key: unknown, code: number, at: number): number {
+    if (this.#segments === NO_SLOTS) this.#segments = [new Int32Array(16)];
     const entry = this.append();
     if (!fits(key)) this.unpack(entry);
     const cells = this.cellsOf(entry), place = this.placeOf(entry);

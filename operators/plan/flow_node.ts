@@ -1,5 +1,5 @@
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
-import { refinementOf, type Scope } from "../../timely/graph/scope.ts";
+import { type GraphNode, refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { arrange, enterArrangement, pairsOf } from "../arranged/arrange.ts";
 import { keyBy } from "../linear/keying.ts";
 import { enter, leave } from "../linear/linear.ts";
@@ -49,20 +49,25 @@ export class IndexNode<K, V, T, W> extends WeightedNode<Arrangement<K, V, T, W>,
   }
 }
 
+// Not a literal with a getter: V8 keeps those, and all that they reach, until a full collection.
+class ResultPlace<T> {
+  result!: { readonly stream: { readonly node: GraphNode } };
+
+  constructor(readonly scope: Scope<T>) {}
+
+  get node(): GraphNode {
+    return this.result.stream.node;
+  }
+}
+
 /** What `make` gives: a node in `scope`, whose callback raises its errors at `site`. */
 export function fallible<D, T, W>(
   name: string,
   { scope, weights }: Pick<WeightedSpec<T, W>, "scope" | "weights">,
   make: (site: ErrorSite<T, W>) => FlowNode<D, T, W>,
 ): FlowNode<D, T, W> {
-  const place = {
-    scope,
-    get node() {
-      return result.stream.node;
-    },
-  };
-  const result: FlowNode<D, T, W> = make(new ErrorSite(place, name, weights));
-  return result;
+  const place = new ResultPlace(scope);
+  return place.result = make(new ErrorSite(place, name, weights));
 }
 
 /** A node whose result is a collection of `D`. All its consumers share its indexes. */
@@ -117,13 +122,14 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
   /** The node that `make` gave when `key` was first asked for. */
   shared<N>(key: unknown, make: () => N): N {
     const nodes = this.#shared ??= new Map();
-    if (!nodes.has(key)) nodes.set(key, make());
-    return nodes.get(key);
+    let node = nodes.get(key);
+    if (node === undefined) nodes.set(key, node = make());
+    return node;
   }
 
   /** `[key, row]` for each row: one node for each selector. */
   keyBy(selector: unknown): FlowNode<[unknown, D], T, W> {
-    const isNamed = [selector].flat().every((part) => /string|number/.test(typeof part));
+    const isNamed = Array.isArray(selector) ? selector.every(isName) : isName(selector);
     return this.shared(isNamed ? JSON.stringify(selector) : selector, () => {
       const keyOf = pick<D>(this.scope.dataflow, "keyBy", selector);
       return implicit(
@@ -160,4 +166,8 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
     return index !== undefined &&
       (index.isLowered || !index.lazy || index.consumers.length > readers);
   }
+}
+
+function isName(selector: unknown): boolean {
+  return typeof selector === "string" || typeof selector === "number";
 }

@@ -80,6 +80,7 @@ export class PlanNode<R, T> {
   readonly position: number;
   /** Describes the part of a SQL query that it computes. */
   detail: (() => string) | undefined = undefined;
+  readonly #plan: Plan;
   #signed: boolean | undefined;
   #lower: (() => R) | undefined;
   #result: R | undefined = undefined;
@@ -89,7 +90,7 @@ export class PlanNode<R, T> {
     const { name, scope, inputs, lazy, implicit, signed } = spec, { dataflow } = this.scope = scope;
     graphOf(dataflow).requireBuilding(`add operator "${name}"`);
     this.name = name;
-    this.id = Plan.of(dataflow).nodes.push(this) - 1;
+    this.id = (this.#plan = Plan.of(dataflow)).nodes.push(this) - 1;
     this.position = graphOf(dataflow).nodes.length;
     this.lazy = lazy ?? false;
     this.implicit = implicit ?? false;
@@ -124,16 +125,18 @@ export class PlanNode<R, T> {
   /** Lowers it, after what it needs, unless that is done. */
   lower(): void {
     if (this.isLowered) return;
-    // Not by recursion, which a long chain would overflow.
-    const needed = [...upstream<AnyNode>(this, (node) => !node.isLowered)].sort((a, b) =>
-      a.id - b.id
-    );
-    for (const node of needed) if (!node.lazy || node === this) node.#run();
+    // A node that is being lowered comes after all that it needs, but for the lazy ones.
+    if (this.#plan.current === undefined && !this.inputs.every(isLowered)) {
+      // Not by recursion, which a long chain would overflow.
+      const needed = [...upstream<AnyNode>(this, (node) => !node.isLowered)];
+      for (const node of needed.sort((a, b) => a.id - b.id)) if (!node.lazy) node.#run();
+    }
+    this.#run();
   }
 
   #run(): void {
     if (this.#lower === undefined) return;
-    const plan = Plan.of(this.scope.dataflow), outer = plan.current;
+    const plan = this.#plan, outer = plan.current;
     plan.current = this;
     try {
       this.#result = this.#lower();
@@ -142,6 +145,10 @@ export class PlanNode<R, T> {
       plan.current = outer;
     }
   }
+}
+
+function isLowered(node: AnyNode): boolean {
+  return node.isLowered;
 }
 
 /** Marks a node as one that the user did not write. */

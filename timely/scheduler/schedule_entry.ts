@@ -7,6 +7,8 @@ import type { InputLocation, OutputLocation } from "../progress/location.ts";
 
 // An operator's first runs are timed however short they are.
 const FIRST = 32;
+// Even one change makes a loop take hundreds of tiny runs, so more work goes by before it is timed.
+const LOOP_BULK = 32 * BULK;
 
 /**
  * The scheduler's record of an operator. Operators are of many classes, which makes their fields
@@ -96,7 +98,7 @@ export class ScheduleEntry {
     const { operator, activated, dataflow } = this, { scheduler } = dataflow, { log } = scheduler;
     const { stopwatch } = dataflow;
     stopwatch.isOn = this.runs++ < FIRST || log !== undefined ||
-      scheduler.budget.spentInStep > BULK;
+      scheduler.budget.spentInStep > (this.loop === undefined ? BULK : LOOP_BULK);
     this.activated = false;
     log?.({ kind: "start", operator });
     const start = stopwatch.start(0);
