@@ -1,4 +1,4 @@
-import { FieldOrders } from "../../data/values/field_orders.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Updates } from "../../trace/updates.ts";
@@ -13,7 +13,7 @@ import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
 import { ErrorSite } from "../errors/site.ts";
-import { alike } from "../linear/alike.ts";
+import { alike, ordersFor } from "../linear/alike.ts";
 import { keyed } from "../linear/stages.ts";
 import { byKey } from "../linear/exchange.ts";
 
@@ -33,7 +33,7 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
   readonly #errors = new ErrorSite(this, this.name, integers);
   #groups = new KeyTable<K, Group<V>>();
   #rows = 0;
-  readonly #orders = new FieldOrders();
+  readonly #orders: FieldOrders | undefined;
   // The entry being written, if any, its key, and how many of its rows have been.
   #entry = -1;
   #key: K | undefined = undefined;
@@ -44,9 +44,10 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
     return this.budget.spend(1);
   };
 
-  constructor({ stream }: Flow<[K, V], T, number>, window: Window<V>, name: string) {
-    super(stream.scope, name);
-    this.order.read(stream, byKey);
+  constructor(flow: Flow<[K, V], T, number>, window: Window<V>, name: string) {
+    super(flow.stream.scope, name);
+    this.order.read(flow.stream, byKey);
+    this.#orders = ordersFor(flow);
     this.#window = window;
   }
 

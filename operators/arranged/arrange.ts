@@ -10,23 +10,25 @@ import { type ArrangeOptions, TraceWriter } from "./trace_writer.ts";
 import { CHUNK } from "../../data/columns/column.ts";
 import type { Format } from "../../trace/layout.ts";
 import { Merger } from "../../trace/merger.ts";
-import { alike } from "../linear/alike.ts";
+import { alike, ordersFor } from "../linear/alike.ts";
 import { inColumns } from "../linear/stages.ts";
 import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 import { byKey } from "../linear/exchange.ts";
 
 class Arrange<K, V, T, W> extends Operator<T> {
   readonly writer: TraceWriter<K, V, T, W>;
-  readonly #orders = new FieldOrders();
+  readonly #orders: FieldOrders | undefined;
   readonly #input: InputPort<Updates<unknown, T, W>, T>;
 
   constructor(
-    { stream, weights }: Flow<unknown, T, W>,
+    flow: Flow<unknown, T, W>,
     name: string,
     options: ArrangeOptions<K, V, T, W>,
   ) {
+    const { stream, weights } = flow;
     super(stream.scope, name, true);
     this.passive = true;
+    this.#orders = ordersFor(flow);
     this.#input = this.addInput(stream, byKey, (updates) => updates.packed());
     this.writer = new TraceWriter(this, weights, options);
   }

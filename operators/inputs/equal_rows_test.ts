@@ -67,6 +67,10 @@ const QUERIES = {
   "join's keys": (rows) => keyed(rows).join(keyed(rows.map((n) => n ^ 1).filter((n) => n < 6))),
   "a join of two orders": (rows) =>
     keyed(rows.filter((n) => n % 2 === 0)).join(keyed(rows.filter((n) => n % 2 === 1))),
+  "a join of an input on a callback's keys": (rows) =>
+    rows.filter((n) => n % 2 === 0).joinOn(rows.filter((n) => n % 2 === 1), twin, twin),
+  "topK of an input by a callback's keys": (rows) => rows.keyBy(twin).topK({ limit: 1, by: (n) => n }),
+  "topK of keyed results": (rows) => rows.map(twin).keyBy("b").topK({ limit: 1, by: "a" }),
   "join's values": (rows) => valued(rows).join(rows.map((n) => [n & 2, n])),
   arrangement: (rows) => keyed(rows).arrangeByKey().asCollection(),
 };

@@ -63,8 +63,14 @@ export class Input<D, T = number, W = number> extends TimedInput<T> {
     this.#source = source;
     this.#orders = fieldOrdersOf(scope);
     this.#weights = weights ?? integers as Algebra<unknown> as Algebra<W>;
-    const { stream } = this.#source.output;
-    this.collection = new Collection({ stream, weights: this.#weights, settled: true, signed });
+    const { stream } = source.output;
+    this.collection = new Collection({
+      stream,
+      weights: this.#weights,
+      settled: true,
+      canonical: true,
+      signed,
+    });
   }
 
   /** Adds one copy of a record. */

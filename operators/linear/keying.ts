@@ -8,9 +8,11 @@ import type { FailedRows } from "../errors/site.ts";
 import { type Column, newColumn } from "../../data/columns/column.ts";
 import { type Updates, withColumns } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
+import { FieldOrders } from "../../data/values/field_orders.ts";
+import { aligned } from "./alike.ts";
 import { attempting } from "./linear.ts";
 import { hasNull } from "../arranged/join.ts";
-import { keyed, reshape } from "./stages.ts";
+import { keyed, reshape, subset } from "./stages.ts";
 
 /** The key of each `[key, value]` record. */
 export function keysOf<T, W>(pairs: Flow<unknown, T, W>, name: string): Flow<unknown, T, W> {
@@ -27,10 +29,17 @@ export function keyBy<D, T, W>(
   flow: Flow<D, T, W>,
   keyOf: (row: D) => unknown,
 ): Flow<[unknown, D], T, W> {
-  return attempting(flow, "keyBy", (updates, failed) => {
-    const rows = updates.whole();
-    return withColumns(updates, columnOf(rows, keyOf, failed), rows.keys);
-  });
+  // Aligning the keys here spares later state a look at every row.
+  const { canonical } = flow, orders = canonical && new FieldOrders();
+  const { stream, weights, settled } = attempting<D, [unknown, D], T, W>(
+    flow,
+    "keyBy",
+    (updates, failed) => {
+      const rows = updates.whole(), keys = columnOf(rows, keyOf, failed);
+      return withColumns(updates, orders ? aligned(keys, rows.length, orders) : keys, rows.keys);
+    },
+  );
+  return { stream, weights, settled, paired: true, canonical };
 }
 
 /** The column of what `of` gives for each record. The records must be whole. */
@@ -54,7 +63,7 @@ export function columnOf<D, T, W>(
 
 /** The rows whose `keys` column neither is nor holds null. */
 export function withoutNulls<D, T, W>(flow: Flow<D, T, W>, name: string): Flow<D, T, W> {
-  return reshape(flow, name, (updates) => {
+  return subset(flow, name, (updates) => {
     const { length, keys } = updates;
     let row = 0;
     while (row < length && !hasNull(keys[row])) row++;

@@ -15,7 +15,7 @@ import { mapRows, type Updates, type UpdatesBuilder } from "../../trace/updates.
 import { type Flow, requireWeights } from "../plan/flow.ts";
 import { pure, pureMany } from "../errors/callbacks.ts";
 import { ErrorSite, FailedRows } from "../errors/site.ts";
-import { reshape, rowStage } from "./stages.ts";
+import { reshape, rowStage, subset } from "./stages.ts";
 import { type Multiplication, times } from "../../data/weights/compound.ts";
 
 // A stage that has `write` write the results of each row, and makes an error record of each throw.
@@ -62,7 +62,7 @@ export function map<D, E, T, W>(
 /** Keeps the records that pass `test`. */
 export function filter<D, T, W>(flow: Flow<D, T, W>, test: (record: D) => unknown): Flow<D, T, W> {
   const passes = pure(flow.stream.scope.dataflow, "filter", test, false);
-  const result = reshape<D, D, T, W>(flow, "filter", (updates) => {
+  const result = subset<D, T, W>(flow, "filter", (updates) => {
     return updates.filter((record, row) => {
       try {
         const answer = passes(record);

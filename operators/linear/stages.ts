@@ -22,6 +22,16 @@ export function reshape<D, E, T, W>(
   return { stream: output, weights, settled };
 }
 
+/** Passes on those rows of each message that `logic` keeps, so what is known of them still holds. */
+export function subset<D, T, W>(
+  flow: Flow<D, T, W>,
+  name: string,
+  logic: (updates: Updates<D, T, W>) => Updates<D, T, W> | undefined,
+): Flow<D, T, W> {
+  const { stream, weights, settled } = reshape(flow, name, logic);
+  return { stream, weights, settled, paired: flow.paired, canonical: flow.canonical };
+}
+
 /** Writes rows for each message that it reads. Their weights add up by `weights`. */
 export function rowStage<D, E, T, W, X>(
   { stream, settled }: Flow<D, T, W>,
@@ -48,7 +58,8 @@ export function rowStage<D, E, T, W, X>(
 
 /** The same rows with keys and values in their own columns; a record that is no pair fails. */
 export function keyed<D, T, W>(flow: Flow<D, T, W>, name: string): Flow<D, T, W> {
-  const { stream, weights, settled } = flow, { lattice } = stream.scope;
+  if (flow.paired) return flow;
+  const { stream, weights, settled, canonical } = flow, { lattice } = stream.scope;
   const pairs = stream.stage<Updates<D, T, W>>(name, (updates, time, output) => {
     if (updates.vals !== null) return output.emit(time, updates);
     const out = new UpdatesBuilder<D, T, W>(lattice, (rows) => output.emit(time, rows));
@@ -59,7 +70,7 @@ export function keyed<D, T, W>(flow: Flow<D, T, W>, name: string): Flow<D, T, W>
     out.flush();
   }, true);
   const site = new ErrorSite(pairs, name, weights);
-  return { stream: pairs, weights, settled };
+  return { stream: pairs, weights, settled, paired: true, canonical };
 }
 
 const NO_PAIR = "The record is not a [key, value] pair (see keyBy)";

@@ -18,6 +18,10 @@ export interface Flow<D, T, W> {
    * of its present value and then the insertion of a different one.
    */
   readonly unique?: boolean;
+  /** Set if every message has its keys and values in columns of their own. */
+  readonly paired?: boolean;
+  /** Set if, on one worker, equal keys, values or records have their fields in one order. */
+  readonly canonical?: boolean;
   /** For `new Collection`: whether a total below zero is meant. By default it is. */
   readonly signed?: boolean;
 }

@@ -60,7 +60,7 @@ function join<R, T, W, X>(
     const [a, b] = [left.flow, right.flow] as Flow<unknown, T, unknown>[] as Flow<R, T, number>[];
     const others = inColumns(b, keying, name);
     const inputs = [keyed(a, name), strict ? withoutNulls(others, name) : others];
-    const { stream, errors } = new RunningJoin(inputs.map(({ stream }) => stream), name, outputs!);
+    const { stream, errors } = new RunningJoin(inputs, name, outputs!);
     errors.inputs = [right];
     return { stream, weights, settled: a.settled && b.settled } as Flow<R, T, W>;
   };

@@ -14,7 +14,7 @@
  * @module
  */
 
-import { FieldOrders } from "../../data/values/field_orders.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
 import { scatter, Tuples } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { AHEAD, KeyTable, VALUE } from "../../data/table/key_table.ts";
@@ -32,7 +32,8 @@ import type { KeyLists } from "./key_lists.ts";
 import type { JoinOutputs } from "./join_output.ts";
 import { JoinTable } from "./join_table.ts";
 import { ErrorSite } from "../errors/site.ts";
-import { alike } from "../linear/alike.ts";
+import { alike, ordersFor } from "../linear/alike.ts";
+import type { Flow } from "../plan/flow.ts";
 import { entryOf } from "../../timely/graph/operator.ts";
 import { byKey } from "../linear/exchange.ts";
 
@@ -45,7 +46,6 @@ const SOME = 64;
 const ZERO = [0];
 
 class Side<T> {
-  readonly orders = new FieldOrders();
   // The weights of rows that have been added up, by the entry of their key and their value, and how
   // many of those have been joined.
   sums: KeyTable<number, number> | undefined = undefined;
@@ -58,6 +58,7 @@ class Side<T> {
     readonly index: number,
     readonly lists: KeyLists,
     readonly backlog: Backlog<T, number>,
+    readonly orders: FieldOrders | undefined,
   ) {}
 
   // Takes a row of `RunningJoin.#found`.
@@ -78,7 +79,7 @@ class Side<T> {
   }
 }
 
-/** Joins two streams whose `keys` and `vals` columns are the keys and values. */
+/** Joins two flows whose `keys` and `vals` columns are the keys and values. */
 export class RunningJoin<T> extends InOrder<unknown, T, number> implements MaintenanceTask {
   /** Where it raises a key whose total on the right is below zero. */
   readonly errors: ErrorSite<T> = new ErrorSite(this, this.name, integers);
@@ -97,8 +98,8 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   #burst = 0;
 
   /** Adds a join of a left and a right input. */
-  constructor(inputs: readonly Stream<Rows<T>, T>[], name: string, outputs: JoinOutputs<T>) {
-    const { scope } = inputs[0];
+  constructor(inputs: readonly Flow<unknown, T, number>[], name: string, outputs: JoinOutputs<T>) {
+    const { scope } = inputs[0].stream;
     super(scope, name);
     const [stream, out] = this.order.write<unknown, number>();
     const table = this.#table = new JoinTable(out, outputs, this.errors);
@@ -106,9 +107,14 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
     this.stream = stream;
     this.#rightFirst = outputs.lone !== undefined;
     this.#sides = [table.left, table.right].map((lists, index) =>
-      new Side(index, lists, new Backlog(scope.lattice, integers, table.keys.keyWidth, lists.width))
+      new Side(
+        index,
+        lists,
+        new Backlog(scope.lattice, integers, table.keys.keyWidth, lists.width),
+        ordersFor(inputs[index]),
+      )
     );
-    inputs.forEach((stream, index) => {
+    inputs.forEach(({ stream }, index) => {
       this.order.read(stream, byKey, integers);
       this.#sides[index].isChained = linksOf(stream).some(({ from }) => passesTwins(from.operator));
     });
