@@ -17,7 +17,6 @@ import { DataflowError } from "../../timely/errors.ts";
 import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { GraphNode } from "../../timely/graph/scope.ts";
 import { copy } from "../../data/values/mod.ts";
-import { Plan } from "../plan/node.ts";
 import type { Graph } from "../../timely/graph/graph.ts";
 import { upstream } from "../../data/walk.ts";
 
@@ -252,10 +251,8 @@ export class ErrorLog {
   #escapes(node: GraphNode): boolean {
     const { nodes } = this.#dataflow, followed = [...this.#followers].map(({ node }) => node);
     const passed = new Set([...followed, ...nodes.flatMap(({ inputs }) => inputs)]);
-    const { origins } = Plan.of(this.#dataflow),
-      reached = (end: GraphNode) => this.#reaches({ node }, end);
-    const observes = (end: GraphNode) =>
-      origins.has(end) ? end.name === "inspect" : end.name !== "probe";
+    const reached = (end: GraphNode) => this.#reaches({ node }, end);
+    const observes = (end: GraphNode) => end.origin ? end.name === "inspect" : end.name !== "probe";
     return !followed.some(reached) ||
       nodes.some((end) => !passed.has(end) && observes(end) && reached(end));
   }

@@ -69,7 +69,8 @@ const QUERIES = {
     keyed(rows.filter((n) => n % 2 === 0)).join(keyed(rows.filter((n) => n % 2 === 1))),
   "a join of an input on a callback's keys": (rows) =>
     rows.filter((n) => n % 2 === 0).joinOn(rows.filter((n) => n % 2 === 1), twin, twin),
-  "topK of an input by a callback's keys": (rows) => rows.keyBy(twin).topK({ limit: 1, by: (n) => n }),
+  "topK of an input by a callback's keys": (rows) =>
+    rows.keyBy(twin).topK({ limit: 1, by: (n) => n }),
   "topK of keyed results": (rows) => rows.map(twin).keyBy("b").topK({ limit: 1, by: "a" }),
   "join's values": (rows) => valued(rows).join(rows.map((n) => [n & 2, n])),
   arrangement: (rows) => keyed(rows).arrangeByKey().asCollection(),

@@ -129,8 +129,9 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
 
   /** `[key, row]` for each row: one node for each selector. */
   keyBy(selector: unknown): FlowNode<[unknown, D], T, W> {
-    const isNamed = Array.isArray(selector) ? selector.every(isName) : isName(selector);
-    return this.shared(isNamed ? JSON.stringify(selector) : selector, () => {
+    const isList = Array.isArray(selector) && selector.every(isName);
+    const key = isName(selector) ? `.${selector}` : isList ? JSON.stringify(selector) : selector;
+    return this.shared(key, () => {
       const keyOf = pick<D>(this.scope.dataflow, "keyBy", selector);
       return implicit(
         this.#outer?.keyBy(selector).enter(this.scope) ??

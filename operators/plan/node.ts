@@ -38,8 +38,6 @@ export type AnyNode = PlanNode<unknown, unknown>;
 export class Plan {
   /** Its nodes, by id. */
   readonly nodes: AnyNode[] = [];
-  /** The node that each operator or stage was lowered from. */
-  readonly origins: Map<GraphNode, AnyNode> = new Map();
   /** The node that is being lowered. */
   current: AnyNode | undefined = undefined;
   #next = 0;
@@ -56,11 +54,11 @@ export class Plan {
       if (!node.lazy) node.lower();
     }
   }
+}
 
-  /** Notes a new operator or stage. */
-  added(part: GraphNode): void {
-    if (this.current) this.origins.set(part, this.current);
-  }
+/** The node that an operator or stage was lowered from, if any. */
+export function originOf(part: GraphNode): AnyNode | undefined {
+  return part.origin as AnyNode | undefined;
 }
 
 /** One step of a query, which lowers to an `R`. {@linkcode NodeSpec} describes its first fields. */
@@ -126,10 +124,12 @@ export class PlanNode<R, T> {
   lower(): void {
     if (this.isLowered) return;
     // A node that is being lowered comes after all that it needs, but for the lazy ones.
-    if (this.#plan.current === undefined && !this.inputs.every(isLowered)) {
+    if (this.#plan.current === undefined && this.inputs.some(isWaiting)) {
       // Not by recursion, which a long chain would overflow.
-      const needed = [...upstream<AnyNode>(this, (node) => !node.isLowered)];
-      for (const node of needed.sort((a, b) => a.id - b.id)) if (!node.lazy) node.#run();
+      const needed = [...upstream<AnyNode>(this, isWaiting)].filter((node) =>
+        !node.lazy && isWaiting(node)
+      );
+      for (const node of needed.sort((a, b) => a.id - b.id)) node.#run();
     }
     this.#run();
   }
@@ -147,8 +147,8 @@ export class PlanNode<R, T> {
   }
 }
 
-function isLowered(node: AnyNode): boolean {
-  return node.isLowered;
+function isWaiting(node: AnyNode): boolean {
+  return !node.isLowered;
 }
 
 /** Marks a node as one that the user did not write. */

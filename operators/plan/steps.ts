@@ -1,6 +1,6 @@
 import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
-import { type AnyNode, Plan } from "./node.ts";
+import { type AnyNode, originOf, Plan } from "./node.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 
@@ -22,7 +22,7 @@ export interface Step {
 
 /** The steps of a dataflow, in the order written. They do not depend on how it was lowered. */
 export function stepsOf(dataflow: Dataflow): Step[] {
-  const { nodes, origins } = Plan.of(dataflow);
+  const { nodes } = Plan.of(dataflow);
   // A stage that only puts rows in shape for the operator after it has that operator's name.
   const preludes = new Map<GraphNode, GraphNode>();
   for (const node of graphOf(dataflow).nodes.filter(({ operator }) => operator)) {
@@ -34,7 +34,7 @@ export function stepsOf(dataflow: Dataflow): Step[] {
     ...nodes.filter((node) =>
       !node.source && !node.implicit && !(node.lazy && node.consumers.length === 0)
     ),
-    ...graphOf(dataflow).nodes.filter((part) => !origins.has(part) && !preludes.has(part)),
+    ...graphOf(dataflow).nodes.filter((part) => !part.origin && !preludes.has(part)),
   ].sort((a, b) => positionOf(a) - positionOf(b));
   const steps = new Map(
     written.map((
@@ -51,9 +51,9 @@ export function stepsOf(dataflow: Dataflow): Step[] {
   const ownerOf = (one: AnyNode | GraphNode | undefined): Step | undefined =>
     one &&
     (steps.get(one) ??
-      ownerOf("consumers" in one ? one.consumers[0] : origins.get(one) ?? preludes.get(one)));
+      ownerOf("consumers" in one ? one.consumers[0] : originOf(one) ?? preludes.get(one)));
   const sourcesOf = (one: AnyNode | GraphNode): Step[] => {
-    const own = steps.get(one), alias = "consumers" in one ? one.source : origins.get(one);
+    const own = steps.get(one), alias = "consumers" in one ? one.source : originOf(one);
     return own ? [own] : alias ? sourcesOf(alias) : one.inputs.flatMap(sourcesOf);
   };
   for (const part of graphOf(dataflow).nodes) ownerOf(part)?.parts.push(part);

@@ -60,7 +60,7 @@ export class Graph extends Resource implements Dataflow {
   /** Present in checking mode. */
   readonly checker: Checker | undefined;
   /** What has been written and is not yet operators; the layer above makes it. */
-  plan: { lower(): void; added(part: GraphNode): void } | undefined = undefined;
+  plan: { lower(): void; readonly current: unknown } | undefined = undefined;
   /** Its failures on rows, which the layer above keeps. `receive` hears what peers `announce`. */
   errors:
     | { install(): void; receive(time: unknown, data: unknown): void; settle(): void }
@@ -156,9 +156,9 @@ export class Graph extends Resource implements Dataflow {
       streams: [],
       elapsed: 0,
       operator,
+      origin: this.plan?.current,
     } as GraphNode;
     this.nodes.push(node);
-    this.plan?.added(node);
     return node;
   }
 

@@ -24,6 +24,8 @@ export interface GraphNode {
   elapsed: number;
   /** The operator, unless it is a stateless stage. */
   readonly operator: Operator<unknown> | undefined;
+  /** The step of a plan that it was lowered from, if any. */
+  readonly origin: unknown;
 }
 
 /** The back edge of a loop. */
