@@ -32,14 +32,18 @@ class Access {
       throw new TypeError(`Cannot find a row of table "${name}": ${cause}`);
     }
     for (let i = 0; i < length; i++) {
-      cells[i] = this.importer.key(columns[i], length > 1 ? (key as unknown[])[i] : key);
+      cells[i] = this.importer.writers[columns[i]].key(length > 1 ? (key as unknown[])[i] : key);
     }
     return this.table.primary!.entries.find(cells);
   }
 }
 
 function insert({ table, importer }: Access, rows: unknown, replace: unknown): void {
-  table.admit(importer.append(Array.isArray(rows) ? rows : [rows]), replace === true);
+  const length = Array.isArray(rows) ? rows.length : 1;
+  for (let i = 0; i < length; i++) {
+    importer.append(Array.isArray(rows) ? rows[i] : rows, length - i);
+  }
+  table.admit(length, replace === true);
 }
 
 function several(table: string): TypeError {
@@ -55,7 +59,7 @@ function update(access: Access, key: unknown, fields: unknown): boolean {
   const cells = row < 0 ? [] : table.read(row);
   for (const name in given) {
     const column = table.position(name);
-    if (given[name] !== undefined) cells[column] = importer.cell(column, given[name]);
+    if (given[name] !== undefined) cells[column] = importer.writers[column].cell(given[name]);
   }
   if (row < 0) return false;
   table.remove(row);

@@ -9,7 +9,7 @@ import { coerce, Parameters } from "../functions/mod.ts";
 import { bodiesOf, bodyOf, locate, type Node, unsupported } from "../parse/tree.ts";
 import type { SelectStmt } from "../parse/tree.ts";
 import type { TableColumn } from "../plan/catalogue.ts";
-import { generated } from "../tables/objects.ts";
+import { generated } from "../tables/column_writer.ts";
 import type { Table } from "../tables/table.ts";
 import { SqlError } from "../types/error.ts";
 import { exporter } from "../types/javascript.ts";

@@ -6,6 +6,7 @@
  */
 
 import { CHUNK, type Column, newColumn } from "../../data/columns/column.ts";
+import { KeyTable, tableHash } from "../../data/table/key_table.ts";
 import { thresholds } from "../../data/thresholds.ts";
 
 const NULLS = 0, INTEGERS = 1, FLOATS = 2, CODES = 3, PLAIN = 4;
@@ -24,7 +25,8 @@ const REST = 32, MOST_REST = 512;
 /** The repeated strings of some chunks of a column. It goes when the last of those does. */
 class Dictionary {
   readonly words: unknown[] = [null];
-  readonly #codes = new Map<unknown, number>();
+  // A word's code is the number of its entry, plus one.
+  readonly #codes = new KeyTable([]);
   // The code last seen among words that look alike at a glance. Trying it spares most searches.
   readonly #hints = new Uint16Array(256);
   uses = 0;
@@ -36,7 +38,10 @@ class Dictionary {
 
   /** The code of a word, or 0 if there is none left, as when many writes have been undone. */
   codeOf(word: unknown): number {
-    if (typeof word !== "string") return this.#lookUp(word);
+    return typeof word === "string" ? this.codeOfText(word) : this.#lookUp(word);
+  }
+
+  codeOfText(word: string): number {
     const { length } = word;
     const hint = length === 0
       ? 0
@@ -46,11 +51,11 @@ class Dictionary {
   }
 
   #lookUp(word: unknown): number {
-    const code = this.#codes.get(word), next = this.words.length;
-    if (code !== undefined || next > 2 * CHUNK) return code ?? 0;
-    this.#codes.set(word, next);
-    this.words.push(word);
-    return next;
+    const codes = this.#codes, { words } = this, hash = tableHash(word);
+    if (words.length > 2 * CHUNK) return Math.max(codes.find(word, hash) + 1, 0);
+    const code = codes.locate(word, hash) + 1;
+    if (code === words.length) words.push(word);
+    return code;
   }
 }
 
@@ -88,6 +93,10 @@ export class Field {
 
   constructor(readonly capacity: number, readonly sharing: Sharing) {}
 
+  get holdsIntegers(): boolean {
+    return this.#form === INTEGERS && this.#nulls === undefined;
+  }
+
   get(at: number): unknown {
     const form = this.#form;
     if (form === PLAIN) return this.#cells[at];
@@ -108,17 +117,28 @@ export class Field {
     else this.#setOther(at, cell);
   }
 
-  /** Does what `setAll` would for the values up to the first that is no int32, and returns how many. */
-  setIntegers(at: number, values: Column, start: number, count: number): number {
-    return this.#form === INTEGERS
-      ? putIntegers(this.#integers, at, at + count, values, start - at) - at
-      : 0;
+  /** `set`, for an int32. */
+  setInteger(at: number, cell: number): void {
+    if (at < this.#integers.length) this.#integers[at] = cell;
+    else this.set(at, cell);
+  }
+
+  /** `set`, for a string. */
+  setText(at: number, cell: string): void {
+    if (this.#form === PLAIN) this.#cells[at] = cell;
+    else if (
+      this.#form !== CODES || cell.length > SHORT ||
+      (this.#codes[at] = this.#dictionary!.codeOfText(cell)) === 0
+    ) this.set(at, cell);
   }
 
   /** Sets `count` rows to the cells of a column from `start` on. */
   setAll(at: number, cells: Column, start: number, count: number): void {
     for (const end = at + count, shift = start - at; at < end; at++) {
       const form = this.#form;
+      if (form === INTEGERS && cells instanceof Int32Array) {
+        return this.#integers.set(cells.subarray(at + shift, end + shift), at);
+      }
       if (form === INTEGERS) at = putIntegers(this.#integers, at, end, cells, shift);
       else if (form === CODES) at = putWords(this.#codes, at, end, cells, shift, this.#dictionary!);
       if (at < end) this.set(at, cells[at + shift]);
@@ -134,6 +154,16 @@ export class Field {
       integers = this.#nulls === undefined ? this.#integers : NO_INTEGERS;
     for (let at; from < list.length && (at = list[from] ^ first) < CHUNK; from++) {
       cells[from] = at < integers.length ? integers[at] : this.get(at);
+    }
+    return from;
+  }
+
+  /** The same into integers. Returns -1 unless it holds nothing else. */
+  gatherIntegers(list: readonly number[], from: number, cells: Int32Array): number {
+    if (!this.holdsIntegers) return -1;
+    const first = list[from] & -CHUNK, integers = this.#integers;
+    for (let at; from < list.length && (at = list[from] ^ first) < CHUNK; from++) {
+      cells[from] = integers[at];
     }
     return from;
   }

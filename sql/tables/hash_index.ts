@@ -4,6 +4,7 @@
  * It is the index of the engine's hash table with no entries of its own: a slot holds a hash and a
  * row's number, and keys are compared where they lie. Rows with a NULL in the key are left out, since
  * they equal nothing. Where keys may repeat, the slot leads to a doubly linked list of rows.
+ * Where they may not, those that come in order are kept apart, in `RisingKeys`.
  *
  * @module
  */
@@ -14,15 +15,16 @@ import { after, EXACT, home, put, refill, slotsFor, unlink } from "../../data/ta
 import { thresholds } from "../../data/thresholds.ts";
 import { absorb, mix } from "../../data/values/mix.ts";
 import { equals, hash } from "../../data/values/mod.ts";
-import { DenseKeys } from "./dense_keys.ts";
+
 import { type Chunk, type Heap, PLACE, type Selection } from "./heap.ts";
+import { RisingKeys } from "./rising_keys.ts";
 
 /** What is indexed in place of a cell: one value for those that SQL finds equal, like 1.0 and 1.00. */
 export type Canonical = ((cell: unknown) => unknown) | undefined;
 
 // A large index has this many, so that growing one never makes a long pause.
 const SEGMENTS = 256;
-const NULL_KEY = -1;
+const NULL_KEY = -1, UNHASHED = -2;
 const codes = /* @__PURE__ */ new Int32Array(AHEAD);
 // Written to, so that the compiler keeps the reads that bring slots into the cache.
 const touched = /* @__PURE__ */ new Int32Array(AHEAD);
@@ -34,11 +36,11 @@ export class HashIndex {
   readonly #key: unknown[];
   // For each row, the next and the previous with its key, plus one.
   readonly #links = new WeakMap<Chunk, Int32Array>();
-  readonly #dense: DenseKeys | undefined;
+  readonly #rising: RisingKeys | undefined;
   #segments = [slotsFor(0)];
   #loads = [0];
   #size = 0;
-  // No small integer that is hashed, where others are dense, is above this.
+  // No key that is hashed, and might have been among the rising, starts with more than this.
   #highest = -Infinity;
 
   constructor(
@@ -50,15 +52,7 @@ export class HashIndex {
     this.#heap = heap;
     this.#canonical = canonical;
     this.#key = newColumn(columns.length);
-    this.#dense = unique && columns.length === 1 && !canonical[0]
-      ? new DenseKeys((key, row) => {
-        const [sought] = this.#key;
-        this.#key[0] = key;
-        this.#highest = Math.max(this.#highest, key);
-        this.#add(row, tableHash(key));
-        this.#key[0] = sought;
-      })
-      : undefined;
+    this.#rising = unique ? new RisingKeys(columns.length) : undefined;
   }
 
   /** A row with these cells in the index's columns, or -1. */
@@ -79,23 +73,24 @@ export class HashIndex {
   /** Adds a row. If the index is unique and another has its key, returns that one instead of -1. */
   add(row: number): number {
     this.#seekRow(row);
-    return this.#place(row);
+    return this.#place(row, UNHASHED);
   }
 
   /** Adds rows, and calls `clash` for those that `add` would refuse. Their cache misses overlap. */
   addAll(rows: Selection, clash: (row: number, holder: number) => void): void {
     const columns = rows.columns(this.columns);
-    for (let start = 0; start < rows.length; start += AHEAD) {
+    for (let start = 0, before = -1; start < rows.length; start += AHEAD) {
       const count = Math.min(AHEAD, rows.length - start);
-      const isFar = this.#size >= thresholds.far;
+      // If the last few were all rising, these are likely to need no hash.
+      const isFar = this.#size >= thresholds.far && this.#size !== before;
+      before = this.#size;
       if (isFar) {
         for (let i = 0; i < count; i++) codes[i] = this.#seekAt(columns, start + i);
         touchSlots(this.#segments, count);
       }
       for (let i = 0; i < count; i++) {
         this.#load(columns, start + i);
-        const row = rows.row(start + i), isHashed = isFar && !this.#dense && codes[i] !== NULL_KEY;
-        const holder = isHashed ? this.#add(row, codes[i]) : this.#place(row);
+        const row = rows.row(start + i), holder = this.#place(row, isFar ? codes[i] : UNHASHED);
         if (holder >= 0) clash(row, holder);
       }
     }
@@ -103,9 +98,11 @@ export class HashIndex {
 
   /** Takes a row out, if it is there. */
   remove(row: number): void {
+    const rising = this.#rising;
+    // It is often the row that was last found.
+    if (rising?.remove(row)) return this.#adopt(rising);
     this.#seekRow(row);
-    const key = this.#key[0];
-    if (isSmall(key) && this.#dense?.remove(key, row)) return;
+    if (rising?.seek(this.#key) && rising.get() === row) return this.remove(row);
     const code = this.#hash();
     if (code === NULL_KEY) return;
     const next = this.unique ? -1 : this.#link(row, 0);
@@ -126,23 +123,39 @@ export class HashIndex {
   }
 
   #find(): number {
-    const key = this.#key[0];
-    const row = this.#dense !== undefined && isSmall(key) ? this.#dense.get(key) : -1;
-    const code = row >= 0 ? NULL_KEY : this.#hash();
-    if (code === NULL_KEY) return row;
+    const row = this.#rising?.seek(this.#key) ? this.#rising.get() : -1;
+    return row >= 0 ? row : this.#findHashed(this.#hash());
+  }
+
+  #findHashed(code: number): number {
+    if (code === NULL_KEY) return -1;
     const slots = this.#segmentOf(code);
     return slots[this.#search(slots, code) + 1] - 1;
   }
 
-  #place(row: number): number {
-    const key = this.#key[0];
-    if (this.#dense !== undefined && isSmall(key)) {
-      const holder = key > this.#highest ? this.#dense.get(key) : this.#find();
-      if (holder >= 0 || this.#dense.add(key, row)) return holder;
-      this.#highest = Math.max(this.#highest, key);
+  #place(row: number, code: number): number {
+    const rising = this.#rising;
+    if (rising?.seek(this.#key)) {
+      const first = this.#key[0] as number;
+      let holder = rising.get();
+      if (holder < 0 && first <= this.#highest) {
+        holder = this.#findHashed(code === UNHASHED ? code = this.#hash() : code);
+      }
+      if (holder >= 0) return holder;
+      if (rising.add(row)) return this.#adopt(rising), -1;
+      this.#highest = Math.max(this.#highest, first);
     }
-    const code = this.#hash();
+    if (code === UNHASHED) code = this.#hash();
     return code === NULL_KEY ? -1 : this.#add(row, code);
+  }
+
+  #adopt({ evicted }: RisingKeys): void {
+    while (evicted.length > 0) {
+      const row = evicted.pop()!;
+      this.#seekRow(row);
+      this.#highest = Math.max(this.#highest, this.#key[0] as number);
+      this.#add(row, this.#hash());
+    }
   }
 
   #add(row: number, code: number): number {
@@ -253,10 +266,6 @@ export class HashIndex {
     this.#segments = loads.map((load) => slotsFor(1.6 * Math.max(load, size / count)));
     eachKey((code, link) => put(this.#segmentOf(code), code, link));
   }
-}
-
-function isSmall(key: unknown): key is number {
-  return typeof key === "number" && (key | 0) === key;
 }
 
 function touchSlots(segments: Int32Array[], count: number): void {

@@ -11,6 +11,7 @@
 
 import { CHUNK, type Column, newColumn, pack } from "../../data/columns/column.ts";
 import { Field, Sharing } from "./field.ts";
+import { thresholds } from "../../data/thresholds.ts";
 
 // A row's number is that of its chunk, and then its place there.
 const SHIFT = 12;
@@ -69,6 +70,16 @@ export class Selection {
     if (list === undefined) {
       const start = this.first & PLACE;
       return heap.chunkOf(this.first).fields[index].slice(start, start + length);
+    }
+    if (length >= thresholds.typed && heap.chunkOf(list[0]).fields[index].holdsIntegers) {
+      const integers = new Int32Array(length);
+      for (
+        let i = 0;
+        i >= 0;
+        i = heap.chunkOf(list[i]).fields[index].gatherIntegers(list, i, integers)
+      ) {
+        if (i === length) return integers;
+      }
     }
     const cells = newColumn(length);
     for (let i = 0; i < length;) i = heap.chunkOf(list[i]).fields[index].gather(list, i, cells);

@@ -1,13 +1,13 @@
 /** Rows as users hold them: objects of JavaScript values, to and from cells. */
 
-import { newColumn } from "../../data/columns/column.ts";
-import { scatter } from "../../data/columns/tuples.ts";
 import { show } from "../../data/values/mod.ts";
-import { SqlError } from "../types/error.ts";
-import { exporter, importer } from "../types/javascript.ts";
+
+import { exporter } from "../types/javascript.ts";
 import type { Cell, SqlType } from "../types/type.ts";
+import { ColumnWriter } from "./column_writer.ts";
 import type { Field } from "./field.ts";
-import type { ColumnDefinition, Table } from "./table.ts";
+import { PLACE } from "./heap.ts";
+import type { Table } from "./table.ts";
 
 /** A row, by the names of its columns. */
 export type Row = Record<string, unknown>;
@@ -35,46 +35,40 @@ export function rowMaker(
   };
 }
 
-// The columns whose usual values need no call to convert them.
-const OTHER = 0, INTEGER = 1, TEXT = 2;
-// The rows that are turned into columns at a time: few enough to stay in the cache.
-const BLOCK = 128;
-
 /** Writes JavaScript values to a table, for as long as its columns stay the same. */
 export class Importer {
+  /** What converts the values of each column. */
+  readonly writers: readonly ColumnWriter[];
   readonly #table: Table;
-  readonly #columns: readonly ColumnDefinition[];
-  readonly #importers: ((value: unknown) => Cell)[];
-  readonly #kinds: Uint8Array;
-  // The values of a block of rows, column after column. Between calls all are undefined.
-  readonly #block: unknown[];
-  // The fields of the last object, where the column of each starts in the block, and the other columns.
-  #names: string[] = [];
-  #offsets: number[] = [];
-  #missing: number[] = [];
-  readonly #store = (column: number, start: number, count: number, field: Field, at: number) => {
-    const block = this.#block, from = column * BLOCK + start;
-    if (count === 1) return field.set(at, this.#cellOf(column, block[from]));
-    const done = this.#kinds[column] === INTEGER ? field.setIntegers(at, block, from, count) : 0;
-    this.#convertAll(column, from + done, from + count);
-    field.setAll(at + done, block, from + done, count - done);
-  };
+  readonly #named: Map<string, ColumnWriter>;
+  // The writer of each field of the last object, and those of the other columns.
+  readonly #given: ColumnWriter[] = [];
+  #missing: ColumnWriter[] = [];
+  // How many fields that had, or -1 while `#missing` is out of date.
+  #count = -1;
 
   constructor(table: Table) {
-    const columns = this.#columns = table.definition.columns;
     this.#table = table;
-    this.#importers = columns.map(({ type }) => importer(type));
-    this.#kinds = Uint8Array.from(columns, ({ type: { kind, length }, always }) => {
-      if (always) return OTHER;
-      if (kind === "int4" || kind === "int8") return INTEGER;
-      return kind === "text" || (kind === "varchar" && length === undefined) ? TEXT : OTHER;
-    });
-    this.#block = newColumn(columns.length * BLOCK);
+    this.writers = table.definition.columns.map((_, i) => new ColumnWriter(table, i));
+    this.#named = new Map(this.writers.map((writer) => [writer.name, writer]));
   }
 
-  /** Appends objects as rows, and returns how many. A field that is absent or undefined takes its default. */
-  append(rows: readonly unknown[]): number {
-    return this.#appendBlocks(rows.length, rows, this.#gather);
+  /**
+   * Appends an object as a row, the first of about `expected`. A field that is absent or undefined
+   * takes its default.
+   */
+  append(row: unknown, expected: number): void {
+    const { heap } = this.#table, at = heap.append(expected) & PLACE, { fields } = heap.tail;
+    const given = this.#given;
+    let count = 0;
+    // This reads the fields by position, where `row[name]` alone would look each up.
+    for (const name in row as Row) {
+      if (count === given.length || given[count].name !== name) this.#learn(row, name, count);
+      const writer = given[count++];
+      writer.write(fields[writer.column], at, (row as Row)[name]);
+    }
+    if (count !== this.#count) this.#findMissing(row, count);
+    if (this.#missing.length > 0) this.#fill(fields, at);
   }
 
   /** Appends a row for each position in some arrays, and returns how many. */
@@ -90,30 +84,10 @@ export class Importer {
         : "is not an array";
       throw new TypeError(`Cannot insert columns into table "${table.name}": "${name}" ${cause}`);
     }
-    return this.#appendBlocks(length ?? 0, given, this.#copy);
-  }
-
-  /** The cell that a column gets for a value. */
-  cell(column: number, value: unknown): Cell {
-    const { fill, always } = this.#columns[column];
-    if (always && value !== undefined) throw generated(this.#table, column, show(value));
-    const cell = value === undefined ? fill?.() ?? null : this.#convert(column, value);
-    if (cell === null) this.#table.requireNullable(column);
-    return cell;
-  }
-
-  /** The cell to look for in a column. */
-  key(column: number, value: unknown): Cell {
-    const isSmall = typeof value === "number" && (value | 0) === value;
-    return isSmall && this.#kinds[column] === INTEGER ? value | 0 : this.#importers[column](value);
-  }
-
-  #convert(column: number, value: unknown): Cell {
-    try {
-      return this.#importers[column](value);
-    } catch (error) {
-      throw this.#table.refusal(column, show(value), error);
-    }
+    table.appendMany(length ??= 0, (column, start, count, field, at) => {
+      this.writers[column].writeAll(field, at, given[column], start, count);
+    });
+    return length;
   }
 
   requireRow(row: unknown): Row {
@@ -122,78 +96,21 @@ export class Importer {
     throw new TypeError(`Cannot ${action}: ${show(row)} is not an object with its columns' names`);
   }
 
-  #appendBlocks<S>(
-    length: number,
-    source: S,
-    fill: (source: S, start: number, count: number) => void,
-  ): number {
-    try {
-      for (let start = 0; start < length; start += BLOCK) {
-        const count = Math.min(BLOCK, length - start);
-        fill.call(this, source, start, count);
-        this.#table.appendMany(count, this.#store, length - start);
-      }
-    } finally {
-      const block = this.#block, used = Math.min(length, BLOCK);
-      for (let from = 0; from < block.length; from += BLOCK) {
-        for (let i = from; i < from + used; i++) block[i] = undefined;
-      }
-    }
-    return length;
+  #learn(row: unknown, name: string, place: number): void {
+    this.requireRow(row);
+    this.#count = -1;
+    this.#given[place] = this.#named.get(name) ?? this.writers[this.#table.position(name)];
   }
 
-  #copy(columns: (ArrayLike<unknown> | undefined)[], start: number, count: number): void {
-    for (let column = 0; column < this.#columns.length; column++) {
-      const values = columns[column], at = column * BLOCK;
-      if (values === undefined) this.#block.fill(undefined, at, at + count);
-      else scatter(values, start, count, this.#block, at, 1);
-    }
+  #findMissing(row: unknown, count: number): void {
+    this.requireRow(row);
+    const given = this.#given.slice(0, count);
+    this.#missing = this.writers.filter((writer) => !given.includes(writer));
+    // What is not an object has no fields either, so it must come here again.
+    this.#count = count || -1;
   }
 
-  #gather(rows: readonly unknown[], start: number, count: number): void {
-    for (let i = 0; i < count; i++) {
-      if (this.#spread(rows[start + i] as Row, i)) continue;
-      const row = this.requireRow(rows[start + i]), names: string[] = [];
-      for (const name in row) names.push(name);
-      this.#offsets = names.map((name) => this.#table.position(name) * BLOCK);
-      this.#missing = this.#columns.map((_, i) => i * BLOCK).filter((at) =>
-        !this.#offsets.includes(at)
-      );
-      this.#names = names;
-      this.#spread(row, i);
-    }
+  #fill(fields: readonly Field[], at: number): void {
+    for (const writer of this.#missing) writer.write(fields[writer.column], at, undefined);
   }
-
-  // Returns false unless the row has the same fields as the last. `for…in` reads them by position.
-  #spread(row: Row, at: number): boolean {
-    const names = this.#names,
-      offsets = this.#offsets,
-      missing = this.#missing,
-      block = this.#block;
-    let count = 0;
-    for (const name in row) {
-      if (count === names.length || name !== names[count]) return false;
-      block[offsets[count++] + at] = row[name];
-    }
-    for (let i = 0; i < missing.length; i++) block[missing[i] + at] = undefined;
-    return count === names.length && count > 0;
-  }
-
-  #cellOf(column: number, value: unknown): unknown {
-    const kind = this.#kinds[column];
-    if (kind === INTEGER && typeof value === "number" && (value | 0) === value) return value | 0;
-    return kind === TEXT && typeof value === "string" ? value : this.cell(column, value);
-  }
-
-  #convertAll(column: number, from: number, to: number): void {
-    const block = this.#block, isText = this.#kinds[column] === TEXT;
-    for (let i = from; i < to; i++) {
-      if (!isText || typeof block[i] !== "string") block[i] = this.#cellOf(column, block[i]);
-    }
-  }
-}
-
-/** The error for a value given to a column that is `GENERATED ALWAYS`. */
-export function generated(table: Table, column: number, shown: string): unknown {
-  return table.refusal(column, shown, new SqlError("428C9", "the column is GENERATED ALWAYS"));
 }

@@ -122,15 +122,29 @@ function readInfinity(text: string): number | undefined {
 /** The number that two characters spell, or one far below zero if they are not digits. */
 function twoDigits(text: string, at: number): number {
   const tens = text.charCodeAt(at) - 48, ones = text.charCodeAt(at + 1) - 48;
-  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? 10 * tens + ones : -1e4;
+  return (tens | ones | 9 - tens | 9 - ones) < 0 ? -1e4 : 10 * tens + ones;
 }
 
+// The usual years, and the day on which each of their months starts.
+const FIRST_YEAR = 1900, YEARS = 256;
+let monthStarts: Int32Array | undefined;
+
 /** The day of text that starts `YYYY-MM-DD`, or `NaN`. Loads spend their time here. */
-function isoDay(text: string): number {
+export function isoDay(text: string): number {
   if (text.charCodeAt(4) !== 45 || text.charCodeAt(7) !== 45) return NaN;
   const year = 100 * twoDigits(text, 0) + twoDigits(text, 2);
   const month = twoDigits(text, 5), day = twoDigits(text, 8);
+  if (year >= FIRST_YEAR && year < FIRST_YEAR + YEARS && month >= 1 && month <= 12 && day >= 1) {
+    const starts = monthStarts ??= startsOfMonths(), at = 12 * (year - FIRST_YEAR) + month;
+    if (starts[at - 1] + day <= starts[at]) return starts[at - 1] + day - 1;
+  }
   return year > 0 && isCivil(year, month, day) ? daysOf(year, month, day) : NaN;
+}
+
+function startsOfMonths(): Int32Array {
+  return new Int32Array(12 * YEARS + 1).map((_, i) =>
+    daysOf(FIRST_YEAR + Math.floor(i / 12), i % 12 + 1, 1)
+  );
 }
 
 /** The cell of a `date`. */

@@ -102,7 +102,7 @@ function integerImporter(type: SqlType): Importer {
 const CANONICAL = /^(?:-(?=.*[1-9]))?(?:0|[1-9]\d{0,99})(?:\.\d{1,99})?$/;
 
 function decimalImporter(type: SqlType): Importer {
-  const parse = parser(type), { scale = Infinity, precision = 15 } = type;
+  const parse = parser(type), { scale = Infinity } = type;
   const general: Importer = (v) => {
     const spelt = typeof v === "object"
       ? v !== null && !Array.isArray(v) && typeof v.toString === "function" &&
@@ -116,18 +116,35 @@ function decimalImporter(type: SqlType): Importer {
       return typeof text === "string" && CANONICAL.test(text) ? text : general(v);
     };
   }
-  if (scale > 15) return general;
-  // Up to fifteen digits, different decimals are different floats, so dividing back is a proof.
-  const factor = 10 ** scale, limit = 10 ** Math.min(precision, 15);
+  const units = new Units(type);
   return (v) => {
-    const units = typeof v === "number"
-      ? Math.round(v * factor)
-      : typeof v === "string"
-      ? readUnits(v, scale)
-      : NaN;
-    const exact = Math.abs(units) < limit && (typeof v === "string" || units / factor === v);
-    return exact ? units + 0 : general(v);
+    const cell = units.of(v);
+    return cell === cell ? cell : general(v);
   };
+}
+
+/** Reads the usual values of a `numeric` that has a scale. */
+export class Units {
+  readonly #scale: number;
+  readonly #factor: number;
+  readonly #limit: number;
+
+  constructor({ scale = 0, precision = 15 }: SqlType) {
+    this.#scale = scale;
+    this.#factor = 10 ** scale;
+    this.#limit = scale > 15 ? 0 : 10 ** Math.min(precision, 15);
+  }
+
+  /** The cell of a value that needs no rounding and has up to fifteen digits, and else `NaN`. */
+  of(value: unknown): number {
+    let units = NaN;
+    if (typeof value === "number") {
+      // Up to fifteen digits, different decimals are different floats, so dividing back is a proof.
+      units = Math.floor(value * this.#factor + 0.5);
+      if (units / this.#factor !== value) return NaN;
+    } else if (typeof value === "string") units = readUnits(value, this.#scale);
+    return Math.abs(units) < this.#limit ? units + 0 : NaN;
+  }
 }
 
 function timestampImporter(type: SqlType): Importer {
