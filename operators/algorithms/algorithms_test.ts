@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { bigIntegers } from "../../lattice/mod.ts";
 import { once, Query } from "../../specs/query.ts";
 import { check, net, ones } from "../_histories.ts";
+import { consolidateStream, dynamicScope, leaveDynamic } from "../mod.ts";
 import {
   aggregate,
   bfs,
@@ -162,4 +163,27 @@ Deno.test("identifiers are unique even if nearly all collide, and depend only on
   });
   using query = new Query((a) => identifiers(a).map(([, id]) => id).distinct().map(() => "ids"));
   assert.deepEqual(query.insert(Array.from({ length: 500 }, (_, i) => `row ${i}`)), [["ids", 500]]);
+});
+
+Deno.test("an edge that is deleted twice is an error, and never a way through", () => {
+  const labelled = (roots) => roots.map((root) => [root, 0]);
+  const queries = [
+    bfs,
+    (edges, roots) => bfs(consolidateStream(edges), roots),
+    (edges, roots) => propagate(edges, labelled(roots)),
+    (edges, roots) => bidijkstra(edges, roots.map((root) => [root, "secrets"])),
+    (edges, roots) => stronglyConnected(edges.concat(roots.map((root) => [root, root]))),
+    (edges) => leaveDynamic(edges.enter(dynamicScope(edges.scope)), 1).leave(edges.scope),
+  ];
+  for (const build of queries) {
+    using query = new Query(build);
+    query.insert([["m", "admins"], ["admins", "secrets"], ["secrets", "m"]], ["m"]);
+    const revoked = query.remove([["m", "admins"]]);
+    assert.throws(() => query.remove([["m", "admins"]]), /removed more often/, `${build}`);
+    assert.deepEqual(query.insert([["m", "admins"]]), revoked);
+  }
+  // Far along a chain, where labels wait for their phases, it is only absent.
+  using far = new Query((edges, roots) => propagate(edges, labelled(roots)));
+  far.insert(Array.from({ length: 30 }, (_, node) => [node, node + 1]), [0]);
+  assert.deepEqual(far.remove([[24, 25]]), far.remove([[24, 25]]));
 });

@@ -8,34 +8,34 @@
 
 import { equals, hash } from "../../data/values/mod.ts";
 import type { LoopTime } from "../../timely/graph/scope.ts";
-import { recordsOf } from "../arranged/arrange.ts";
-import { Collection } from "../collection.ts";
+import { Collection, nodeOf } from "../collection.ts";
 import { requireWeights } from "../plan/flow.ts";
 import { map } from "../linear/linear.ts";
 import { Variable } from "../loops/variable.ts";
-import { indexed, type Pairs, plain } from "./pairs.ts";
-import { reduce } from "../arranged/reduce.ts";
+import { indexed, type Pairs, plain, without } from "./pairs.ts";
+import { least } from "./least.ts";
 import { match, type PriorityOptions, rankBy, spread } from "./propagate.ts";
 
 // Keeps, reversed, the edges that a cycle leads to, by dropping nodes with no edge in, repeatedly.
 function peel<N, T, W>(edges: Collection<[N, N], T, W>): Collection<[N, N], T, W> {
-  const name = "peel", graph = indexed(edges), weights = requireWeights(edges.weights, name, "one");
-  const loop = edges.scope.iterative(name);
-  const targets = Variable.from(new Collection(map(edges, (edge) => edge[1])).enter(loop), {
-    name,
-  });
-  const once = [[undefined, weights.one]] as const;
-  const nodes = reduce(targets.collection.arrangeBySelf().arrangement, () => once, weights, name);
+  const name = "peel", graph = indexed(edges).asCollection(), loop = edges.scope.iterative(name);
+  const targets = Variable.from(mapped(edges, (edge) => edge[1]).enter(loop), { name });
+  const nodes = least<N, undefined, LoopTime<T>, W>(targets.collection, name, { keying: "self" });
   targets.set(
     match<N, undefined, N, N, LoopTime<T>, W>(
       name,
-      Collection.arranged(nodes),
+      nodes,
       graph.enter(loop),
       (out, _from, _, to, weight) => out.push(to, weight),
     ),
   );
-  const left = new Collection(recordsOf(nodes)).leave(edges.scope).arrangeBySelf();
+  const left = nodes.leave(edges.scope);
   return match(name, graph, left, (out, from, to, _, weight) => out.pushPair(to, from, weight));
+}
+
+// `rows.map(logic)`, which TypeScript cannot type while that of the nodes is not known.
+function mapped<D, E, T, W>(rows: Collection<D, T, W>, logic: (row: D) => E): Collection<E, T, W> {
+  return new Collection(nodeOf(rows).derive("map", (flow) => map(flow, logic)));
 }
 
 // The edges whose ends differ in the best node upstream, or in the best downstream.
@@ -45,19 +45,21 @@ function crossing<N, T, W>(
   rank: (node: N) => number,
 ): Collection<[N, N], T, W> {
   const name = "components",
-    reversed = new Collection(map(edges, (edge): [N, N] => [edge[1], edge[0]]));
+    reversed = mapped(edges, (edge): [N, N] => [edge[1], edge[0]]);
   const [upstream, downstream] = [edges, reversed].map((graph) =>
-    indexed(spread(graph, seeds, { name, rank, turnOf: rank }))
+    spread(graph, seeds, { name, rank, turnOf: rank })
   );
-  const labels = indexed<N, [N, N], T, W>(
-    match(name, upstream, downstream, (out, node, up, down, weight) => {
-      out.pushPair(node, [up, down], weight);
-    }),
+  const labels: Collection<[N, [N, N]], T, W> = match(
+    name,
+    upstream,
+    downstream,
+    (out, node, up, down, weight) => out.pushPair(node, [up, down], weight),
   );
-  const halves = indexed<N, [N, [N, N]], T, W>(
-    match(name, indexed(edges), labels, (out, from, to, label, weight) => {
-      out.pushPair(to, [from, label], weight);
-    }),
+  const halves: Collection<[N, [N, [N, N]]], T, W> = match(
+    name,
+    edges,
+    labels,
+    (out, from, to, label, weight) => out.pushPair(to, [from, label], weight),
   );
   return match(name, halves, labels, (out, to, half, label, weight) => {
     if (!equals(half[1], label)) out.pushPair(half[0], to, weight);
@@ -81,16 +83,13 @@ export function stronglyConnected<N, T, W>(
   // Peeling is far cheaper than labelling, and in most graphs leaves little else to remove.
   const core = peel(peel(plain(edges)));
   const { one } = requireWeights(weights, name, "one");
-  const nodes = new Collection(map(core, (edge) => edge[0])).threshold(() => one, {
-    name,
-    weights,
-  });
-  const seeds = new Collection(map(nodes as Collection<N, T, W>, (node): [N, N] => [node, node]));
+  const nodes = mapped(core, (edge) => edge[0]).threshold(() => one, { name, weights });
+  const seeds = mapped(nodes as Collection<N, T, W>, (node): [N, N] => [node, node]);
   const loop = scope.iterative(name);
   const removed = new Variable<[N, N], LoopTime<T>, W>(loop, { name, weights });
-  const kept = core.enter(loop).concat(removed.collection.negate());
+  const kept = without(core.enter(loop), removed.collection);
   const byPriority = priority && rankBy(priority);
   const rank = byPriority ? (node: N) => 9 * byPriority(node) + rankByHash(node) : rankByHash;
   const more = crossing(kept, seeds.enter(loop), rank);
-  return core.concat(removed.set(removed.collection.concat(more)).leave(scope).negate());
+  return without(core, removed.set(removed.collection.concat(more)).leave(scope));
 }

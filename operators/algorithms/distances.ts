@@ -1,8 +1,7 @@
 import type { LoopTime } from "../../timely/graph/scope.ts";
-import type { Arranged } from "../arranged/arranged.ts";
 import type { Collection } from "../collection.ts";
 import { Variable } from "../loops/variable.ts";
-import { type Pairs, plain } from "./pairs.ts";
+import { type Pairs, plain, without } from "./pairs.ts";
 import { least } from "./least.ts";
 import { spread } from "./propagate.ts";
 
@@ -56,7 +55,10 @@ export function bidijkstra<N, T>(
       name,
     });
     const seeds = wanted.map((goal) => [[goal[end], goal[end]], 0] as [[string, string], number]);
-    const known = least(offers.collection.concat(seeds), name).asCollection();
+    const known = least<[string, string], number, LoopTime<T>, number>(
+      offers.collection.concat(seeds),
+      name,
+    );
     return { graph: graph.enter(loop), offers, known };
   });
   const [ahead, behind] = searches.map(({ known }) =>
@@ -66,9 +68,9 @@ export function bidijkstra<N, T>(
     behind,
     (_node, [from, a], [to, b]) => [[from, to], a + b] as [[string, string], number],
   );
-  const shortest: Arranged<[string, string], number, LoopTime<T>> = least(meetings, name);
-  const reached = shortest.asCollection().semijoin(wanted);
-  const open = wanted.concat(reached.map(([goal]) => goal).negate());
+  const shortest = least<[string, string], number, LoopTime<T>, number>(meetings, name);
+  const reached = shortest.semijoin(wanted);
+  const open = without(wanted, reached.map(([goal]) => goal as [string, string]));
   searches.forEach(({ graph, offers, known }, end) => {
     const further = known.map(([[root, node], hops]) =>
       [root, [node, hops]] as [string, [string, number]]

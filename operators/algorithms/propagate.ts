@@ -1,9 +1,8 @@
 import { type Frozen, show } from "../../data/values/mod.ts";
 import { type LoopTime, requireScope } from "../../timely/graph/scope.ts";
-import type { Arranged } from "../arranged/arranged.ts";
-import { Collection } from "../collection.ts";
-import { joinTraces, type MatchWriter } from "../arranged/join.ts";
-import { ownProduct, requireSameWeights } from "../linear/linear.ts";
+import { Collection, nodeOf } from "../collection.ts";
+import type { AnyWriter, MatchWriter } from "../arranged/join.ts";
+import { innerJoin } from "../plan/joins.ts";
 import { limitedStep } from "../loops/recursion.ts";
 import { Variable } from "../loops/variable.ts";
 import { indexed, type Pairs, plain } from "./pairs.ts";
@@ -31,16 +30,15 @@ export function rankBy<L>(priority: (label: Frozen<L>) => number | bigint): (lab
   };
 }
 
-/** Joins two arrangements of one kind of weight; `write` makes the output. */
+/** Joins two collections of pairs; `write` makes the output. */
 export function match<K, A, B, E, T, W>(
   name: string,
-  left: Arranged<K, A, T, W>,
-  right: Arranged<K, B, T, W>,
+  left: Collection<[K, A], T, W>,
+  right: Collection<[K, B], T, W>,
   write: MatchWriter<K, A, B, E, T, W>,
 ): Collection<E, T, W> {
-  requireSameWeights(name, left.weights, right.weights);
-  const product = ownProduct(left.weights, name);
-  return new Collection(joinTraces(left.arrangement, right.arrangement, product, write, name));
+  const sides = { name, left: nodeOf(left), right: nodeOf(right) };
+  return new Collection(innerJoin<E, T, W>(sides, write as AnyWriter));
 }
 
 /** How labels spread. */
@@ -70,7 +68,7 @@ export function spread<N, L, T, W>(
   }: Spreading<N, L, T, W>,
 ): Collection<[N, L], T, W> {
   requireScope(labels.scope, edges.scope, name);
-  const graph = indexed(edges);
+  const graph = indexed(edges).asCollection();
   const loop = labels.scope.iterative(name);
   const startOf = turnOf && ((label: L) => TURN * turnOf(label));
   const seeds = startOf
@@ -83,10 +81,10 @@ export function spread<N, L, T, W>(
     step,
     weights: labels.weights,
   });
-  const best = least(offers.collection.concat(seeds), name, rank);
+  const best = least<N, L, LoopTime<T>, W>(offers.collection.concat(seeds), name, { rank });
   const made = match(name, best, graph.enter(loop), offer);
   offers.set(phased ? inPhases(made, startOf, name) : made);
-  return best.asCollection().leave(labels.scope);
+  return best.leave(labels.scope);
 }
 
 /** `[node, label]` with the least of the `labels` that reach each node along `edges`. */

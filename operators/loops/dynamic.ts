@@ -12,7 +12,7 @@ import { pairRefinement } from "../../lattice/summary.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
-import { Collection } from "../collection.ts";
+import { Collection, nodeOf } from "../collection.ts";
 import { limitedStep, type LoopStep } from "./recursion.ts";
 
 /** The time inside dynamic loops: the time outside, and the round of each level. */
@@ -55,17 +55,23 @@ export function enterDynamic<D, T, W>(
 
 /** Takes a collection out of the loop at `level`, summed over its rounds and any deeper ones. */
 export function leaveDynamic<D, T, W>(
-  { scope, stream, weights, settled }: Collection<D, DynamicTime<T>, W>,
+  collection: Collection<D, DynamicTime<T>, W>,
   level: number,
 ): Collection<D, DynamicTime<T>, W> {
   requireLevel(level);
   const cut = (time: DynamicTime<T>): DynamicTime<T> =>
     time[1].length < level ? time : [time[0], stamps.of(time[1].slice(0, level - 1))];
-  const left = stream.stageInto<Updates<D, DynamicTime<T>, W>, DynamicTime<T>>(
-    "leaveDynamic",
-    scope,
-    cut,
-    (updates, time, output) => output.emit(cut(time), updates.withTimes(updates.times.map(cut))),
+  const name = "leaveDynamic";
+  return new Collection(
+    nodeOf(collection, name).derive(name, ({ stream, weights, settled }) => {
+      const left = stream.stageInto<Updates<D, DynamicTime<T>, W>, DynamicTime<T>>(
+        name,
+        stream.scope,
+        cut,
+        (updates, time, output) =>
+          output.emit(cut(time), updates.withTimes(updates.times.map(cut))),
+      );
+      return { stream: left, weights, settled };
+    }),
   );
-  return new Collection({ stream: left, weights, settled });
 }
