@@ -27,6 +27,8 @@ const LOW: Thresholds = {
   node: 8,
   unsorted: 2,
   loops: 2,
+  planned: 0,
+  grouped: 1.3,
 };
 
 /** No thresholds lowered, all of them, or some. */

@@ -49,4 +49,8 @@ export const thresholds = {
   unsorted: 512,
   /** Fewer are evaluated a row at a time, since they do not repay the setting up of loops. */
   loops: 32,
+  /** SQL's planner goes by keys and guesses alone, unless a query has a table of this many. */
+  planned: 2000,
+  /** It takes groups of this many to cost less than their rows do. */
+  grouped: 8,
 };

@@ -1,5 +1,6 @@
 /** What the planner asks of a schema. */
 
+import type { Column } from "../../data/columns/column.ts";
 import type { SelectStmt } from "../parse/tree.ts";
 import { type SqlType, TEXT } from "../types/type.ts";
 import type { SortKey } from "./plan.ts";
@@ -26,6 +27,17 @@ export interface Table {
   readonly order?: readonly SortKey[];
   /** How many rows it has now. */
   readonly rows?: number;
+  /** The columns of each index that joins can share. */
+  readonly indexes?: readonly (readonly number[])[];
+  /** About that many of its rows, picked at random. */
+  readonly sample?: (count: number) => Sample;
+}
+
+/** Some rows of a table. */
+export interface Sample {
+  readonly length: number;
+  /** The cells of those columns. */
+  columns(positions: readonly number[]): Column[];
 }
 
 /** A query that stands in for its name. */

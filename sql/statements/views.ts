@@ -67,9 +67,10 @@ function frozen(schema: Schema, widths: Map<string, number>): Catalogue {
 
 function narrowTable(table: Table, width: number): Scannable {
   const isOld = (key?: readonly number[]) => key?.every((column) => column < width);
-  const { kind, name, rows, fault } = table, columns = table.columns.slice(0, width);
+  const { kind, name, rows, fault, indexes, sample } = table;
+  const columns = table.columns.slice(0, width), keys = table.keys.filter(isOld);
   const primaryKey = isOld(table.primaryKey) ? table.primaryKey : undefined;
-  return { kind, name, rows, fault, columns, keys: table.keys.filter(isOld), primaryKey };
+  return { kind, name, rows, fault, indexes, sample, columns, keys, primaryKey };
 }
 
 function narrowView({ kind, name, outputs }: View, width: number, catalogue: Schema): Expandable {

@@ -19,6 +19,8 @@ const SHIFT = 12;
 export const PLACE = CHUNK - 1;
 // The smallest chunk, and the dead rows that are never worth a move.
 const LEAST = 32;
+// The modulus of Park and Miller's random numbers.
+const PRIME = 2 ** 31 - 1;
 
 /** Some rows that were written one after another. */
 export class Chunk {
@@ -208,6 +210,19 @@ export class Heap {
       this.#select(chunks[index], 0 - count, selections);
     }
     return selections;
+  }
+
+  /** About `count` live rows. Each is as likely as any other, but the choice never varies. */
+  sample(count: number): Selection {
+    const rows: number[] = [], scale = 1 / Math.log1p(-Math.min(count / this.size, 1));
+    let seed = 20_240_229;
+    const gap = () => Math.floor(scale * Math.log((seed = seed * 48271 % PRIME) / PRIME));
+    let at = gap();
+    for (const chunk of this.#chunks) {
+      for (; at < chunk.length; at += 1 + gap()) if (chunk.isLive(at)) rows.push(chunk.first + at);
+      at -= chunk.length;
+    }
+    return new Selection(this, rows.length, rows, 0, 1);
   }
 
   /** The rows with these numbers. */

@@ -42,6 +42,21 @@ function apply(rows, selections) {
 
 const CELLS = [null, 1, 2 ** 31, 0.5, NaN, "a", "b", "long".repeat(20), true, 2n ** 70n, [1]];
 
+Deno.test("a sample has about as many rows as asked for, all live, from all over", () => {
+  const heap = new Heap({ dropping() {}, revived() {}, moved() {} });
+  heap.addColumn();
+  for (let i = 0; i < 30_000; i++) {
+    const row = heap.append();
+    heap.tail.fields[0].set(row & PLACE, i);
+    if (i % 3 === 0) heap.remove(row);
+  }
+  const cells = [...heap.sample(1000).column(0)];
+  assert.ok(Math.abs(cells.length - 1000) < 100 && new Set(cells).size === cells.length);
+  assert.ok(cells.every((cell) => cell % 3 !== 0));
+  assert.ok(Math.abs(cells.filter((cell) => cell < 10_000).length - 333) < 50);
+  assert.equal(heap.sample(heap.size).length, heap.size);
+});
+
 Deno.test("a heap and its indexes agree with a map through commits and rollbacks", () => {
   const step = fc.record({
     kind: fc.constantFrom("insert", "insert", "remove", "remove", "mark", "undo", "commit"),

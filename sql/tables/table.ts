@@ -115,6 +115,13 @@ export class Table implements Scannable, RowListener {
       .map(({ entries }) => entries.columns);
   }
 
+  get indexes(): (readonly number[])[] {
+    return this.definition.indexes.filter(({ plain, origin }) => plain && origin === "statement")
+      .map(({ entries }) => entries.columns);
+  }
+
+  readonly sample = (count: number): Selection => this.heap.sample(count);
+
   /** Takes on a definition. New columns start as NULLs; the caller fills new indexes. */
   define(definition: Definition): void {
     const { heap } = this, { columns, indexes } = this.definition = definition;
