@@ -4,6 +4,7 @@ pub mod digest;
 pub mod queries;
 pub mod run;
 pub mod tables;
+pub mod tpch;
 pub mod window;
 
 pub use digest::{Fingerprint, draw};

@@ -60,6 +60,11 @@ impl Run {
         self.idle.set(resident_bytes("VmRSS:"));
     }
 
+    /// Records no figure for memory.
+    pub fn omit_memory(&self) {
+        self.idle.set(None);
+    }
+
     /// Records what is resident once the allocator has given back all that is free.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     pub fn record_retained(&self) {
@@ -117,7 +122,8 @@ impl Run {
         }
     }
 
-    fn print(&self) {
+    /// Prints the figures for the parent process, and ends this one.
+    pub fn finish(&self) -> ! {
         if let (Some(idle), Some(peak)) = (self.idle.get(), resident_bytes("VmHWM:")) {
             self.record("memory", "bytes", vec![peak - idle]);
         }
@@ -125,6 +131,7 @@ impl Run {
             .map(|(name, unit, all)| format!(r#"{name:?}:{{"unit":{unit:?},"samples":{all:?}}}"#))
             .collect();
         println!(r#"{{"metrics":{{{}}},"checks":{:?}}}"#, metrics.join(","), self.checks.borrow());
+        std::process::exit(0)
     }
 }
 
@@ -136,27 +143,32 @@ fn resident_bytes(field: &str) -> Option<f64> {
 
 pub type Contender = fn(&Run, &mut Worker);
 
-/// Runs the workload that the command line names: `WORKLOAD WORKERS SIZE SECONDS BATCHES DATA`.
-pub fn main(workloads: &[(&str, Contender)]) {
+/// The workload and the run that the command line names: `WORKLOAD WORKERS SIZE SECONDS BATCHES DATA`.
+pub fn ordered<W: Copy>(workloads: &[(&str, W)]) -> (W, Run) {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    let contender = workloads.iter().find(|entry| entry.0 == args[0]).expect("unknown workload").1;
-    let peers = args[1].parse().unwrap();
-    let shared = std::sync::Mutex::new(Run {
+    let workload = workloads.iter().find(|entry| entry.0 == args[0]).expect("unknown workload").1;
+    let run = Run {
         size: args[2].parse().unwrap(),
         seconds: args[3].parse().unwrap(),
         batches: args[4].split_terminator(',').map(|batch| batch.parse().unwrap()).collect(),
         data: args[5].clone(),
-        peers,
+        peers: args[1].parse().unwrap(),
         idle: resident_bytes("VmRSS:").into(),
         ..Run::default()
-    });
+    };
+    (workload, run)
+}
+
+/// Runs the workload that the command line names, on each worker.
+pub fn main(workloads: &[(&str, Contender)]) {
+    let (contender, run) = ordered(workloads);
+    let (peers, shared) = (run.peers, std::sync::Mutex::new(run));
     let config = if peers == 1 { timely::Config::thread() } else { timely::Config::process(peers) };
     let workers = timely::execute(config, move |worker| {
         let run = Run { index: worker.index(), ..shared.lock().unwrap().clone() };
         contender(&run, worker);
         if run.index == 0 {
-            run.print();
-            std::process::exit(0);
+            run.finish();
         }
     });
     for result in workers.unwrap().join() {

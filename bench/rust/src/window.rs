@@ -95,24 +95,11 @@ impl<'a> Session<'a> {
 
     /// Measures a series of rounds for each batch size, once `table` is loaded.
     pub fn series<D>(&mut self, worker: &mut Worker, mut input: impl Sink<D>, table: &Table<D>) {
-        let (run, rows, mut moved) = (self.run, table.rows, 0);
-        let mut replace = |(old, new)| {
+        series(self.run, table, |(old, new)| {
             input.send(old, -1);
             input.send(new, 1);
             self.commit(worker, &mut input);
-        };
-        let shares = |old, new, count| {
-            (table.share(run, old..old + count), table.share(run, new..new + count))
-        };
-        for &batch in &run.batches {
-            let stale = rows.min(moved);
-            for from in (0..stale).step_by(REWIND_BATCH) {
-                replace(shares(moved + rows - stale + from, from, REWIND_BATCH.min(stale - from)));
-            }
-            let metric = format!("{batch} change{}", if batch == 1 { "" } else { "s" });
-            let prepare = |round| shares(round * batch, rows + round * batch, batch);
-            moved = batch * run.rounds(&metric, prepare, &mut replace);
-        }
+        });
     }
 
     pub fn commit<D>(&mut self, worker: &mut Worker, input: &mut impl Sink<D>) {
@@ -123,13 +110,34 @@ impl<'a> Session<'a> {
 
     /// Steps after each chunk, so that rows are sorted while in the cache and do not pile up.
     fn feed<D>(&self, worker: &mut Worker, input: &mut impl Sink<D>, table: &Table<D>) {
-        for from in (0..table.rows).step_by(CHUNK) {
-            let rows = table.share(self.run, from..table.rows.min(from + CHUNK));
-            self.run.time("load", || {
-                input.send(rows, 1);
-                worker.step();
-            });
+        feed(self.run, table, |rows| {
+            input.send(rows, 1);
+            worker.step();
+        });
+    }
+}
+
+/// Gives `send` the rows of `table` in chunks, and adds its time to the load.
+pub fn feed<D>(run: &Run, table: &Table<D>, mut send: impl FnMut(Vec<D>)) {
+    for from in (0..table.rows).step_by(CHUNK) {
+        let rows = table.share(run, from..table.rows.min(from + CHUNK));
+        run.time("load", || send(rows));
+    }
+}
+
+/// Measures a series of rounds for each batch size. `replace` commits old rows and new ones.
+pub fn series<D>(run: &Run, table: &Table<D>, mut replace: impl FnMut((Vec<D>, Vec<D>))) {
+    let (rows, mut moved) = (table.rows, 0);
+    let shares =
+        |old, new, count| (table.share(run, old..old + count), table.share(run, new..new + count));
+    for &batch in &run.batches {
+        let stale = rows.min(moved);
+        for from in (0..stale).step_by(REWIND_BATCH) {
+            replace(shares(moved + rows - stale + from, from, REWIND_BATCH.min(stale - from)));
         }
+        let metric = format!("{batch} change{}", if batch == 1 { "" } else { "s" });
+        let prepare = |round| shares(round * batch, rows + round * batch, batch);
+        moved = batch * run.rounds(&metric, prepare, &mut replace);
     }
 }
 

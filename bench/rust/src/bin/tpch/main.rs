@@ -1,39 +1,15 @@
 //! The Rust side of `suites/tpch.ts`: eight queries, planned by hand. Filters come first, sums ride
 //! in the weights, and text is joined on last.
 
-mod rows;
 mod store;
 
 use differential_dataflow::ExchangeData;
 use differential_dataflow::operators::CountTotal;
-use peers::Fingerprint;
-use peers::digest::sequence;
+use peers::line;
 use peers::queries::Rows;
-use rows::{Customer, Nation, Part, Region, Supplier, Supply};
+use peers::tpch::lines::{Line, decimal, pricing, whole};
+use peers::tpch::rows::{Customer, Nation, Part, Region, Supplier, Supply};
 use store::{Store, measure};
-
-/// A row of a result, as the fingerprint of its cells.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Line(u32);
-
-impl Fingerprint for Line {
-    fn fingerprint(&self) -> u32 {
-        self.0
-    }
-}
-
-macro_rules! line {
-    ($($cell:expr),*) => { Line(sequence(&[$($cell.fingerprint()),*])) };
-}
-
-/// A number with so many decimal places, as the low 32 bits of its millionths.
-fn decimal(value: isize, places: u32) -> i64 {
-    (value.wrapping_mul(10isize.pow(6 - places)) as i32).into()
-}
-
-fn whole(value: u32) -> i64 {
-    decimal(value as isize, 0)
-}
 
 /// The first `limit` rows, by a hierarchy of reductions that each read about 16 times that many.
 fn first<O: ExchangeData>(rows: Rows<'_, (O, u32)>, limit: usize) -> Rows<'_, (O, u32)> {
@@ -58,21 +34,7 @@ fn q1<'scope>(store: &mut Store<'scope>) -> Rows<'scope, Line> {
         })
         .count_total()
         .map(|((flag, status), ((quantity, price, volume), (charge, discount, count)))| {
-            let mean = |sum| decimal((sum as f64 / (100 * count) as f64 * 1e6).round() as isize, 6);
-            let letters = [flag, status];
-            let letters = std::str::from_utf8(&letters).unwrap();
-            line!(
-                letters[..1],
-                letters[1..],
-                decimal(quantity, 2),
-                decimal(price, 2),
-                decimal(volume, 4),
-                decimal(charge, 6),
-                mean(quantity),
-                mean(price),
-                mean(discount),
-                decimal(count, 0)
-            )
+            pricing([flag, status], [quantity, price, volume, charge, discount, count])
         })
 }
 

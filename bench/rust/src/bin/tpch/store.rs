@@ -1,22 +1,18 @@
-//! Tables by primary key. A query picks what it needs from each row before the dataflow sees it, so
-//! no whole row is ever copied into one.
+//! Differential's inputs from the tables.
 
-use crate::rows::{Item, Order, Row, Sale, sales, table};
 use differential_dataflow::Data;
 use differential_dataflow::input::Input as _;
 use peers::queries::Rows;
+use peers::tpch::keyed::{Keyed, Reader, Sales};
+use peers::tpch::rows::{Item, Order, Row, sales, table};
 use peers::window::{Input, Sink, Time};
 use peers::{Run, Session};
-use rustc_hash::FxHashMap;
 use timely::dataflow::Scope;
 use timely::worker::Worker;
 
-trait Reader<R> {
-    fn update(&mut self, row: &R, weight: isize);
-    fn tick(&mut self);
-}
+struct Picker<D: Data, F>(Input<D>, F);
 
-impl<R, D: Data, F: Fn(&R) -> Option<D>> Reader<R> for (Input<D>, F) {
+impl<R, D: Data, F: Fn(&R) -> Option<D>> Reader<R> for Picker<D, F> {
     fn update(&mut self, row: &R, weight: isize) {
         if let Some(picked) = self.1(row) {
             self.0.update(picked, weight);
@@ -28,77 +24,14 @@ impl<R, D: Data, F: Fn(&R) -> Option<D>> Reader<R> for (Input<D>, F) {
     }
 }
 
-/// The rows lie in a vector, so that growing the map moves only keys.
-pub struct Keyed<R> {
-    slots: FxHashMap<(u32, u32), u32>,
-    rows: Vec<R>,
-    free: Vec<u32>,
-    readers: Vec<Box<dyn Reader<R>>>,
-    time: Time,
-}
-
-impl<R: Row> Keyed<R> {
-    fn new() -> Self {
-        Self { slots: FxHashMap::default(), rows: vec![], free: vec![], readers: vec![], time: 0 }
-    }
-
-    fn select<'scope, D: Data>(
-        &mut self,
-        scope: Scope<'scope, Time>,
-        pick: impl Fn(&R) -> Option<D> + 'static,
-    ) -> Rows<'scope, D> {
-        let (input, rows) = scope.new_collection();
-        self.readers.push(Box::new((input, pick)));
-        rows
-    }
-
-    /// A removal reads only the key of `row`.
-    fn write(&mut self, row: R, weight: isize) {
-        let slot = if weight < 0 {
-            let slot = self.slots.remove(&row.key()).expect("no such key");
-            self.free.push(slot);
-            slot
-        } else {
-            let slot = self.free.pop().unwrap_or(self.rows.len() as u32);
-            assert!(self.slots.insert(row.key(), slot).is_none(), "duplicate key");
-            match self.rows.get_mut(slot as usize) {
-                Some(vacant) => *vacant = row,
-                None => self.rows.push(row),
-            }
-            slot
-        };
-        self.readers.iter_mut().for_each(|reader| reader.update(&self.rows[slot as usize], weight));
-    }
-}
-
-impl<R: Row> Sink<R> for Keyed<R> {
-    fn send(&mut self, rows: Vec<R>, weight: isize) {
-        rows.into_iter().for_each(|row| self.write(row, weight));
-    }
-
-    fn tick(&mut self) -> Time {
-        self.readers.iter_mut().for_each(|reader| reader.tick());
-        self.time += 1;
-        self.time
-    }
-}
-
-struct Sales(Keyed<Order>, Keyed<Item>);
-
-impl Sink<Sale> for Sales {
-    fn send(&mut self, rows: Vec<Sale>, weight: isize) {
-        for row in rows {
-            match row {
-                Sale::Order(order) => self.0.write(order, weight),
-                Sale::Item(item) => self.1.write(item, weight),
-            }
-        }
-    }
-
-    fn tick(&mut self) -> Time {
-        self.0.tick();
-        self.1.tick()
-    }
+fn select<'scope, R: Row, D: Data>(
+    table: &mut Keyed<R>,
+    scope: Scope<'scope, Time>,
+    pick: impl Fn(&R) -> Option<D> + 'static,
+) -> Rows<'scope, D> {
+    let (input, rows) = scope.new_collection();
+    table.add_reader(Picker(input, pick));
+    rows
 }
 
 type Loader = Box<dyn FnOnce(&mut Session, &mut Worker)>;
@@ -116,14 +49,14 @@ impl<'scope> Store<'scope> {
         &mut self,
         pick: impl Fn(&Order) -> Option<D> + 'static,
     ) -> Rows<'scope, D> {
-        self.sales.0.select(self.scope, pick)
+        select(&mut self.sales.0, self.scope, pick)
     }
 
     pub fn items<D: Data>(
         &mut self,
         pick: impl Fn(&Item) -> Option<D> + 'static,
     ) -> Rows<'scope, D> {
-        self.sales.1.select(self.scope, pick)
+        select(&mut self.sales.1, self.scope, pick)
     }
 
     /// From one of the other tables, which is then loaded.
@@ -132,7 +65,7 @@ impl<'scope> Store<'scope> {
         pick: impl Fn(&R) -> Option<D> + 'static,
     ) -> Rows<'scope, D> {
         let mut keyed = Keyed::new();
-        let rows = keyed.select(self.scope, pick);
+        let rows = select(&mut keyed, self.scope, pick);
         self.fixed.push(Box::new(|folder| {
             // Never freed, so that the file counts in no figure for memory.
             let table = Box::leak(Box::new(table::<R>(folder)));

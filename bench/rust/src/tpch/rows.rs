@@ -1,7 +1,7 @@
 //! The rows of `suites/_tpch_rows.ts`, as structs that own no memory. Decimals are hundredths, and
 //! a date is the number YYYYMMDD.
 
-use peers::Table;
+use crate::Table;
 
 /// Text, padded with zeros.
 pub struct Text<const N: usize>([u8; N]);
