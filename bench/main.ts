@@ -7,7 +7,8 @@ import { PEER_VERSIONS } from "./engines/versions.ts";
 import { chart } from "./harness/chart.ts";
 import { plainEdges } from "./harness/data.ts";
 import { Launcher } from "./harness/launch.ts";
-import { mainCase } from "./harness/main_cases.ts";
+import { type Choice, PARTS } from "./harness/parts.ts";
+import { published, withFigures } from "./harness/published.ts";
 import { report } from "./harness/report.ts";
 import {
   type Case,
@@ -19,7 +20,6 @@ import {
   summarize,
   titleOf,
 } from "./harness/results.ts";
-import { published, withFigures } from "./harness/summary.ts";
 import { RUNTIMES, type Workload } from "./harness/workload.ts";
 
 const SUITES = [...Deno.readDirSync(new URL("./suites", import.meta.url))]
@@ -56,8 +56,19 @@ const options = {
   },
   runtime: { type: "string", multiple: true, choices: RUNTIMES, help: "Run on this runtime" },
   main: { type: "boolean", help: "Only the cases of the published tables" },
+  part: {
+    type: "string",
+    multiple: true,
+    value: "NAME",
+    choices: Object.keys(PARTS),
+    help: "Only this part of --main",
+  },
   runs: { type: "integer", min: 1, help: "How often to run each contender (5; with --quick, 1)" },
-  minutes: { type: "number", min: 0, help: "Begin no further run that would end later than this" },
+  minutes: {
+    type: "number",
+    min: 0,
+    help: "Begin no pass that would take a part longer than this",
+  },
   seconds: { type: "number", min: 0, help: "The time given to each series of rounds" },
   data: { type: "path", help: "A file of edges, for the workloads on real data" },
   quick: { type: "boolean", help: "Small sizes and few rounds: only checks that outputs agree" },
@@ -76,6 +87,8 @@ interface Planned {
   readonly workload: Workload;
   /** The runs so far of each contender that has not failed or been skipped. */
   readonly runs: Map<string, Result[]>;
+  /** How many runs a contender gets. */
+  readonly runsOf: (contender: string) => number;
 }
 
 function fail(what: string, error: unknown): void {
@@ -83,21 +96,28 @@ function fail(what: string, error: unknown): void {
   process.exitCode = 1;
 }
 
-async function* plan(options: Options): AsyncIterable<Planned> {
+/** The cases that the options leave, of every workload or of those that `choice` names. */
+async function* plan(options: Options, choice?: Choice): AsyncIterable<Planned> {
   const wanted = (filter: string[], name: string): boolean =>
     filter.length === 0 || filter.includes(name);
+  const { paths, runs: counts, ...settings } = choice ?? {};
+  const runsOf = (name: string) => options.runs ?? (options.quick ? 1 : counts?.[name] ?? 5);
   for (const suite of SUITES.filter((name) => wanted(options.suite, name))) {
+    if (paths?.every((path) => !path.startsWith(`${suite}/`))) continue;
     const module = await import(`./suites/${suite}.ts`).catch((error) => fail(suite, error));
     for (const whole of (module?.default ?? []) as Workload[]) {
-      const path = `${suite}/${whole.name}`,
-        workload = options.main ? mainCase(path, whole) : whole;
+      const path = `${suite}/${whole.name}`, workload: Workload = { ...whole, ...settings };
       const { name, about, targets = [], quickSize, needsData, covered, sizes, family = path } =
         workload;
       const isNamed = options.workload.includes(name) || options.workload.includes(path);
-      if (!isNamed && options.workload.length > 0) continue;
-      const contenders = Object.keys(workload.contenders)
-        .filter((name) => wanted(options.contender, name))
-        .filter((name) => !options.quick || isNamed || !covered?.includes(name));
+      if (!isNamed && options.workload.length > 0 || paths?.includes(path) === false) continue;
+      // A quick run of everything leaves out what adds little, or builds slowly.
+      const isSpared = (name: string) =>
+        options.quick && !choice && !options.contender.includes(name) &&
+        (name === "dbsp" || !isNamed && covered?.includes(name));
+      const contenders = Object.keys(workload.contenders).filter((name) =>
+        wanted(options.contender, name) && !isSpared(name) && (!counts || name in counts)
+      );
       if (contenders.length === 0) continue;
       if (needsData && !options.data && !options.quick) {
         console.error(`${path}: skipped, since it needs --data`);
@@ -106,20 +126,40 @@ async function* plan(options: Options): AsyncIterable<Planned> {
       const own = options.quick ? [quickSize ?? Math.min(2000, ...sizes)] : sizes;
       const runtimes = options.runtime.length > 0 ? options.runtime : workload.runtimes;
       for (const size of options.size.length > 0 ? options.size : own) {
-        const able = contenders.filter((name) => size <= (workload.largest?.[name] ?? size));
         for (const runtime of runtimes ?? ["deno"] as const) {
+          const able = contenders.filter((name) =>
+            size <= (workload.largest?.[name] ?? size) && workload.absent?.[name] !== runtime
+          );
           const blank = { suite, workload: name, family, size, runtime, about, targets };
-          yield { blank, workload, runs: new Map(able.map((name) => [name, []])) };
+          yield { blank, workload, runs: new Map(able.map((name) => [name, []])), runsOf };
         }
       }
     }
   }
 }
 
-const began = new Date().toISOString();
+/** The cases of each part that is asked for, or all cases as one part with no name. */
+async function planParts(options: Options): Promise<[name: string, cases: Planned[]][]> {
+  const names = options.main && options.part.length === 0 ? Object.keys(PARTS) : options.part;
+  const casesOf = (choice?: Choice) => Array.fromAsync(plan(options, choice));
+  if (names.length === 0) return [["", await casesOf()]];
+  return await Promise.all(names.map(async (name) => [
+    name,
+    (await Promise.all(PARTS[name].map(casesOf))).flat(),
+  ]));
+}
 
-/** Runs each contender once more, and gives the case as it then stands. */
-async function measure(planned: Planned, launcher: Launcher, options: Options): Promise<Case> {
+/** The contenders that have yet to run often enough. */
+const waiting = ({ runs, runsOf }: Planned): [string, Result[]][] =>
+  [...runs].filter(([contender, earlier]) => earlier.length < runsOf(contender));
+
+/** Runs each waiting contender once more, and gives the case with what those have measured. */
+async function measure(
+  planned: Planned,
+  launcher: Launcher,
+  options: Options,
+  began: string,
+): Promise<Case> {
   const { blank, workload, runs } = planned;
   const settings = {
     workload: workload.name,
@@ -128,7 +168,7 @@ async function measure(planned: Planned, launcher: Launcher, options: Options): 
     seconds: options.seconds ?? (options.quick ? 0.01 : workload.seconds ?? 0.4),
   };
   const generator = workload.generator?.(blank.size), contenders: Case["contenders"] = {};
-  for (const [contender, earlier] of runs) {
+  for (const [contender, earlier] of waiting(planned)) {
     const title = `${titleOf(blank)}, ${contender}`;
     const side = workload.contenders[contender];
     const tools = [typeof side === "function" ? blank.runtime : "cargo", generator?.[0] ?? []];
@@ -184,7 +224,7 @@ async function bench(options: Options): Promise<void> {
     save(options.results, results);
     return show(results, options);
   }
-  const cases = await Array.fromAsync(plan(options));
+  const parts = await planParts(options), cases = parts.flatMap(([, cases]) => cases);
   if (cases.length === 0) throw new Error("Cannot run: no case fits the options (see --list)");
   if (options.list) {
     return cases.forEach(({ blank, runs }) =>
@@ -197,9 +237,9 @@ async function bench(options: Options): Promise<void> {
   const data = needsData
     ? launcher.scratch("edges.tsv", await plainEdges(options.data))
     : undefined;
-  const drain = async (queue: Iterable<Planned>) => {
+  const drain = async (queue: Iterable<Planned>, began: string) => {
     for (const planned of queue) {
-      const measured = await measure(planned, launcher, { ...options, data });
+      const measured = await measure(planned, launcher, { ...options, data }, began);
       Object.assign(results.versions, launcher.versions, PEER_VERSIONS);
       try {
         if (Object.keys(measured.contenders).length > 0) merge(results, measured);
@@ -210,14 +250,17 @@ async function bench(options: Options): Promise<void> {
       save(options.results, results);
     }
   };
-  // A pass runs every case once, so a slow spell of the machine spoils at most one run of each.
-  for (let pass = options.runs ?? (options.quick ? 1 : 5); pass > 0; pass--) {
-    const start = performance.now();
-    // Where only outputs matter, each core takes cases from the queue.
-    const queue = cases.values(), lanes = options.quick ? cpus().length : 1;
-    await Promise.all(Array.from({ length: lanes }, () => drain(queue)));
-    const nextEnd = 2 * performance.now() - start;
-    if (nextEnd > 60_000 * (options.minutes ?? Infinity)) break;
+  for (const [name, cases] of parts) {
+    const began = new Date(), deadline = performance.now() + 60_000 * (options.minutes ?? Infinity);
+    // A pass runs every case once, so a slow spell of the machine spoils at most one run of each.
+    while (cases.some((planned) => waiting(planned).length > 0)) {
+      const start = performance.now();
+      // Where only outputs matter, each core takes cases from the queue.
+      const queue = cases.values(), lanes = options.quick ? cpus().length : 1;
+      await Promise.all(Array.from({ length: lanes }, () => drain(queue, began.toISOString())));
+      if (2 * performance.now() - start > deadline) break;
+    }
+    if (name) console.error(`The part ${name} took ${Math.round((Date.now() - +began) / 1000)} s.`);
   }
   if (!options.quick) await show(results, options);
   console.error(process.exitCode ? "Some cases failed." : "All outputs agree.");

@@ -15,9 +15,12 @@ export const digits = (value: number, count: number): string =>
 export const times = (ratio: number): string => `${digits(ratio, 3 - Number(ratio < 1))}×`;
 
 /** A ratio, and in brackets the lowest and the highest of its runs. */
-export function withSpread({ value, spread }: Ratio): string {
-  const range = spread ? ` (${spread.map((end) => digits(end, end < 100 ? 2 : 3)).join("–")})` : "";
-  return times(value) + range;
+export function withSpread({ value, pairs }: Pick<Ratio, "value" | "pairs">): string {
+  if (pairs === undefined) return times(value);
+  const ends = [Math.min(...pairs), Math.max(...pairs)].map((end) =>
+    digits(end, end < 100 ? 2 : 3)
+  );
+  return `${times(value)} (${ends.join("–")})`;
 }
 
 /** The machine, and the version of each tool. */

@@ -6,7 +6,8 @@ import { report } from "./report.ts";
 import { type Case, checkAgreement, combine, merge, readResults, summarize } from "./results.ts";
 import { Run } from "./run.ts";
 import { breakEven, ratiosOf } from "./ratios.ts";
-import { meansTable, published, withFigures } from "./summary.ts";
+import { published, withFigures } from "./published.ts";
+import { meansTable, meanVerdicts } from "./summary.ts";
 import { judge } from "./targets.ts";
 import { slide } from "./window.ts";
 
@@ -118,7 +119,7 @@ Deno.test("the summary of two workers counts batches of every size", () => {
   );
   const text = report(results).replaceAll(/ +/g, " ");
   assert.ok(text.includes("(100,000) | 2× | 16× | **0.25×** |"), text);
-  assert.ok(text.includes("| Two workers, against Rust | 1 | 2× | 16× | 0.25× |\n"), text);
+  assert.ok(text.includes("| Two workers, against Rust | 1 | 1 | 2× | 16× | 0.25× |\n"), text);
 });
 
 const runs = (...loads: number[]) => combine(loads.map((load) => result({ load })));
@@ -133,10 +134,10 @@ Deno.test("runs give a median, and a ratio's spread is that of the runs made in 
     median: 3,
   });
   assert.equal(runs(1, 2, 4, 9).figures.load.median, 3);
-  const [{ value, spread }] = ratiosOf(aCase({ tideline, rust }));
-  assert.deepEqual([value, spread], [8 / 3, [0.5, 8]]);
+  const [{ value, pairs }] = ratiosOf(aCase({ tideline, rust }));
+  assert.deepEqual([value, pairs], [8 / 3, [1, 8, 3, 0.5, 3]]);
   assert.equal(
-    ratiosOf(aCase({ tideline, rust: { ...rust, began: "before" } }))[0].spread,
+    ratiosOf(aCase({ tideline, rust: { ...rust, began: "before" } }))[0].pairs,
     undefined,
   );
   assert.throws(() => combine([result({}), result({}, { load: 6 })]), /differ at "load"/);
@@ -165,13 +166,31 @@ Deno.test("a mean counts each family once, and blends no kinds of figure, forms 
     ...[8, 16, 32].map((load) => ahead(load, { size: load * 1e5 })),
     ahead(1, { family: "other" }),
     ahead(1000, { family: "small", size: 10 }),
-    ahead(7, { family: "q1", suite: "tpch" }),
+    ahead(7, { family: "q1", suite: "tpch", size: 1_200_000 }),
   ];
   assert.deepEqual(squeezed(meansTable(cases)).split("\n").slice(2), [
-    "| Against Rust | 2 | 4× | 5× |",
-    "| Arranged, against Rust | 2 | 2× | |",
-    "| TPC-H against Rust | 1 | 7× | 5× |",
+    "| SQL against Rust | 1 | 1 | 7× | 5× |",
+    "| Against Rust | 2 | 1 | 4× | 5× |",
+    "| Arranged, against Rust | 2 | 1 | 2× | |",
   ]);
+});
+
+Deno.test("SQL meets the fastest peer in each figure, and a mean's spread is over whole passes", () => {
+  const tpch = (family: string, contenders: Case["contenders"]) =>
+    aCase(contenders, { suite: "tpch", family, size: 1_200_000 });
+  const peers = tpch("q1", {
+    tideline: result({ load: 1, "1 change": 1 }),
+    "tideline-columns": result({ load: 0.5 }),
+    "pg-ivm": result({ load: 4, "1 change": 90 }),
+    "tanstack-db": result({ load: 8, "1 change": 30 }),
+  });
+  assert.match(squeezed(meansTable([peers])), /Wasm peer \| 1 \| 1 \| 4× \| 8× \| 30× \|$/);
+  assert.deepEqual(meanVerdicts([peers]).match(/met|missed/g)!.slice(1), ["missed", "met"]);
+  const passes = [
+    tpch("q1", { tideline: runs(1, 1, 1), rust: runs(1, 4, 16) }),
+    tpch("q2", { tideline: runs(1, 1, 1), rust: runs(9, 4, 1) }),
+  ];
+  assert.match(squeezed(meansTable(passes)), /Rust \| 2 \| 3 \| 4× \(3–4\) \|$/);
 });
 
 Deno.test("published tables show the runs, and replace only what is between a page's marks", () => {
@@ -179,8 +198,8 @@ Deno.test("published tables show the runs, and replace only what is between a pa
   assert.throws(() => published(results), /no case of 100,000 rows or more has a peer/);
   merge(results, aCase({ tideline: runs(1, 2, 3), rust: runs(4, 4, 9) }));
   const page = squeezed(published(results)["docs/performance.md"]);
-  assert.ok(page.startsWith("Medians of 3 alternating runs."), page);
-  assert.ok(page.endsWith("| `s/w` | 100,000 rows | 2 s |\n| | to rust | 2× (2–4) |"), page);
+  assert.ok(page.includes("| Against Rust | 1 | 3 | 2× (2–4) |"), page);
+  assert.ok(page.includes("| `s/w` | rust | 2 s, 2× (2–4) |"), page);
   const marked = (figures: string) => `a\n<!-- figures -->\n\n${figures}\n\n<!-- /figures -->\nb`;
   assert.equal(withFigures(marked("old"), "$& new"), marked("$& new"));
   assert.throws(() => withFigures("a", "new"), /no marks/);

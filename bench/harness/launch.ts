@@ -9,14 +9,23 @@ import type { Runtime, RustContender } from "./workload.ts";
 const path = (relative: string): string => fileURLToPath(new URL(relative, import.meta.url));
 const quoted = (file: string | URL): string => JSON.stringify(new URL(file, import.meta.url));
 const CONFIG = ["--config", path("../../deno.json"), "--no-lock"];
-const CRATES = ["differential-dataflow", "timely", "differential-dogs3", "antichain", "columnar"];
+const CRATES = [
+  "differential-dataflow",
+  "timely",
+  "differential-dogs3",
+  "antichain",
+  "columnar",
+  "dbsp",
+];
 const ESBUILD = "npm:esbuild@0.25.5";
-const PARSER = "libpg-query";
-const TIME_LIMIT_MS = 600_000;
+// Bundled, the parser would not find its WebAssembly, and React would be its build for development.
+const UNBUNDLED = ["libpg-query", "react", "react-dom"];
+// Enough for the first build of DBSP.
+const TIME_LIMIT_MS = 1_800_000;
 
-/** Installs the SQL parser in `folder`. Bundled, it would not find its WebAssembly. */
-async function installParser(folder: string): Promise<string> {
-  const info = JSON.parse(await execute(Deno.execPath(), ["info", ...CONFIG, "--json", PARSER]));
+/** Installs a package in `folder`, from Deno's cache. */
+async function installPackage(name: string, folder: string): Promise<string> {
+  const info = JSON.parse(await execute(Deno.execPath(), ["info", ...CONFIG, "--json", name]));
   const modules = join(folder, "node_modules");
   const install = (id: string) => {
     const { name, localPath, dependencies } = info.npmPackages[id];
@@ -49,6 +58,7 @@ export class Launcher implements Disposable {
   /** With `profile`, each Deno contender writes a CPU profile to that folder. */
   constructor({ profile, quick }: { profile?: string; quick?: boolean }) {
     this.#profiles = profile;
+    this.scratch("package.json", `{ "type": "module" }`);
     this.#cargoProfile = quick ? "quick" : "release";
   }
 
@@ -86,10 +96,10 @@ export class Launcher implements Disposable {
     return measure(Deno.execPath(), ["run", "-A", ...CONFIG, ...profile, ...args]);
   }
 
-  async rust({ bin, workload, workers }: RustContender, order: Order): Promise<Measured> {
+  async rust({ crate, bin, workload, workers }: RustContender, order: Order): Promise<Measured> {
     const { size, seconds, batches, data = "" } = order;
     const args = [workload, workers, size, seconds, batches, data].map(String);
-    return measure(await this.#once(bin, () => this.#cargo(bin)), args);
+    return measure(await this.#once(bin, () => this.#cargo(crate, bin)), args);
   }
 
   /** The folder that `command` has filled. */
@@ -135,13 +145,11 @@ export class Launcher implements Disposable {
         `export { default } from ${quoted(program)};`,
       ),
       this.scratch("thread.js", `export { serve } from ${quoted("../../io/threads/thread.ts")};`),
-      "--code-splitting",
     ];
-    await this.#once(PARSER, () => {
-      this.scratch("package.json", `{ "type": "module" }`);
-      return installParser(this.#scratch);
-    });
-    const bundle = ["bundle", ...CONFIG, "--external", PARSER, "--outdir", folder];
+    for (const name of UNBUNDLED) await this.#once(name, () => installPackage(name, this.#scratch));
+    const external = UNBUNDLED.flatMap((name) => ["--external", name]);
+    // Split, so that what a contender imports later is also loaded later.
+    const bundle = ["bundle", ...CONFIG, ...external, "--code-splitting", "--outdir", folder];
     await execute(Deno.execPath(), [...bundle, entry, ...split]);
     if (runtime === "node") {
       // Node 20 cannot parse `using`, and `deno bundle` takes no target.
@@ -156,10 +164,15 @@ export class Launcher implements Disposable {
     return join(folder, base);
   }
 
-  async #cargo(bin: string): Promise<string> {
+  async #cargo(crate: string, bin: string): Promise<string> {
+    // DBSP is built once, and apart, since its crates have other features and settings.
+    const folder = path(`../${crate}`), shared = Deno.env.get("CARGO_TARGET_DIR");
+    const settings = crate === "rust"
+      ? ["--profile", this.#cargoProfile]
+      : ["--release", ...shared ? ["--target-dir", join(shared, crate)] : []];
     const messages = await execute("cargo", [
-      ...["build", "--quiet", "--profile", this.#cargoProfile, "--locked", "--bin", bin],
-      ...["--manifest-path", path("../rust/Cargo.toml")],
+      ...["build", "--quiet", ...settings, "--locked", "--bin", bin],
+      ...["--manifest-path", join(folder, "Cargo.toml")],
       "--message-format=json-render-diagnostics",
     ]);
     const artifacts = messages.split("\n").map((line) => JSON.parse(line));

@@ -2,18 +2,29 @@
 import type { Case, Figure } from "./results.ts";
 
 /** The kinds of figure that are summarised. No mean is taken across two of them. */
-export const COLUMNS = ["load", "1 change", "1000 changes", "larger batches", "memory", "retained"];
+export const COLUMNS = [
+  "load",
+  "from columns",
+  "1 change",
+  "1000 changes",
+  "larger batches",
+  "memory",
+  "retained",
+];
 
 export interface Ratio {
   readonly case: Case;
+  /** The case's family, or that of the query which starts the metric's name, as in "q1: load". */
+  readonly family: string;
+  readonly ours: string;
   readonly peer: string;
   readonly metric: string;
   /** The kind of figure: the metric, unless that is one of the larger batches. */
   readonly column: string;
   /** The peer's median over ours. */
   readonly value: number;
-  /** The lowest and highest ratio of two runs made in turn, if there were several such. */
-  readonly spread?: readonly [number, number];
+  /** The ratio of each two runs made in turn, if there were several such. */
+  readonly pairs?: readonly number[];
 }
 
 /** The contender of ours that `peer` is compared with. */
@@ -40,19 +51,22 @@ export function ratiosOf(self: Case, ours?: string): Ratio[] {
   return peers.flatMap(([peer, { figures, began }]) =>
     Object.keys(figures).flatMap((metric): Ratio[] => {
       const inSql = WITH_TABLES.includes(peer) && "tideline-sql" in self.contenders;
-      const rival = self.contenders[ours ?? (inSql ? "tideline-sql" : rivalOf(peer))];
+      const name = ours ?? (inSql ? "tideline-sql" : rivalOf(peer)), rival = self.contenders[name];
       const mine = rival?.figures[metric], theirs = figureOf(self, peer, metric)!;
       if (!mine?.median || !theirs.median) return [];
       const pairs = theirs.runs.slice(0, mine.runs.length).map((cost, i) => cost / mine.runs[i]);
       const isPaired = pairs.length > 1 && began === rival.began;
-      const isLarger = /^\d+ changes$/.test(metric) && parseInt(metric) > 1000;
+      const [, query, kind] = metric.match(/^(?:(q\d+): )?(.*)/)!;
+      const isLarger = /^\d+ changes$/.test(kind) && parseInt(kind) > 1000;
       return [{
         case: self,
+        family: query ? `${self.suite}/${query}` : self.family,
+        ours: name,
         peer,
         metric,
-        column: isLarger ? "larger batches" : metric,
+        column: isLarger ? "larger batches" : kind,
         value: theirs.median / mine.median,
-        spread: isPaired ? [Math.min(...pairs), Math.max(...pairs)] : undefined,
+        pairs: isPaired ? pairs : undefined,
       }];
     })
   );
@@ -62,10 +76,17 @@ function geometricMean(values: readonly number[]): number {
   return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 }
 
-/** The geometric mean in which each family counts once, however many cases it has. */
-export function meanOf(ratios: readonly Ratio[]): number {
-  const families = Map.groupBy(ratios, (ratio) => ratio.case.family).values();
-  return geometricMean([...families].map((some) => geometricMean(some.map(({ value }) => value))));
+/**
+ * The geometric mean in which each family counts once, however many cases it has. Its pairs are the
+ * means of the first runs, of the second runs and so on.
+ */
+export function meanOf(ratios: readonly Ratio[]): Pick<Ratio, "value" | "pairs"> {
+  const families = [...Map.groupBy(ratios, (ratio) => ratio.family).values()];
+  const mean = (valueOf: (ratio: Ratio) => number) =>
+    geometricMean(families.map((some) => geometricMean(some.map(valueOf))));
+  const length = Math.min(...ratios.map(({ pairs }) => pairs?.length ?? 0));
+  const pairs = Array.from({ length }, (_, run) => mean(({ pairs }) => pairs![run]));
+  return { value: mean(({ value }) => value), pairs: length > 0 ? pairs : undefined };
 }
 
 /**

@@ -2,7 +2,7 @@
 import { digits, quantity, setting, table, times, withSpread } from "./format.ts";
 import { breakEven, COLUMNS, ratiosOf } from "./ratios.ts";
 import { type Case, type Figure, type Results, titleOf } from "./results.ts";
-import { COMPARISONS, meansTable, ratiosIn } from "./summary.ts";
+import { COMPARISONS, meansTable, meanVerdicts, ratiosIn } from "./summary.ts";
 import { judge, type Verdict } from "./targets.ts";
 
 const FIGURE = ["Median", "Runs", "Mean", "99%", "99.9%", "Rounds"];
@@ -68,11 +68,13 @@ function overviews(cases: readonly Case[], verdicts: readonly Verdict[]): string
     const rows = cases.map((self) => {
       const ratios = ratiosIn(comparison, self);
       const cells = COLUMNS.map((column) => {
-        const ratio = ratios.find((ratio) => ratio.column === column);
+        const ratio = ratios.find((ratio) =>
+          ratio.column === column && ratio.family === self.family
+        );
         if (!ratio) return "";
         const missed = verdicts.some(({ case: judged, target, met }) =>
           judged === self && !met && target.metric === ratio.metric && "against" in target &&
-          target.against === ratio.peer && (target.of ?? "tideline") === comparison.ours
+          target.against === ratio.peer && (target.of ?? "tideline") === ratio.ours
         );
         return missed ? `**${withSpread(ratio)}**` : withSpread(ratio);
       });
@@ -100,5 +102,6 @@ export function report(results: Results): string {
     ...overviews(cases, verdicts),
     table(["Case", ...VERDICT], own),
     meansTable(cases),
+    meanVerdicts(cases),
   ].filter(Boolean).join("\n\n") + "\n";
 }

@@ -19,7 +19,7 @@ export interface Figure {
 }
 
 export interface Result {
-  /** When the command that measured it began. */
+  /** When the command, or the part of one, that measured it began. */
   readonly began: string;
   readonly figures: Record<string, Figure>;
   readonly checks: Measured["checks"];

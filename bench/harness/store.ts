@@ -1,7 +1,7 @@
 /** The sliding window of `window.ts`, for engines that keep tables by key. */
 import { retainedBytes } from "./memory.ts";
 import type { Run } from "./run.ts";
-import { rowsOf, series, type Table } from "./window.ts";
+import { CHUNK, rowsOf, series, type Table } from "./window.ts";
 
 export type Row = Record<string, number | string>;
 
@@ -27,8 +27,6 @@ export function numbered(tables: Record<string, Table<object>>): Feed[] {
     () => name,
   ]);
 }
-
-const CHUNK = 1024;
 
 /** Fills the tables in one commit, starts the query, and slides a window over the first feed. */
 export async function slideStore(

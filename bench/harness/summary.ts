@@ -1,115 +1,120 @@
-/** The means, and the tables that the README and `docs/performance.md` show. */
-import { digits, quantity, setting, table, times, withSpread } from "./format.ts";
+/** Geometric means of the ratios, for each peer. */
+import { table, times, withSpread } from "./format.ts";
+import { SCALE_1 } from "./parts.ts";
 import { COLUMNS, meanOf, type Ratio, ratiosOf } from "./ratios.ts";
-import type { Case, Results } from "./results.ts";
+import type { Case } from "./results.ts";
 import { LARGE } from "./targets.ts";
 
-/** One of our contenders beside one peer. TPC-H is kept apart from the dataflow API. */
+/** One of our contenders beside some peers. */
 export interface Comparison {
   readonly title: string;
-  readonly ours: string;
-  readonly peer: string;
-  readonly tpch?: boolean;
-  /** Shown in the README. */
-  readonly headline?: boolean;
+  /** By default, the rival of each peer. */
+  readonly ours?: string;
+  /** In each figure the best of them counts. */
+  readonly peers: readonly string[];
+  /** The cases that it is of, and those that count in its means. */
+  readonly covers: (self: Case) => boolean;
+  readonly counts: (size: number) => boolean;
+  /** The least that each mean should be. */
+  readonly targets?: Readonly<Record<string, number>>;
 }
 
-export const COMPARISONS: readonly Comparison[] = [
-  { title: "Against db-ivm", ours: "tideline", peer: "db-ivm", headline: true },
-  { title: "Against d2ts", ours: "tideline", peer: "d2ts" },
-  { title: "Against Rust", ours: "tideline", peer: "rust", headline: true },
-  { title: "Arranged, against Rust", ours: "tideline-arranged", peer: "rust", headline: true },
-  { title: "Two workers, against Rust", ours: "tideline-2", peer: "rust-2" },
-  { title: "TPC-H against Rust", ours: "tideline", peer: "rust", tpch: true, headline: true },
-  { title: "TPC-H from columns, against Rust", ours: "tideline-columns", peer: "rust", tpch: true },
-  { title: "TPC-H against DuckDB", ours: "tideline", peer: "duckdb", tpch: true },
-  { title: "TPC-H against pg_ivm", ours: "tideline", peer: "pg-ivm", tpch: true },
-];
-
-export function ratiosIn({ ours, peer, tpch = false }: Comparison, self: Case): Ratio[] {
-  if (tpch !== (self.suite === "tpch")) return [];
-  return ratiosOf(self, ours).filter((ratio) =>
-    ratio.peer === peer && COLUMNS.includes(ratio.column)
-  );
-}
-
-const large = (cases: readonly Case[]): Case[] => cases.filter(({ size }) => size >= LARGE);
-
-const familiesIn = (ratios: Ratio[]): number => new Set(ratios.map((one) => one.case.family)).size;
-
-/** The mean of each of `columns`, for each of `comparisons`. */
-export function meansTable(cases: readonly Case[], comparisons = COMPARISONS, columns = COLUMNS) {
-  const rows = comparisons.flatMap((comparison) => {
-    const ratios = large(cases).flatMap((self) => ratiosIn(comparison, self));
-    const all = familiesIn(ratios);
-    const means = columns.map((column) => {
-      const some = ratios.filter((ratio) => ratio.column === column), count = familiesIn(some);
-      return count === 0 ? "" : times(meanOf(some)) + (count < all ? ` (of ${count})` : "");
-    });
-    return all > 0 ? [[comparison.title, String(all), ...means]] : [];
-  });
-  return table(["Geometric means", "Workloads", ...columns], rows);
-}
-
-const LABELS: Record<string, string> = {
-  "tideline": "",
-  "tideline-2": "",
-  "tideline-arranged": ", arranged",
-  "tideline-columns": ", from columns",
+const tpch = {
+  covers: (self: Case) => self.suite === "tpch",
+  counts: (size: number) => size >= 1_000_000 && size < SCALE_1,
+};
+const dataflow = {
+  covers: (self: Case) => self.suite !== "tpch",
+  counts: (size: number) => size >= LARGE,
 };
 
-/** For each case our own figures, and then its ratio in each comparison. */
-function casesTable(cases: readonly Case[]): string {
-  const rows = cases.flatMap((self) => {
-    const compared = COMPARISONS.map((one) => ({ ...one, ratios: ratiosIn(one, self) }))
-      .filter(({ ratios }) => ratios.length > 0);
-    if (compared.length === 0) return [];
-    const cells = (ratios: Ratio[], show: (ratio: Ratio) => string) =>
-      COLUMNS.map((column) => ratios.filter((ratio) => ratio.column === column).map(show)[0] ?? "");
-    const own = cells(compared.flatMap(({ ratios }) => ratios), ({ metric }) => {
-      const figure = self.contenders.tideline?.figures[metric];
-      return figure ? quantity(figure.median, figure.unit) : "";
+export const SQL: readonly Comparison[] = [{
+  ...tpch,
+  title: "SQL against Rust",
+  peers: ["rust"],
+  targets: { load: 1, "from columns": 2, "1 change": 5, "1000 changes": 3, retained: 1 },
+}, {
+  ...tpch,
+  title: "SQL against DBSP",
+  peers: ["dbsp"],
+  targets: { "from columns": 1, "1 change": 2, "1000 changes": 1 },
+}, {
+  ...tpch,
+  title: "SQL against the best JavaScript or Wasm peer",
+  peers: ["tanstack-db", "rindle", "pg-ivm"],
+  covers: () => true,
+  targets: { load: 10, "1 change": 20, "1000 changes": 20, retained: 3 },
+}, {
+  title: "SQL against Rust, at scale 1",
+  peers: ["rust"],
+  covers: (self) => tpch.covers(self) && self.size >= SCALE_1,
+  counts: () => true,
+}, {
+  ...tpch,
+  title: "SQL against DuckDB, recomputing",
+  peers: ["duckdb"],
+}];
+
+export const DATAFLOW: readonly Comparison[] = [
+  { ...dataflow, title: "Against db-ivm", peers: ["db-ivm"] },
+  { ...dataflow, title: "Against Rust", peers: ["rust"] },
+  { ...dataflow, title: "Arranged, against Rust", ours: "tideline-arranged", peers: ["rust"] },
+  { ...dataflow, title: "Against d2ts", peers: ["d2ts"] },
+  { ...dataflow, title: "Two workers, against Rust", peers: ["rust-2"] },
+];
+
+export const COMPARISONS: readonly Comparison[] = [...SQL, ...DATAFLOW];
+
+export function ratiosIn({ ours, peers, covers }: Comparison, self: Case): Ratio[] {
+  if (!covers(self)) return [];
+  const fromColumns = ratiosOf(self, "tideline-columns")
+    .map((ratio) => ({ ...ratio, column: "from columns" }));
+  const all = [...ratiosOf(self, ours), ...fromColumns]
+    .filter(({ peer, column }) => peers.includes(peer) && COLUMNS.includes(column));
+  return [...Map.groupBy(all, ({ ours, metric }) => ours + metric).values()]
+    .map((rivals) => rivals.reduce((best, ratio) => ratio.value < best.value ? ratio : best));
+}
+
+function counted(comparison: Comparison, cases: readonly Case[]): Ratio[] {
+  return cases.filter(({ size }) => comparison.counts(size))
+    .flatMap((self) => ratiosIn(comparison, self));
+}
+
+const familiesIn = (ratios: Ratio[]): number => new Set(ratios.map(({ family }) => family)).size;
+
+/** How many runs the peers made, as "5" or "1 to 3". */
+function runsIn(ratios: Ratio[]): string {
+  const counts = ratios.map((one) => one.case.contenders[one.peer].figures[one.metric].runs.length);
+  return [...new Set([Math.min(...counts), Math.max(...counts)])].join(" to ");
+}
+
+/** The mean of each of `columns`, for each of `comparisons`, as `show` writes it. */
+export function meansTable(
+  cases: readonly Case[],
+  comparisons = COMPARISONS,
+  columns = COLUMNS,
+  show = withSpread,
+): string {
+  const rows = comparisons.flatMap((comparison) => {
+    const ratios = counted(comparison, cases), all = familiesIn(ratios);
+    const means = columns.map((column) => {
+      const some = ratios.filter((ratio) => ratio.column === column), count = familiesIn(some);
+      return count === 0 ? "" : show(meanOf(some)) + (count < all ? ` (of ${count})` : "");
     });
-    const where = self.runtime === "deno" ? "" : ` on ${self.runtime}`;
-    return [
-      [`\`${self.suite}/${self.workload}\`${where}`, `${digits(self.size, 9)} rows`, ...own],
-      ...compared.map(({ ours, peer, ratios }) => {
-        return ["", `to ${peer}${LABELS[ours]}`, ...cells(ratios, withSpread)];
-      }),
-    ];
+    return all > 0 ? [[comparison.title, String(all), runsIn(ratios), ...means]] : [];
   });
-  return table(["Workload", "Ours, and ratios", ...COLUMNS], rows);
+  return table(["Geometric means", "Queries", "Runs", ...columns], rows);
 }
 
-/** The text that stands between the marks for figures, by the path of its page. */
-export function published(results: Results): Record<string, string> {
-  const cases = large(results.cases);
-  if (meansTable(cases) === "") {
-    throw new Error(`Cannot make tables: no case of ${digits(LARGE, 9)} rows or more has a peer`);
-  }
-  const counts = cases.flatMap((self) => Object.values(self.contenders))
-    .map(({ figures }) => Object.values(figures)[0].runs.length);
-  const runs = [...new Set([Math.min(...counts), Math.max(...counts)])].join(" to ");
-  const method = runs === "1" ? "From a single run." : `Medians of ${runs} alternating runs.`;
-  const headlines = COMPARISONS.filter(({ headline }) => headline);
-  const join = (...parts: string[]) => parts.filter(Boolean).join("\n\n");
-  return {
-    "README.md": join(
-      meansTable(cases, headlines, ["load", "1 change", "1000 changes", "memory", "retained"]),
-      `${method} Above 1× Tideline is ahead.`,
-    ),
-    "docs/performance.md": join(
-      `${method} ${setting(results)}`,
-      meansTable(cases),
-      casesTable(cases.filter(({ suite }) => suite !== "tpch")),
-      casesTable(cases.filter(({ suite }) => suite === "tpch")),
-    ),
-  };
-}
-
-/** `page` with `figures` in the place of what stands between its marks. */
-export function withFigures(page: string, figures: string): string {
-  const marked = /(<!-- figures -->)[^]*(<!-- \/figures -->)/;
-  if (!marked.test(page)) throw new Error("Cannot publish: a page has no marks for its figures");
-  return page.replace(marked, (_, start, end) => `${start}\n\n${figures}\n\n${end}`);
+/** Each mean that has a target, beside it. */
+export function meanVerdicts(cases: readonly Case[]): string {
+  const rows = COMPARISONS.flatMap((comparison) =>
+    Object.entries(comparison.targets ?? {}).flatMap(([column, least]) => {
+      const some = counted(comparison, cases).filter((ratio) => ratio.column === column);
+      if (some.length === 0) return [];
+      const mean = meanOf(some), verdict = mean.value >= least ? "met" : "**missed**";
+      return [[comparison.title, column, times(least), withSpread(mean), verdict]];
+    })
+  );
+  return table(["Geometric mean", "Figure", "Target", "Measured", "Verdict"], rows);
 }

@@ -25,7 +25,8 @@ export interface Sink {
   update(row: unknown, weight: number): void;
 }
 
-const CHUNK = 1024;
+/** The rows that a load is given at a time. */
+export const CHUNK = 1024;
 const REWIND_BATCH = 10_000;
 
 /** Measures `load`, which includes `start`, and a series of rounds for each batch size. */
@@ -37,13 +38,20 @@ export async function slide(
   await series(run, tables[0], await load(run, tables, start));
 }
 
-/** Measures a series of rounds for each batch size, in a session that has loaded `table`. */
-export async function series(run: Run, table: Table<unknown>, session: Session): Promise<void> {
+/**
+ * Measures a series of rounds for each batch size, in a session that has loaded `table`. `prefix`
+ * goes before the name of each metric. Returns what brings back the rows as loaded.
+ */
+export async function series(
+  run: Run,
+  table: Table<unknown>,
+  session: Session,
+  prefix = "",
+): Promise<() => Promise<void>> {
   const loaded = run.output.value;
   const [input] = session.inputs;
   let moved = 0;
-  for (const batch of run.batches) {
-    // Every contender starts each series from the same rows, however far it got in the last.
+  const rewind = async () => {
     const stale = Math.min(moved, table.rows);
     for (let from = 0; from < stale; from += REWIND_BATCH) {
       const to = Math.min(from + REWIND_BATCH, stale);
@@ -53,11 +61,15 @@ export async function series(run: Run, table: Table<unknown>, session: Session):
       await session.commit();
     }
     if (run.output.value !== loaded) {
-      throw new Error(`Cannot time ${changes(batch)}: undoing the rounds gave another output`);
+      throw new Error("Cannot time more rounds: undoing the rounds gave another output");
     }
+  };
+  for (const batch of run.batches) {
+    // Every contender starts each series from the same rows, however far it got in the last.
+    await rewind();
     let oldest: unknown[];
     let newest: unknown[];
-    moved = batch * await run.rounds(changes(batch), () => {
+    moved = batch * await run.rounds(prefix + changes(batch), () => {
       send(input, oldest, -1);
       send(input, newest, 1);
       return session.commit();
@@ -66,6 +78,7 @@ export async function series(run: Run, table: Table<unknown>, session: Session):
       newest = rowsOf(table, table.rows + round * batch, table.rows + (round + 1) * batch);
     });
   }
+  return rewind;
 }
 
 /** The contender that slides over `tables`, with a session started for that many inputs. */

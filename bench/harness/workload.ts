@@ -8,15 +8,21 @@ export type Runtime = (typeof RUNTIMES)[number];
 /** One side of a comparison. It gets a process to itself. */
 export type Contender = ((run: Run) => unknown) | RustContender;
 
-/** The function `workload` of `rust/src/bin/<bin>.rs`. */
+/** The function `workload` of the program `bin`, in the crate that is in the folder `crate`. */
 export interface RustContender {
+  readonly crate: "rust" | "dbsp";
   readonly bin: string;
   readonly workload: string;
   readonly workers: number;
 }
 
 export function rust(bin: string, workload: string, workers = 1): RustContender {
-  return { bin, workload, workers };
+  return { crate: "rust", bin, workload, workers };
+}
+
+/** Its crate builds slowly, so `--quick` runs it only if it is named. */
+export function dbsp(workload: string): RustContender {
+  return { crate: "dbsp", bin: "dbsp-peer", workload, workers: 1 };
 }
 
 /** A figure that another contender, workload, size or metric of the same suite gave. */
@@ -57,6 +63,8 @@ export interface Workload {
   readonly covered?: readonly string[];
   /** The largest size for each contender that cannot finish them all. */
   readonly largest?: Readonly<Record<string, number>>;
+  /** For a contender, a runtime that it cannot run on. */
+  readonly absent?: Readonly<Record<string, Runtime>>;
   /** Changes a round, for contenders that slide a window. The default is 1 and 1,000. */
   readonly batches?: readonly number[];
   /** The time given to each series of rounds. The default is 0.4. */

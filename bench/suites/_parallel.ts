@@ -82,6 +82,7 @@ export default async function (worker: Worker, task: Task): Promise<Steps> {
     }
     moved = batch * task.rounds[series];
   }
+  // Each worker compiles the engine for itself, on the same cores. A second load leaves that out.
   worker.dataflows.at(-1)!.dispose();
   await load("load again");
   return steps;

@@ -15,12 +15,16 @@ function file(folder: string, table: string): string {
 
 /**
  * Its best case: no keys to check, new rows copied from tables of its own, and old ones deleted as
- * a range. Its load is therefore not the others' work, and is not timed.
+ * a range. Its load is therefore not the others' work, and is not timed. `groups` has the queries
+ * to keep current at once, by the prefix of their metrics.
  */
-export async function recompute(run: Run, queries: readonly string[]): Promise<void> {
+export async function recompute(
+  run: Run,
+  groups: Record<string, readonly string[]>,
+): Promise<void> {
   const duck = await (await DuckDBInstance.create()).connect(), folder = run.data!;
   const ask = async (query: string) => (await duck.runAndReadAll(query)).getRowsJson();
-  for (const table of fixedTables(queries)) {
+  for (const table of fixedTables(Object.values(groups).flat())) {
     await duck.run(`CREATE TABLE ${table} AS FROM ${file(folder, table)}`);
   }
   await duck.run(`
@@ -51,23 +55,28 @@ export async function recompute(run: Run, queries: readonly string[]): Promise<v
 
   const show = replacing(run);
   let gone: number[] = [], added: number[] = [];
-  async function refresh(): Promise<void> {
-    const results = [];
-    for (const query of queries) results.push(await ask(query));
-    show(results.flat());
+  for (const [prefix, queries] of Object.entries(groups)) {
+    const refresh = async () => {
+      const results = [];
+      for (const query of queries) results.push(await ask(query));
+      show(results.flat());
+    };
+    await refresh();
+    run.check(`${prefix}load`, run.output.value);
+    const rewind = await series(run, { rows, row: (index) => index }, {
+      inputs: [{
+        update: (index, weight) => void (weight < 0 ? gone : added).push(index as number),
+      }],
+      async commit() {
+        const range = `turn BETWEEN ${gone[0]} AND ${gone.at(-1)}`;
+        const deletions = SALES.map(([table]) => `DELETE FROM ${table} WHERE ${range}`);
+        await duck.run([...deletions, ...insertions(added[0], added.at(-1)! + 1)].join(";"));
+        [gone, added] = [[], []];
+        await refresh();
+      },
+    }, prefix);
+    if (prefix) await rewind();
   }
-  await refresh();
-  run.check("load", run.output.value);
-  await series(run, { rows, row: (index) => index }, {
-    inputs: [{ update: (index, weight) => void (weight < 0 ? gone : added).push(index as number) }],
-    async commit() {
-      const range = `turn BETWEEN ${gone[0]} AND ${gone.at(-1)}`;
-      const deletions = SALES.map(([table]) => `DELETE FROM ${table} WHERE ${range}`);
-      await duck.run([...deletions, ...insertions(added[0], added.at(-1)! + 1)].join(";"));
-      [gone, added] = [[], []];
-      await refresh();
-    },
-  });
   // Its peak is that of reading the files.
   run.omitMemory();
 }

@@ -6,10 +6,13 @@ import { Group, type GroupOptions } from "@tideline/dataflow/timely";
 import { results, startLocally } from "../../examples/reach/cluster.ts";
 import { watch } from "../engines/tideline.ts";
 import { mix } from "../harness/digest.ts";
+import { SCALE_1 } from "../harness/parts.ts";
 import type { Run } from "../harness/run.ts";
 import { changes, only, RUNTIMES, rust, type Target, type Workload } from "../harness/workload.ts";
 import type { Steps, Task } from "./_parallel.ts";
+import type { QueryTask } from "./_parallel_tpch.ts";
 import { edgeTable, type Pair } from "./_tables.ts";
+import { GENERATED } from "./_tpch_rows.ts";
 import { bfsQuery } from "./basics.ts";
 
 // On Bun and Node, both this file and the program have been compiled.
@@ -33,24 +36,26 @@ function on(threads: number, processes: number, workload: Task["workload"], full
     for (const { stdout } of await others) {
       workers.push(...JSON.parse(new TextDecoder().decode(stdout)));
     }
-
-    const digestAfter = (metric: string, step: number) =>
-      workers.reduce((sum, steps) => sum + steps[metric][step][1] | 0, 0);
-    const record = (metric: string) =>
-      run.record(metric, "s", workers[0][metric].map(([seconds]) => seconds));
-    // Each worker compiles the engine for itself, on the same cores. A second load leaves that out.
-    for (const metric of ["load", "load again"]) {
-      if (batches[0] > 0) record(metric);
-      run.check(metric, digestAfter(metric, 0));
-    }
-    for (const [series, metric] of batches.map(changes).entries()) {
-      record(metric);
-      for (let round = 1, chain = 0; round <= rounds[series]; round++) {
-        chain = mix(chain + digestAfter(metric, round - 1));
-        if ((round & (round - 1)) === 0) run.check(`${metric}, round ${round}`, chain);
-      }
-    }
+    record(run, workers);
   };
+}
+
+/** Records the slowest worker's time for each step, and checks the output of all together. */
+function record(run: Run, workers: Steps[]): void {
+  for (const [metric, own] of Object.entries(workers[0])) {
+    if (metric === "rewind") continue;
+    const steps = own.map((_, step) => workers.map((steps) => steps[metric][step]));
+    const digests = steps.map((all) => all.reduce((sum, [, digest]) => sum + digest | 0, 0));
+    const isLoad = metric.startsWith("load");
+    if (!isLoad || run.batches[0] !== 0) {
+      run.record(metric, "s", steps.map((all) => Math.max(...all.map(([seconds]) => seconds))));
+    }
+    if (isLoad) run.check(metric, digests[0]);
+    for (let round = 1, chain = 0; !isLoad && round <= digests.length; round++) {
+      chain = mix(chain + digests[round - 1]);
+      if ((round & (round - 1)) === 0) run.check(`${metric}, round ${round}`, chain);
+    }
+  }
 }
 
 function ours(workload: Task["workload"], rounds: Rounds) {
@@ -95,6 +100,36 @@ const threads: Workload = {
   program: PROGRAM,
 };
 
+function query(name: string): Workload {
+  const on = (threads: number) => async (run: Run) => {
+    const { size, seconds, data } = run, arrivals = new Int32Array(new SharedArrayBuffer(4));
+    const batches = [Math.min(100_000, size / 10)];
+    const input: QueryTask = {
+      size,
+      batches,
+      seconds,
+      data,
+      workload: name,
+      rounds: [8],
+      arrivals,
+    };
+    const program = new URL("./_parallel_tpch.ts", import.meta.url);
+    record(run, await results<Steps>(program, { threads, input }));
+    // Each thread holds the files.
+    run.omitMemory();
+  };
+  return {
+    ...GENERATED,
+    name,
+    about: `Query ${name.slice(1)} of TPC-H by \`sql\` over inputs, on one thread and on two.`,
+    sizes: [SCALE_1],
+    contenders: { tideline: on(1), "tideline-2": on(2) },
+    covered: name === "q3" ? [] : ["tideline", "tideline-2"],
+    targets: ["load", changes(100_000)]
+      .map((metric) => ({ metric, of: "tideline-2", against: "tideline", atLeast: 1.6 })),
+  };
+}
+
 /** Counts what a cooperative group of `run.size` workers sends for a round of the bfs. */
 function traffic(progress: GroupOptions["progress"]) {
   return (run: Run) => {
@@ -135,6 +170,7 @@ export default [
   scaling("rows", { 1: 16_384, 1000: 64, 10_000: 16 }),
   scaling("bfs", { 1: 4096, 1000: 16, 10_000: 8 }),
   threads,
+  ...["q1", "q3", "q9", "q18"].map(query),
   {
     name: "empty round",
     about: "A commit of the bfs with no change: the least time that workers take to agree.",
