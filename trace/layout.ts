@@ -29,6 +29,8 @@ export interface Format<T, W> {
   readonly layout: Layout;
   /** Takes each new page into other storage; by default pages stay as they are. */
   readonly store?: <K, V>(page: Page<K, V, W>) => PageRef<K, V, W>;
+  /** Called when a merge has replaced its batches, whose result a further merge may soon replace. */
+  readonly merged?: () => void;
 }
 
 /** An allowance of work. */

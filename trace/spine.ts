@@ -121,6 +121,7 @@ export class Spine<K, V, T, W> implements Storage<K, V, T, W> {
     remove(batches, at + kept, merger.batches.length - kept);
     remove(this.#merges, this.#merges.lastIndexOf(merge), 1);
     this.log?.({ kind: "merge", merger });
+    this.#format.merged?.();
     return work;
   }
 

@@ -315,3 +315,16 @@ Deno.test("a page that is read again and again stays in memory, even through a s
   assert.ok(readsFor(pages) > 15);
   assert.equal(readsFor([pages[0]]), 0);
 });
+
+Deno.test("a merge whose result is merged again at once leaves no page behind", () => {
+  const spill = onFile(0);
+  using worker = new Worker({ spill });
+  const { input } = table(worker);
+  for (let round = 0; round < 40; round++) {
+    fill(input, round * 300, round * 300 + 300);
+    worker.commit();
+  }
+  fill(input, 0, 12_000, -1);
+  rest(worker);
+  assert.deepEqual([spill.stats.stateBytes, spill.stats.storedBytes], [0, 0]);
+});

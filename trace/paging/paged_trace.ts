@@ -54,7 +54,7 @@ export class PagedTrace<K, V, T, W> extends Trace<K, V, T, W> {
       ...format,
       newTrace: (format) => new PagedTrace(pager, format),
     };
-    super(own, storage(merging.format));
+    super(own, storage({ ...merging.format, merged: () => this.follow() }));
     this.pager = pager;
     this.#merging = merging;
   }
