@@ -1,7 +1,7 @@
 /** A program: joins about 140 MB of rows, with a budget in bytes if one is given. */
-import { readFileSync } from "node:fs";
 import process from "node:process";
 import { Input, Worker } from "../../mod.ts";
+import { peakBytes } from "./_testing.ts";
 import { spillToDisk } from "./file_store.ts";
 
 const ORDERS = 1_000_000, CUSTOMERS = 200_000, [memory] = process.argv.slice(2).map(Number);
@@ -20,7 +20,5 @@ for (let id = 1; id <= ORDERS; id++) {
   if (id % 25_000 === 0) worker.commit();
 }
 const counts = [...view.entries()].map(([count]) => count).sort((a, b) => a[0] - b[0]);
-// `maxRSS` will not do, since a process inherits its parent's.
-const peak = 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))![1]);
-console.log(JSON.stringify({ counts, peak, ...spill?.stats }));
+console.log(JSON.stringify({ counts, peak: peakBytes(), ...spill?.stats }));
 worker.dispose();

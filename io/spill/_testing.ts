@@ -1,3 +1,10 @@
+import { readFileSync } from "node:fs";
+
+/** The most memory that the process has had. `maxRSS` will not do, since it starts at the parent's. */
+export function peakBytes(): number {
+  return 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync("/proc/self/status", "utf8"))![1]);
+}
+
 /** A scratch file in memory, which tests can damage or fill. It moves few bytes a call. */
 export function memoryFile() {
   return {

@@ -16,7 +16,7 @@ export interface PageCodec {
 
 /** Settings of {@linkcode spillToDisk}. */
 export interface DiskSpillOptions {
-  /** The bytes of arranged rows that each worker keeps in memory. */
+  /** The bytes of stored rows that each worker keeps in memory. */
   readonly memory: number;
   /** Where each worker's file goes; by default the system's temporary directory. */
   readonly directory?: string;
@@ -67,7 +67,7 @@ export class FileStore implements PageStore {
 }
 
 /**
- * A memory budget for a worker's arrangements. What passes it goes to a file, and comes back when
+ * A memory budget for a worker's arrangements and tables. What passes it goes to a file, and comes back when
  * it is read. Results do not change. The file goes with the worker, or with the process.
  *
  * @example

@@ -150,15 +150,16 @@ class InputTable {
   /** Gives the input its stored rows, and makes it durable. */
   load(batches: WeightedBatch[]): void {
     const { source } = this;
-    if (source instanceof KeyedSource) {
-      source.expect(batches.reduce((n, { length }) => n + length, 0));
-    }
-    for (const { length, columns: [keys, vals = null], weights } of batches) {
-      let updates = new Updates(length, keys, vals, weights, [0], null);
-      // A later removal must get the order of fields that these rows have. A table removes its own.
-      if (!(source instanceof KeyedSource)) updates = alike(updates, fieldOrdersOf(source.scope));
+    const stored = batches.map(({ length, columns: [keys, vals = null], weights }) =>
+      // A later removal must get the order of fields that these rows have.
+      alike(new Updates(length, keys, vals, weights, [0], null), fieldOrdersOf(source.scope))
+    );
+    if (source instanceof KeyedSource) source.restore(stored as Updates<never, number, number>[]);
+    for (const updates of stored) {
       // The engine keeps pairs in two columns.
-      this.source.load(!vals && isPair(keys[0]) ? updates.map((record) => record) : updates);
+      this.source.load(
+        !updates.vals && isPair(updates.keys[0]) ? updates.map((row) => row) : updates,
+      );
     }
     source.persist();
   }

@@ -12,7 +12,7 @@ import type { ScheduleEntry } from "../../timely/scheduler/schedule_entry.ts";
 
 /** Settings of a {@linkcode Spill}. */
 export interface SpillOptions {
-  /** The bytes of arranged rows that each worker keeps in memory. */
+  /** The bytes of stored rows that each worker keeps in memory. */
   readonly memory: number;
   /** Makes the store of one worker, which disposes of it. */
   readonly store: () => PageStore;

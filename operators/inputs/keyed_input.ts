@@ -17,6 +17,10 @@ import { redirectQueries } from "./hints.ts";
 // With peers, a write goes to its key's owner as data: `[row]`, the fields of a patch, or nothing.
 type Write = [row: unknown] | object | undefined;
 
+function isPatch(write: unknown): boolean {
+  return write !== undefined && !Array.isArray(write);
+}
+
 function resolve<V>(
   key: unknown,
   row: V | undefined,
@@ -90,7 +94,7 @@ export class KeyedInput<K, V, T = number> extends TimedInput<T> {
       source instanceof KeyedSource ? tableFlow(source.output.stream) : latest<K, V, T>(
         source.output.stream,
         source.name.replace("input", "table"),
-        (key, row, write) => resolve(key, row, write, orders),
+        { orders, reads: isPatch, resolve: (key, row, write) => resolve(key, row, write, orders) },
       ),
     );
     source.table = nodeOf(this.collection).source;

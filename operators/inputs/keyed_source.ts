@@ -1,9 +1,12 @@
 import type { Minimal } from "../../lattice/minimal.ts";
 import { CHUNK, newColumn } from "../../data/columns/column.ts";
-import { AHEAD, tableHash, VALUE } from "../../data/table/key_table.ts";
+import { AHEAD, tableHash } from "../../data/table/key_table.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
-import { KeyedTable } from "./keyed_table.ts";
+import { blame } from "../../timely/errors.ts";
+import { AGAIN } from "../../timely/inputs/source.ts";
+import { keyedTable } from "../plan/keyed.ts";
+import { KeyedTable, type Out } from "./keyed_table.ts";
 import { UpdatesSource } from "./source.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
 
@@ -14,13 +17,15 @@ type Pairs<K, V, T> = Updates<[K, V], T, number>;
  * can be read back, and a time's net changes are queued when that time ends.
  */
 export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
-  #table = new KeyedTable<K, V>();
+  #table = keyedTable<K, V, T>(this.scope);
   // Writes that wait to be looked up together, so that their cache misses overlap.
   readonly #keys = newColumn<K | undefined>(AHEAD);
   readonly #values = newColumn<V | undefined>(AHEAD);
   #count = 0;
   // In a transaction: each entry that was written, and then the value that it had.
   #undo: unknown[] | undefined = undefined;
+  // Why the changes of the commit under way could not be worked out.
+  #lost: Error | undefined = undefined;
   readonly #direct: UpdatesBuilder<[K, V], T, number>;
 
   constructor(scope: Scope<T>, name?: string) {
@@ -42,35 +47,40 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
     if (this.retired) graphOf(this.dataflow).requireUsable(`read ${this.name}`);
     this.clock.requireOpen("read");
     this.#apply();
-    return this.#table.entries.get(key);
+    return this.#table.read(key, this.#table.entries.find(key, tableHash(key)));
   }
 
   /** Replaces the value of `key` by what `change` makes of it. Returns whether there was one. */
   update(key: K, change: (value: V) => V | undefined): boolean {
     this.#prepare();
     this.#apply();
-    const { entries } = this.#table, entry = entries.find(key, tableHash(key));
-    const value = entry < 0 ? undefined : entries.read(entry, VALUE) as V | undefined;
-    if (value !== undefined) this.#write(entry, change(value));
-    return value !== undefined;
+    const { entries } = this.#table, code = tableHash(key), entry = entries.find(key, code);
+    const value = this.#table.read(key, entry);
+    if (value === undefined) return false;
+    const changed = change(value);
+    this.#write(entry < 0 ? entries.locate(key, code) : entry, changed);
+    return true;
   }
 
   /** Takes every value away. */
   clear(): void {
     this.#prepare();
     this.#apply();
+    this.#table.locateEvery();
     for (let entry = 0; entry < this.#table.entries.size; entry++) this.#write(entry, undefined);
   }
 
-  /** Says that about `count` new keys are to come. */
-  expect(count: number): void {
-    this.#table.entries.expect(count);
+  /** Puts stored rows, whose keys must be distinct and new, into the table. `load` sends them. */
+  restore(pairs: readonly Pairs<K, V, T>[]): void {
+    this.#table.load(pairs);
   }
 
-  /** The keys must be distinct and new, and the input must not be written again at this time. */
-  override load(pairs: Pairs<K, V, T>): void {
-    super.load(pairs);
-    this.#table.entries.addAll(pairs.keys, pairs.vals!, pairs.length);
+  /** Throws if the table has lost the commit's changes, so that those of no input are stored. */
+  override sealed(): Pairs<K, V, T>[] {
+    const lost = this.#lost;
+    this.#lost = undefined;
+    if (lost) throw lost;
+    return super.sealed();
   }
 
   override move(frontier: Minimal<T>): void {
@@ -85,28 +95,30 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
 
   override discard(commit: number): void {
     this.#endTime();
-    const { entries } = this.#table;
+    const table = this.#table;
     for (const { length, keys, vals, weights } of this.unsent(commit).reverse()) {
       for (let row = length - 1; row >= 0; row--) {
-        if (weights[row] > 0) entries.delete(keys[row] as K);
-        else entries.set(keys[row] as K, vals![row] as V);
+        const entry = table.entries.locate(keys[row] as K, tableHash(keys[row]));
+        table.write(entry, weights[row] > 0 ? undefined : vals![row] as V);
       }
     }
+    this.#sendAll({ pushPair() {} });
     super.discard(commit);
   }
 
   override release(): void {
     super.release();
     this.#direct.clear();
+    this.#table.dispose();
     this.#table = new KeyedTable();
   }
 
   override get state(): unknown {
-    return this.#table.entries;
+    return this.#table.state;
   }
 
   override get rows(): number {
-    return this.#table.entries.size;
+    return this.#table.rows;
   }
 
   protected override flush(): void {
@@ -152,17 +164,23 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
     this.#apply();
     const table = this.#table, { changed } = table, { time } = this.clock;
     if (changed === 0) return;
-    const changes = table.close();
-    if (changed <= CHUNK || this.scheduler.writeAhead) {
-      return void table.send(changes, changed, this.updates.at(time));
-    }
+    if (changed <= CHUNK || this.scheduler.writeAhead) return this.#sendAll(this.updates.at(time));
     // Many are left for runs, which can pause.
+    const changes = table.close();
     this.flush();
-    for (let left = changed; left > 0; left -= CHUNK) {
-      this.queue.push(() => {
-        table.send(changes, CHUNK, this.#direct.at(time));
-        this.#direct.flush();
-      });
+    this.queue.push(() => {
+      const isLeft = table.send(changes, CHUNK, this.#direct.at(time));
+      this.#direct.flush();
+      return isLeft && AGAIN;
+    });
+  }
+
+  // This is outside any run, so nothing else would fail the dataflow for a page that cannot be read.
+  #sendAll(out: Out<K, V, T>): void {
+    try {
+      this.#table.send(this.#table.close(), Infinity, out);
+    } catch (error) {
+      graphOf(this.dataflow).fail(this.#lost = blame(this.node, error));
     }
   }
 }

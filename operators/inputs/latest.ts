@@ -1,52 +1,51 @@
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
-import { AHEAD, VALUE } from "../../data/table/key_table.ts";
+import { AHEAD } from "../../data/table/key_table.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
 import { Producer } from "../running/in_order.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
+import { alike } from "../linear/alike.ts";
+import { keyedTable } from "../plan/keyed.ts";
 import { type Changes, KeyedTable } from "./keyed_table.ts";
 import { byKey } from "../linear/exchange.ts";
 
-/**
- * The value of a key after a `[key, written]` update of weight `weight`; `undefined` means none.
- * `again` tells whether the key has already been written at this time.
- */
-export type Resolver<K, V> = (
-  key: K,
-  value: V | undefined,
-  written: unknown,
-  weight: number,
-  again: boolean,
-) => V | undefined;
+/** How `[key, written]` updates change a table. A value of `undefined` means none. */
+export interface Resolver<K, V> {
+  /** The order of fields that what is written gets. */
+  readonly orders: FieldOrders;
+  /** Whether `resolve` needs the key's value. `again` tells if it has been written at this time. */
+  reads(written: unknown, again: boolean): boolean;
+  /** The value of the key afterwards. It is given the one before only if `reads` says so. */
+  resolve(key: K, value: V | undefined, written: unknown, weight: number): V | undefined;
+}
 
 class Latest<K, V, T> extends Producer<unknown, T, number, [K, V]> {
-  readonly #resolve: Resolver<K, V>;
-  #table = new KeyedTable<K, V>();
+  readonly #resolver: Resolver<K, V>;
+  #table = keyedTable<K, V, T>(this.scope);
   #finishing: Changes | undefined = undefined;
 
   constructor(
     writes: Stream<Updates<unknown, T, number>, T>,
     name: string,
-    resolve: Resolver<K, V>,
+    resolver: Resolver<K, V>,
   ) {
     super(writes.scope, name);
     this.order.read(writes, byKey);
-    this.#resolve = resolve;
+    this.#resolver = resolver;
   }
 
-  protected absorb({ length, keys, vals, weights }: Updates<unknown, T, number>): void {
-    const table = this.#table;
+  protected absorb(updates: Updates<unknown, T, number>): void {
+    const table = this.#table, { orders, reads, resolve } = this.#resolver;
+    const writes = withoutZeros(updates);
+    if (writes === undefined) return;
+    const { length, keys, vals, weights } = alike(writes, orders);
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start), found = table.locateAll(keys, start, count);
       for (let i = 0, row = start; i < count; i++, row++) {
-        const value = table.entries.read(found[i], VALUE) as V | undefined;
-        const again = table.isWritten(found[i]);
-        if (weights[row] !== 0) {
-          table.write(
-            found[i],
-            this.#resolve(keys[row] as K, value, vals![row], weights[row], again),
-          );
-        } else if (value === undefined) table.write(found[i], undefined);
+        const key = keys[row] as K, entry = found[i], written = vals![row];
+        const value = reads(written, table.isWritten(entry)) ? table.read(key, entry) : undefined;
+        table.write(entry, resolve(key, value, written, weights[row]));
       }
     }
   }
@@ -59,26 +58,34 @@ class Latest<K, V, T> extends Producer<unknown, T, number, [K, V]> {
   }
 
   override release(): void {
+    this.#table.dispose();
     this.#table = new KeyedTable();
     this.#finishing = undefined;
   }
 
   override get state(): unknown {
-    return this.#table.entries;
+    return this.#table.state;
   }
 
   override get rows(): number {
-    return this.#table.entries.size;
+    return this.#table.rows;
   }
+}
+
+function withoutZeros<T>(updates: Updates<unknown, T, number>) {
+  const { length, weights } = updates;
+  let row = 0;
+  while (row < length && weights[row] !== 0) row++;
+  return row === length ? updates : updates.filter((_, row) => weights[row] !== 0);
 }
 
 /** The `[key, value]` records that `writes`, in two columns, leave; only net changes come out. */
 export function latest<K, V, T>(
   writes: Stream<Updates<unknown, T, number>, T>,
   name: string,
-  resolve: Resolver<K, V>,
+  resolver: Resolver<K, V>,
 ): Flow<[K, V], T, number> {
-  return tableFlow(new Latest(writes, name, resolve).stream);
+  return tableFlow(new Latest(writes, name, resolver).stream);
 }
 
 /** The flow of a stream that has the changes of a `KeyedTable`. */

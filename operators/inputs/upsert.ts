@@ -1,12 +1,13 @@
+import { FieldOrders } from "../../data/values/field_orders.ts";
 import { compare, show } from "../../data/values/mod.ts";
 import { Collection } from "../collection.ts";
 import { latest } from "./latest.ts";
 import type { KeyOf, ValueOf } from "../types.ts";
 import { keyed } from "../linear/stages.ts";
 
-function greatest<V>(key: unknown, value: V, written: unknown, weight: number, again: boolean): V {
+function greatest<V>(key: unknown, value: V | undefined, written: unknown, weight: number): V {
   // `undefined` sorts first, so a delete loses to any value.
-  if (weight > 0) return again && compare(value, written) > 0 ? value : written as V;
+  if (weight > 0) return value !== undefined && compare(value, written) > 0 ? value : written as V;
   throw new RangeError(
     `The command ${
       show([key, written])
@@ -42,5 +43,9 @@ export function upsert<D extends readonly [unknown, unknown], T>(
   { name = "upsert" }: { readonly name?: string } = {},
 ): Collection<[KeyOf<D>, Exclude<ValueOf<D>, undefined>], T> {
   type Value = Exclude<ValueOf<D>, undefined>;
-  return new Collection(latest<KeyOf<D>, Value, T>(keyed(commands, name).stream, name, greatest));
+  return new Collection(latest<KeyOf<D>, Value, T>(keyed(commands, name).stream, name, {
+    orders: new FieldOrders(),
+    reads: (_written, again) => again,
+    resolve: greatest,
+  }));
 }

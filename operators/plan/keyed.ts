@@ -3,7 +3,8 @@
  *
  * Running state keeps only present rows, in a table of its own, and is the quicker. It needs totally
  * ordered times, and can be neither shared nor paged out. The other form reads and builds
- * arrangements.
+ * arrangements. A table of latest values is read and written in place, so it has the same front in
+ * both forms.
  *
  * @module
  */
@@ -13,6 +14,9 @@ import type { Flow, Keying } from "./flow.ts";
 import { FlowNode, type Lowered, type WeightedSpec } from "./flow_node.ts";
 import type { AnyNode } from "./node.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { Pager } from "../../trace/paging/pager.ts";
+import { KeyedTable } from "../inputs/keyed_table.ts";
+import { PagedTable } from "../inputs/paged_table.ts";
 
 interface Indexable {
   index(keying: Keying): AnyNode;
@@ -37,6 +41,12 @@ export interface Forms<D, T, W> {
 /** Whether operators in a scope can keep running state. */
 export function canRun<T>({ lattice, worker }: Scope<T>): boolean {
   return lattice.total === true && !schedulerOf(worker).store;
+}
+
+/** A table for a keyed input or an upsert in a scope. */
+export function keyedTable<K, V, T>({ worker }: Scope<T>): KeyedTable<K, V> {
+  const { store } = schedulerOf(worker);
+  return store instanceof Pager ? new PagedTable(store) : new KeyedTable();
 }
 
 /** Adds a keyed operator to the plan. Its inputs are those of `spec` and of `copies`. */

@@ -28,6 +28,9 @@ export class Boundary<T> {
   constructor(readonly frontier: Minimal<T>, readonly commit = -1) {}
 }
 
+/** What a function in an input's queue returns if it has more to do. */
+export const AGAIN: unique symbol = /* @__PURE__ */ Symbol("again");
+
 /** Sends the messages of an input into one dataflow. Subclasses gather the writes. */
 export abstract class Source<C extends { readonly length: number }, T> extends Operator<T>
   implements Clocked, Outlet<T> {
@@ -38,7 +41,7 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
   /** Whether its writes must be stored before they are sent, so that only a commit can send them. */
   durable = false;
   /** What waits to be sent, and to be done, from `#sent` on. */
-  protected readonly queue: (C | Boundary<T> | (() => void) | undefined)[] = [];
+  protected readonly queue: (C | Boundary<T> | (() => unknown) | undefined)[] = [];
   protected readonly scheduler: Scheduler = schedulerOf(this.scope.worker);
   readonly #entry = entryOf(this);
   readonly #graph = this.#entry.dataflow;
@@ -173,8 +176,12 @@ export abstract class Source<C extends { readonly length: number }, T> extends O
         output.hold(item.frontier);
         if (item.commit > this.#sentTo) this.#sentTo = item.commit;
       } else {
-        if (typeof item === "function") item();
-        else output.send(output.held[0], item);
+        if (typeof item !== "function") output.send(output.held[0], item);
+        else if (item() === AGAIN && this.#sent > 0) {
+          // The call has not had the queue dropped.
+          queue[--this.#sent] = item;
+          left++;
+        }
         if (this.budget.spend(typeof item === "function" ? CHUNK / 4 : item.length)) break;
       }
     }
