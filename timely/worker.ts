@@ -11,6 +11,8 @@ import type { Synchronous } from "./inputs/undo_log.ts";
 import { DataflowPeers } from "./progress/peers.ts";
 import type { StepLimit } from "./scheduler/budget.ts";
 import { Scheduler, type WorkerStore } from "./scheduler/scheduler.ts";
+import { Commits } from "./scheduler/commits.ts";
+import type { WorkerScheduler } from "./logging/events.ts";
 import { Graph } from "./graph/graph.ts";
 import { Resource } from "../data/resource.ts";
 
@@ -50,6 +52,9 @@ export interface CommitOptions {
   readonly signal?: AbortSignal;
 }
 
+/** What makes the commits of a worker. */
+export let commitsOf: (worker: Worker) => Commits;
+
 const OPTIONS = ["check", "budget", "maxRounds", "clock", "spill", "transport", "progress"];
 
 /**
@@ -72,8 +77,13 @@ const OPTIONS = ["check", "budget", "maxRounds", "clock", "spill", "transport", 
  * ```
  */
 export class Worker extends Resource {
-  readonly #scheduler: Scheduler;
+  readonly #scheduler: WorkerScheduler;
+  readonly #commits: Commits;
   #nextId = 0;
+
+  static {
+    commitsOf = (worker) => worker.#commits;
+  }
 
   /** Makes a worker with no dataflows. */
   constructor(readonly options: WorkerOptions = {}) {
@@ -91,7 +101,8 @@ export class Worker extends Resource {
         throw new RangeError(`Cannot make a worker: the limit ${show(limit)} is not positive`);
       }
     }
-    const scheduler = this.#scheduler = new Scheduler(this);
+    const scheduler: WorkerScheduler = this.#scheduler = new Scheduler(this, budget, options.clock);
+    this.#commits = new Commits(scheduler);
     if (transport && transport.peers > 1) {
       scheduler.pollers.push(scheduler.router = new PeerRouter(scheduler, transport));
     }
@@ -129,7 +140,7 @@ export class Worker extends Resource {
     scheduler.requireIdle("build a dataflow");
     requireOptions("build a dataflow", options, ["name", "lattice"]);
     const id = this.#nextId++;
-    const dataflow = new Graph(this, id, options.name ?? String(id));
+    const dataflow = new Graph(this, scheduler, id, options.name ?? String(id));
     const scope = new Scope(
       dataflow,
       dataflow.name,
@@ -168,7 +179,7 @@ export class Worker extends Resource {
    * outputs have caught up. Throws if something holds them back, or if a dataflow failed.
    */
   commit(): void {
-    this.#scheduler.commits.commit();
+    this.#commits.commit();
   }
 
   /**
@@ -178,7 +189,7 @@ export class Worker extends Resource {
    */
   async commitAsync(options?: CommitOptions): Promise<void> {
     requireOptions("commit", options, ["signal"]);
-    await this.#scheduler.commits.commitAsync(options?.signal);
+    await this.#commits.commitAsync(options?.signal);
   }
 
   /**
@@ -203,7 +214,7 @@ export class Worker extends Resource {
   transaction<R>(writes: () => Synchronous<R>): R {
     const { undoLog } = this.#scheduler;
     if (undoLog.depth > 0) return undoLog.attempt(writes);
-    this.#scheduler.commits.requireReady("run a transaction");
+    this.#commits.requireReady("run a transaction");
     const result = undoLog.attempt(writes);
     this.commit();
     return result;

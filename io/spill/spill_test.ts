@@ -15,7 +15,7 @@ import { Merger } from "../../trace/merger.ts";
 import { hashed } from "../../trace/layout.ts";
 import { memoryFile } from "./_testing.ts";
 import { FileStore, spillToDisk } from "./file_store.ts";
-import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { commitsOf } from "../../timely/worker.ts";
 import { keepBatches } from "../../trace/paging/pager.ts";
 
 const sorted = (view) => [...view.entries()].sort(compare);
@@ -64,7 +64,7 @@ function play(options, history) {
     else if (action === "remove" && live.length > 0) {
       edges.remove(live.splice(edge[0] % live.length, 1)[0]);
     } else if (action === "advance") {
-      schedulerOf(worker).commits.begin();
+      commitsOf(worker).begin();
       for (let i = 0; i < edge[0] * 3; i++) worker.step();
     } else if (action === "import") {
       worker.dataflow((scope) => {

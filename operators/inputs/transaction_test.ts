@@ -4,6 +4,7 @@ import { compare, natural, u64 } from "../../lattice/mod.ts";
 import { count, Input, KeyedInput, Worker } from "../../mod.ts";
 import { Group, InputHandle, inspect, UnorderedInput } from "../../timely/mod.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { commitsOf } from "../../timely/worker.ts";
 import { UnorderedCollectionInput } from "../mod.ts";
 import { sourceOf } from "./source.ts";
 
@@ -136,7 +137,7 @@ Deno.test("a transaction refuses what it could not take back", async () => {
   const { table, view } = accounts(worker);
   const refusals = [
     () => worker.commit(),
-    () => schedulerOf(worker).commits.begin(),
+    () => commitsOf(worker).begin(),
     () => worker.step(),
     () => accounts(worker),
     () => table.advanceTo(9),

@@ -8,6 +8,7 @@ import { Group } from "../../timely/mod.ts";
 import { contents, net, ones } from "../_histories.ts";
 import { resultsIn } from "../linear/linear.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { commitsOf } from "../../timely/worker.ts";
 
 const under = (rows, key) => rows.filter(([[k]]) => k === key);
 const has = (rows, key) => under(rows, key).reduce((sum, [, weight]) => sum + weight, 0) !== 0;
@@ -241,7 +242,7 @@ Deno.test("one key's matches come out in bounded steps, and so do its lone rows"
   for (let i = 0; i < 30_000; i++) a.insert([0, i]);
   worker.commit();
   b.insert([0, "match"]);
-  for (const time = schedulerOf(worker).commits.begin(); probe.lessThan(time);) {
+  for (const time = commitsOf(worker).begin(); probe.lessThan(time);) {
     const before = rows;
     worker.step();
     assert.ok(rows - before <= 4000, `${rows - before} rows in one step`);

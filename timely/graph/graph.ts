@@ -16,7 +16,8 @@ import type { DataflowPeers } from "../progress/peers.ts";
 import { Relay } from "./relay.ts";
 import type { GraphNode, Scope } from "./scope.ts";
 import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
-import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
+import type { Scheduled } from "../scheduler/scheduled.ts";
+import type { WorkerScheduler } from "../logging/events.ts";
 import type { Worker } from "../worker.ts";
 import { InputLocation, type Location, type OutputLocation } from "../progress/location.ts";
 import type { Dataflow, DataflowState } from "./dataflow.ts";
@@ -45,7 +46,7 @@ export interface HeadStart {
 const TURNS = 64;
 
 /** A dataflow, with all that it takes to run it. */
-export class Graph extends Resource implements Dataflow {
+export class Graph extends Resource implements Dataflow, Scheduled {
   readonly operators: Operator<unknown>[] = [];
   /** Its operators and stateless stages. */
   readonly nodes: GraphNode[] = [];
@@ -79,16 +80,12 @@ export class Graph extends Resource implements Dataflow {
   readonly stopwatch: Stopwatch = new Stopwatch();
   /** The work that the operators in its loops have reported. */
   loopWork = 0;
-  /** Whether it waits in the worker's queue. */
   scheduled = false;
-  /** Whether commits skip it; `wake` ends that. */
   asleep = false;
-  /** Whether an input has been used since the last commit. */
   touched = true;
   /** Set where something outside reads its progress, so that it never sleeps. */
   watched = false;
 
-  readonly scheduler: Scheduler;
   readonly #entries: ScheduleEntry[] = [];
   // One bit an operator, and how many are set.
   #marks: number[] = [];
@@ -100,9 +97,13 @@ export class Graph extends Resource implements Dataflow {
   #owned = new Set<Disposable>();
 
   /** Made by `worker.dataflow`. */
-  constructor(readonly worker: Worker, readonly id: number, readonly name: string) {
+  constructor(
+    readonly worker: Worker,
+    readonly scheduler: WorkerScheduler,
+    readonly id: number,
+    readonly name: string,
+  ) {
     super();
-    this.scheduler = schedulerOf(worker);
     this.checker = worker.options.check ? new Checker(`dataflow "${name}"`) : undefined;
   }
 
@@ -212,7 +213,6 @@ export class Graph extends Resource implements Dataflow {
     if (!this.scheduled && this.state === "running") this.scheduler.schedule(this);
   }
 
-  /** Whether any operator waits for a visit. */
   get busy(): boolean {
     return this.#marked > 0;
   }
@@ -223,7 +223,15 @@ export class Graph extends Resource implements Dataflow {
     if (this.asleep) this.scheduler.wake(this);
   }
 
-  /** Whether only new input could make it act, so that advancing it would show nothing. */
+  catchUp(time: number): void {
+    const { clocked } = this;
+    for (let i = 0; i < clocked.length; i++) clocked[i].catchUp(time);
+  }
+
+  discard(commit: number): void {
+    for (const input of this.inputs) input.discard(commit);
+  }
+
   canSleep(time: number): boolean {
     if (this.touched || this.watched || this.busy || this.peers) return false;
     if (!this.operators.every((operator) => operator.passive && !operator.waiting)) return false;
@@ -233,7 +241,6 @@ export class Graph extends Resource implements Dataflow {
     );
   }
 
-  /** Whether every time before `time` is complete; with times of another type, whether it is idle. */
   hasReached(time: number): boolean {
     if (this.state !== "running") return true;
     if (this.root.lattice !== natural) return !this.busy;
@@ -252,14 +259,14 @@ export class Graph extends Resource implements Dataflow {
     return true;
   }
 
-  /** The ports whose messages or capabilities keep a time before `time` incomplete. */
-  holders(time: number): Location<unknown>[] {
-    return this.ports.filter(({ counts, operator }) =>
-      counts.frontier.some((held) => (operator.scope.rootTime(held) as number) < time)
-    );
+  holders(time: number): { cause: string; external: boolean }[] {
+    return this.ports.flatMap(({ counts: { frontier }, operator: { node, scope, external } }) => {
+      if (!frontier.some((held) => (scope.rootTime(held) as number) < time)) return [];
+      const times = frontier.map(show).join(" and ");
+      return { cause: `"${node.name}" in ${scope.description} holds ${times}`, external };
+    });
   }
 
-  /** Makes one pass, or as much of one as the budget allows. */
   step(): void {
     try {
       this.#pass();
@@ -375,6 +382,6 @@ export class Graph extends Resource implements Dataflow {
       for (const resource of this.#owned) attempt(() => resource[Symbol.dispose]());
       this.#owned.clear();
     }
-    this.scheduler.remove(this);
+    if (this.scheduler.remove(this)) this.scheduler.log?.({ kind: "remove", dataflow: this });
   }
 }

@@ -39,7 +39,7 @@ export class Barrier extends Resource {
     const { output, dataflow } = this.#gate;
     if (output.frontier.every((round) => round >= this.#round)) return true;
     graphOf(dataflow).requireUsable("wait at a barrier");
-    const peer = schedulerOf(dataflow.worker).router?.leftBehind(graphOf(dataflow), this.#round);
+    const peer = schedulerOf(dataflow.worker).router?.leftBehind(dataflow.id, this.#round);
     if (peer === undefined) return false;
     throw new PeerError("wait at a barrier", peer, "has returned without arriving");
   }

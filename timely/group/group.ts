@@ -1,7 +1,13 @@
 import { show } from "../../data/values/mod.ts";
 import { mix } from "../../data/values/mix.ts";
 import type { Scope } from "../graph/scope.ts";
-import { type DataflowOptions, type PeerOptions, Worker, type WorkerOptions } from "../worker.ts";
+import {
+  commitsOf,
+  type DataflowOptions,
+  type PeerOptions,
+  Worker,
+  type WorkerOptions,
+} from "../worker.ts";
 import type { Letter, Transport } from "./transport.ts";
 import type { Synchronous } from "../inputs/undo_log.ts";
 import { type Scheduler, schedulerOf } from "../scheduler/scheduler.ts";
@@ -123,7 +129,7 @@ export class Group extends Resource {
   commit(): void {
     const { workers } = this;
     const time = workers.reduce(
-      (latest, worker) => Math.max(latest, schedulerOf(worker).commits.begin()),
+      (latest, worker) => Math.max(latest, commitsOf(worker).begin()),
       0,
     );
     const behind = (worker: Worker) => !schedulerOf(worker).hasReached(time),

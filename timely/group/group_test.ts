@@ -4,6 +4,7 @@ import { contents, edge, expectedHops, hops, watched } from "./_programs.ts";
 import { Group } from "./group.ts";
 import { PeerError } from "./transport.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
+import { commitsOf } from "../worker.ts";
 
 const seeds = (count: number) => Array.from({ length: count }, (_, seed) => seed);
 
@@ -88,7 +89,7 @@ Deno.test("a commit goes past the latest time that any worker has reached", () =
     copies[1].roots.insert(0);
     copies[2].edges.updateAt([0, 1], 8, 1);
     // Each worker judges for itself when it is done, as on threads.
-    for (const worker of group.workers) schedulerOf(worker).commits.begin();
+    for (const worker of group.workers) commitsOf(worker).begin();
     while (!group.workers.every((worker) => schedulerOf(worker).hasReached(worker.time))) {
       group.step();
     }
@@ -119,7 +120,7 @@ Deno.test("one worker cancels a dataflow everywhere, and its sibling carries on"
       copies[0].roots.insert(0);
       for (let i = 0; i < 30; i++) copies[i % 3].edges.insert(edge(seed, i, 10));
     }
-    for (const worker of group.workers) schedulerOf(worker).commits.begin();
+    for (const worker of group.workers) commitsOf(worker).begin();
     for (let i = 0; i < seed * 3; i++) group.step();
     doomed[seed % 3].dataflow.dispose();
     group.commit();

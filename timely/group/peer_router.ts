@@ -9,10 +9,7 @@
  * @module
  */
 
-import { natural } from "../../lattice/natural.ts";
 import { equals } from "../../data/values/mod.ts";
-import type { DataflowPeers } from "../progress/peers.ts";
-import type { Scheduler } from "../scheduler/scheduler.ts";
 import {
   type DataflowLetter,
   type Letter,
@@ -20,11 +17,37 @@ import {
   type Transport,
   type WorkerLetter,
 } from "./transport.ts";
-import type { Graph } from "../graph/graph.ts";
-import type { InputLocation } from "../progress/location.ts";
 import { messageOf } from "../../data/values/show.ts";
 
 type Of<K> = Extract<WorkerLetter, { kind: K }>;
+
+/** A letter was sent to a peer, or taken in from one. */
+export interface RouterEvent {
+  readonly kind: "send" | "receive";
+  readonly peer: number;
+  readonly letter: Letter;
+}
+
+/** What a router needs of its worker; see `Scheduler`. */
+interface Host {
+  readonly time: number;
+  readonly budget: { interrupt(): void };
+  readonly log: ((event: RouterEvent) => void) | undefined;
+  advanceInputs(time: number): void;
+  heldBack(time: number): Error | undefined;
+  report(error: unknown): void;
+  unpark(): void;
+}
+
+/** A dataflow that it delivers letters to; see `DataflowPeers`. */
+interface Recipient {
+  readonly dataflow: { dispose(): void; fail(error: Error): void };
+  readonly followsCommits: boolean;
+  readonly inputTimes: readonly number[];
+  readonly hasCaughtUp: boolean;
+  accept(from: number, letter: DataflowLetter): void;
+  fail(peer: number, cause: string): void;
+}
 
 // Unread messages from peers beyond which no more are taken in.
 const MAX_UNREAD = 64;
@@ -36,12 +59,12 @@ export class PeerRouter {
   /** Whether a commit is waiting. */
   committing = false;
   /** The dataflows that a peer has cancelled, and that are still catching up with it. */
-  readonly cancelled: Set<DataflowPeers> = new Set();
+  readonly cancelled: Set<Recipient> = new Set();
   /** The ports that may have unread messages from peers. */
-  readonly fed: Set<InputLocation<unknown, unknown>> = new Set();
+  readonly fed: Set<{ readonly queued: number }> = new Set();
 
-  readonly #scheduler: Scheduler;
-  readonly #dataflows = new Map<number, DataflowPeers>();
+  readonly #scheduler: Host;
+  readonly #dataflows = new Map<number, Recipient>();
   readonly #early = new Map<number, [from: number, letter: DataflowLetter][]>();
   #built = 0;
   // The time that the last commit began at, jumps that belong to later ones, and our own unsent.
@@ -57,7 +80,7 @@ export class PeerRouter {
   #closed = false;
 
   /** Serves `scheduler`. */
-  constructor(scheduler: Scheduler, readonly transport: Transport) {
+  constructor(scheduler: Host, readonly transport: Transport) {
     this.#scheduler = scheduler;
     this.#sent = new Array(transport.peers).fill(0);
     this.#received = new Array(transport.peers).fill(0);
@@ -91,7 +114,7 @@ export class PeerRouter {
   }
 
   /** Delivers to `peers` what came before its dataflow was built, and all that follows. */
-  open(id: number, peers: DataflowPeers): void {
+  open(id: number, peers: Recipient): void {
     this.#built = id + 1;
     this.#dataflows.set(id, peers);
   }
@@ -134,10 +157,10 @@ export class PeerRouter {
     return due.reduce((latest, jump) => Math.max(latest, jump.time), 0);
   }
 
-  /** A peer whose program has returned and left an input of `dataflow` before `time`. */
-  leftBehind(dataflow: Graph, time: number): number | undefined {
+  /** A peer whose program has returned and left an input of that dataflow before `time`. */
+  leftBehind(dataflow: number, time: number): number | undefined {
     for (const [peer, { open }] of this.#returned) {
-      if (open.some(([id, held]) => id === dataflow.id && held < time)) return peer;
+      if (open.some(([id, held]) => id === dataflow && held < time)) return peer;
     }
   }
 
@@ -145,9 +168,9 @@ export class PeerRouter {
   heldBack(time: number): Error | undefined {
     if (this.transport.congested) return;
     const action = `commit time ${time - 1}`;
-    for (const { dataflow, inputTimes } of this.#dataflows.values()) {
-      if (dataflow.root.lattice !== natural) continue;
-      const peer = this.leftBehind(dataflow, time);
+    for (const [id, { followsCommits, inputTimes }] of this.#dataflows) {
+      if (!followsCommits) continue;
+      const peer = this.leftBehind(id, time);
       if (peer !== undefined) return new PeerError(action, peer, "has returned with an input open");
       if (inputTimes.some((held) => held < time)) return this.#scheduler.heldBack(time);
     }

@@ -1,4 +1,4 @@
-import type { Letter } from "../group/transport.ts";
+import type { Scheduler, SchedulerEvent } from "../scheduler/scheduler.ts";
 import type { Operator } from "../graph/operator.ts";
 import type { Graph } from "../graph/graph.ts";
 import type { Location, OutputLocation } from "../progress/location.ts";
@@ -27,7 +27,7 @@ export type WorkerEvent =
   }
   /** The frontier of an output moved. */
   | { readonly kind: "frontier"; readonly port: OutputLocation<unknown, unknown> }
-  /** A letter was sent to a peer, or taken in from one. */
-  | { readonly kind: "send" | "receive"; readonly peer: number; readonly letter: Letter }
-  /** The worker began or ended a wait. */
-  | { readonly kind: "park" | "unpark" };
+  | SchedulerEvent;
+
+/** A worker's scheduler, for those who must see its graphs and their events. */
+export type WorkerScheduler = Scheduler<Graph, WorkerEvent>;

@@ -1,4 +1,4 @@
-import type { WorkerEvent } from "./events.ts";
+import type { WorkerEvent, WorkerScheduler } from "./events.ts";
 import type { Worker } from "../worker.ts";
 import { type LogAction, Logger } from "./logger.ts";
 import { schedulerOf } from "../scheduler/scheduler.ts";
@@ -52,15 +52,15 @@ function dataflowOf(event: WorkerEvent): number | undefined {
  */
 export class LogRegistry {
   static readonly #all = new WeakMap<Worker, LogRegistry>();
-  readonly #worker: Worker;
+  readonly #scheduler: WorkerScheduler;
   readonly #began: number;
   readonly #named = new Map<string, Entry>();
   readonly #entries = new Set<Entry>();
   #disconnect: (() => void) | undefined;
 
   private constructor(worker: Worker) {
-    this.#worker = worker;
-    this.#began = schedulerOf(worker).timers.clock.now();
+    this.#scheduler = schedulerOf(worker) as WorkerScheduler;
+    this.#began = this.#scheduler.timers.clock.now();
   }
 
   /** The registry of `worker`. Its times are milliseconds from the first such call. */
@@ -74,12 +74,12 @@ export class LogRegistry {
    * it throws, the step throws when it ends, and no dataflow fails.
    */
   insert<E>(stream: LogStream<E>, action: LogAction<E>, { existing }: LogOptions = {}): Logger<E> {
-    const worker = this.#worker, clock = schedulerOf(worker).timers.clock;
+    const scheduler = this.#scheduler, { clock } = scheduler.timers;
     const logger = new Logger<E>((events, now) => {
       try {
         action(events, now);
       } catch (error) {
-        schedulerOf(worker).report(error);
+        scheduler.report(error);
       }
     }, () => clock.now() - this.#began);
     const entry = { stream, logger, bound: new Set() } as Entry;
@@ -93,9 +93,7 @@ export class LogRegistry {
       this.#disconnect = undefined;
     });
     if (existing) {
-      for (const dataflow of schedulerOf(worker).dataflows) {
-        this.#tell(entry, { kind: "install", dataflow });
-      }
+      for (const dataflow of scheduler.dataflows) this.#tell(entry, { kind: "install", dataflow });
     }
     return logger;
   }
@@ -128,7 +126,7 @@ export class LogRegistry {
   }
 
   #connect(): () => void {
-    const scheduler = schedulerOf(this.#worker), earlier = scheduler.log;
+    const scheduler = this.#scheduler, earlier = scheduler.log;
     let due = false, connected = true;
     const hook = scheduler.log = (event) => {
       earlier?.(event);

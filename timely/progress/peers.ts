@@ -58,12 +58,17 @@ export class DataflowPeers {
     this.#early.delete(router.transport.index);
   }
 
+  /** Whether its times are those that commits advance. */
+  get followsCommits(): boolean {
+    return this.dataflow.root.lattice === natural;
+  }
+
   /**
    * Notes an output whose times the program here holds, though commits do not advance it. A commit
    * that it holds back then throws, unless its operator is `external`.
    */
   addInput(port: Port<unknown>): void {
-    if (this.dataflow.root.lattice !== natural) return;
+    if (!this.followsCommits) return;
     this.#own.set(locationOf(port), new MutableAntichain(port.lattice));
   }
 

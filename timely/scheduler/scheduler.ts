@@ -1,6 +1,6 @@
 /**
  * The side of a worker that the engine calls: which dataflows have work, how far commits have come,
- * and what waits for the end of a step.
+ * and what waits for the end of a step. It knows nothing of operators or ports.
  *
  * Invariant: a running dataflow is either awake, and commits advance its inputs and wait for it, or
  * asleep with nothing to do until it is woken.
@@ -9,19 +9,15 @@
  */
 
 import { natural } from "../../lattice/natural.ts";
-import { show } from "../../data/values/mod.ts";
-import { Timers } from "../builders/clock.ts";
-import type { PeerRouter } from "../group/peer_router.ts";
+import { type Clock, Timers } from "../builders/clock.ts";
+import type { PeerRouter, RouterEvent } from "../group/peer_router.ts";
 import { UndoLog } from "../inputs/undo_log.ts";
 import { Deferred } from "./deferred.ts";
 import { Maintenance } from "./maintenance.ts";
 import { Pacer } from "./pacer.ts";
 import { RunQueue } from "./run_queue.ts";
-import type { Graph } from "../graph/graph.ts";
-import type { Worker } from "../worker.ts";
-import { Budget } from "./budget.ts";
-import { Commits } from "./commits.ts";
-import type { WorkerEvent } from "../logging/events.ts";
+import { Budget, type StepLimit } from "./budget.ts";
+import type { Scheduled } from "./scheduled.ts";
 
 // Rows of maintenance that a step or commit with nothing else to do pays for.
 const SPARE_FUEL = 1 << 16;
@@ -42,19 +38,21 @@ export interface WorkerStore extends Disposable {
   settle(): void;
 }
 
+/** What a scheduler itself tells its logging hook: that a wait began or ended, or of a letter. */
+export type SchedulerEvent = { readonly kind: "park" | "unpark" } | RouterEvent;
+
 const schedulers = /* @__PURE__ */ new WeakMap<object, Scheduler>();
 
 /** The scheduler of a worker. */
-export function schedulerOf(worker: Worker): Scheduler {
+export function schedulerOf(worker: { step(): boolean }): Scheduler {
   return schedulers.get(worker)!;
 }
 
-/** Runs the dataflows of one worker. */
-export class Scheduler extends Deferred {
+/** Runs the dataflows `G` of one worker, which tell its logging hook of events `E`. */
+export class Scheduler<G extends Scheduled = Scheduled, E = never> extends Deferred {
   readonly budget: Budget = new Budget();
-  readonly commits: Commits = new Commits(this);
   /** The logging hook. */
-  log: ((event: WorkerEvent) => void) | undefined = undefined;
+  log: ((event: E | SchedulerEvent) => void) | undefined = undefined;
   /** Work for spare moments. */
   readonly maintenance: Maintenance = new Maintenance();
   /** When the event loop is due a turn. */
@@ -67,7 +65,7 @@ export class Scheduler extends Deferred {
   /** Where its arrangements page out to, if it has a memory budget. */
   store: WorkerStore | undefined = undefined;
   /** The dataflows that have not finished, failed or been disposed of, oldest first. */
-  readonly dataflows: Set<Graph> = new Set();
+  readonly dataflows: Set<G> = new Set();
   /** The time that the last commit advanced to, and the latest that any input has reached. */
   time = 0;
   latest = 0;
@@ -88,15 +86,15 @@ export class Scheduler extends Deferred {
   horizon = Infinity;
   readonly withheld: Set<{ activate(): void }> = new Set();
 
-  #awake: Graph[] = [];
-  readonly #queue = new RunQueue<Graph>();
+  #awake: G[] = [];
+  readonly #queue = new RunQueue<G>();
   #removed = 0;
   readonly #parked = new Set<() => void>();
   readonly #spend = (work: number): boolean => this.budget.spend(work);
 
-  constructor(readonly worker: Worker) {
+  constructor(worker: object, readonly limit: StepLimit | undefined, clock: Clock | undefined) {
     super();
-    this.timers = new Timers(worker.options.clock);
+    this.timers = new Timers(clock);
     schedulers.set(worker, this);
   }
 
@@ -150,22 +148,22 @@ export class Scheduler extends Deferred {
   }
 
   /** Queues a dataflow that has work. */
-  schedule(dataflow: Graph): void {
+  schedule(dataflow: G): void {
     dataflow.scheduled = true;
     this.#queue.add(dataflow);
     this.unpark();
   }
 
   /** Brings a new or sleeping dataflow into commits. */
-  wake(dataflow: Graph): void {
+  wake(dataflow: G): void {
     dataflow.asleep = false;
     this.#awake.push(dataflow);
-    for (const input of dataflow.clocked) input.catchUp(this.time);
+    dataflow.catchUp(this.time);
   }
 
-  /** Forgets a dataflow that has stopped. */
-  remove(dataflow: Graph): void {
-    if (!this.dataflows.delete(dataflow)) return;
+  /** Forgets a dataflow that has stopped, and tells whether it knew it. */
+  remove(dataflow: G): boolean {
+    if (!this.dataflows.delete(dataflow)) return false;
     this.lastFailure = dataflow.failure ?? this.lastFailure;
     // So that a program which builds and disposes, and never steps, keeps none of them for long.
     if (++this.#removed > this.dataflows.size) {
@@ -173,8 +171,8 @@ export class Scheduler extends Deferred {
       this.#queue.retain(isRunning);
       this.#removed = 0;
     }
-    this.log?.({ kind: "remove", dataflow });
     this.unpark();
+    return true;
   }
 
   /** Moves the worker and its open inputs to `time`, which is past any that they have reached. */
@@ -189,8 +187,7 @@ export class Scheduler extends Deferred {
       const dataflow = awake[i];
       if (!isRunning(dataflow) || (dataflow.asleep = dataflow.canSleep(last))) continue;
       awake[kept++] = dataflow;
-      const { clocked } = dataflow;
-      for (let j = 0; j < clocked.length; j++) clocked[j].catchUp(time);
+      dataflow.catchUp(time);
       dataflow.touched = false;
     }
     if (kept < awake.length) awake.length = kept;
@@ -199,7 +196,7 @@ export class Scheduler extends Deferred {
 
   /** Drops the writes that no commit before `commit` has sealed. */
   discard(commit: number): void {
-    for (const { inputs } of this.#awake) for (const input of inputs) input.discard(commit);
+    for (const dataflow of this.#awake) dataflow.discard(commit);
   }
 
   /** Lets the inputs that stopped at a commit's writes go on. */
@@ -220,13 +217,9 @@ export class Scheduler extends Deferred {
   heldBack(time: number, canWait = false): Error | undefined {
     const holders = this.#awake.filter((dataflow) => !dataflow.hasReached(time))
       .flatMap((dataflow) => dataflow.holders(time));
-    if (canWait && holders.some((port) => port.operator.external)) return undefined;
-    const causes = holders.map(({ operator, counts }) =>
-      `"${operator.node.name}" in ${operator.scope.description} holds ${
-        counts.frontier.map(show).join(" and ")
-      }`
-    );
-    return new Error(`Cannot commit time ${time - 1}: ${[...new Set(causes)].join("; ")}`);
+    if (canWait && holders.some(({ external }) => external)) return undefined;
+    const causes = new Set(holders.map(({ cause }) => cause));
+    return new Error(`Cannot commit time ${time - 1}: ${[...causes].join("; ")}`);
   }
 
   /** One pass over the dataflows that have work. Returns whether there were any. */
@@ -234,7 +227,7 @@ export class Scheduler extends Deferred {
     if (this.writing) return false;
     if (horizon > this.horizon) this.resume();
     this.horizon = horizon;
-    const { pollers, budget } = this, limit = this.worker.options.budget, queue = this.#queue;
+    const { pollers, budget, limit } = this, queue = this.#queue;
     this.stepping = true;
     try {
       budget.reset(Math.min(milliseconds, limit?.milliseconds ?? Infinity), limit?.work);
@@ -270,14 +263,14 @@ export class Scheduler extends Deferred {
   }
 }
 
-function isRunning(dataflow: Graph): boolean {
+function isRunning(dataflow: Scheduled): boolean {
   return dataflow.state === "running";
 }
 
-function canStep(dataflow: Graph): boolean {
+function canStep(dataflow: Scheduled): boolean {
   return isRunning(dataflow) && !dataflow.peers?.paused;
 }
 
-function isTouched(dataflow: Graph): boolean {
+function isTouched(dataflow: Scheduled): boolean {
   return dataflow.touched;
 }
