@@ -66,6 +66,21 @@ Deno.test("no modules import each other in a cycle, types aside", () => {
   for (const path of library) visit(path, []);
 });
 
+Deno.test("even by types, only a graph's parts and the two fronts of a query refer to each other", () => {
+  const imports = new Map(
+    library.map((path) => [path, importsOf(path).flatMap(({ target }) => target ?? [])]),
+  );
+  const inCycles = library.filter((path) => {
+    const reached = new Set(imports.get(path));
+    for (const file of reached) for (const next of imports.get(file) ?? []) reached.add(next);
+    return reached.has(path) && !/^(sql|adapters)\//.test(path);
+  });
+  const allowed =
+    /^timely\/(graph\/|progress\/|worker|logging\/events)|^operators\/(collection|arranged\/(arranged|shared))/;
+  assert.ok(inCycles.includes("timely/worker.ts"));
+  assert.deepEqual(inCycles.filter((path) => !allowed.test(path)), []);
+});
+
 Deno.test("only io and adapters touch the host, and folders go one level deep", () => {
   for (const path of library) {
     assert.ok(path.split("/").length <= 3, path);

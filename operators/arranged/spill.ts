@@ -8,7 +8,7 @@ import type { PageStore, SpillStats } from "../../trace/paging/store.ts";
 import { Import } from "./import.ts";
 import { TraceWriter } from "./trace_writer.ts";
 import type { OutputLocation } from "../../timely/progress/location.ts";
-import type { ScheduleEntry } from "../../timely/scheduler/schedule_entry.ts";
+import type { ScheduleEntry } from "../../timely/graph/schedule_entry.ts";
 
 /** Settings of a {@linkcode Spill}. */
 export interface SpillOptions {

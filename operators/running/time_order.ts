@@ -17,7 +17,7 @@ import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Allowance } from "../../timely/scheduler/budget.ts";
 import { blame } from "../../timely/errors.ts";
 import { entryOf, type Operator } from "../../timely/graph/operator.ts";
-import type { ScheduleEntry } from "../../timely/scheduler/schedule_entry.ts";
+import type { ScheduleEntry } from "../../timely/graph/schedule_entry.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { EarlyConsolidation } from "../../trace/early_consolidation.ts";
 import { hashed } from "../../trace/layout.ts";

@@ -15,7 +15,7 @@ import type { Operator } from "./operator.ts";
 import type { DataflowPeers } from "../progress/peers.ts";
 import { Relay } from "./relay.ts";
 import type { GraphNode, Scope } from "./scope.ts";
-import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
+import type { ScheduleEntry } from "./schedule_entry.ts";
 import type { Scheduled } from "../scheduler/scheduled.ts";
 import type { WorkerScheduler } from "../logging/events.ts";
 import type { Worker } from "../worker.ts";

@@ -1,7 +1,7 @@
 import type { Allowance } from "../scheduler/budget.ts";
 import { type Dataflow, graphOf } from "./dataflow.ts";
 import type { GraphNode, Scope } from "./scope.ts";
-import { ScheduleEntry } from "../scheduler/schedule_entry.ts";
+import { ScheduleEntry } from "./schedule_entry.ts";
 import type { Connection, Exchange, InputPort, OutputPort, Receiver } from "./port.ts";
 import { InputLocation, OutputLocation } from "../progress/location.ts";
 import type { Stream } from "./stream.ts";

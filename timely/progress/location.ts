@@ -20,7 +20,7 @@ import {
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import type { Operator } from "../graph/operator.ts";
 import { requireScope, type Scope } from "../graph/scope.ts";
-import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
+import type { ScheduleEntry } from "../graph/schedule_entry.ts";
 import { linksOf, type Stream, streamOf } from "../graph/stream.ts";
 import { blame } from "../errors.ts";
 import type { Connection, Exchange, InputPort, OutputPort, Port, Receiver } from "../graph/port.ts";

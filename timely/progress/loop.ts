@@ -12,7 +12,7 @@
 
 import { isBeyond, meetFrontiers, NO_TIMES, sameFrontier } from "../../lattice/minimal.ts";
 import type { Relay } from "../graph/relay.ts";
-import type { ScheduleEntry } from "../scheduler/schedule_entry.ts";
+import type { ScheduleEntry } from "../graph/schedule_entry.ts";
 import type { InputLocation } from "./location.ts";
 
 type Feedback = Relay<unknown, unknown>;

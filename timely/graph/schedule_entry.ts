@@ -1,8 +1,8 @@
 import type { Loop } from "../progress/loop.ts";
-import type { Operator } from "../graph/operator.ts";
-import { BULK } from "./stopwatch.ts";
-import type { GraphNode } from "../graph/scope.ts";
-import type { Graph } from "../graph/graph.ts";
+import type { Operator } from "./operator.ts";
+import { BULK } from "../scheduler/stopwatch.ts";
+import type { GraphNode } from "./scope.ts";
+import type { Graph } from "./graph.ts";
 import type { InputLocation, OutputLocation } from "../progress/location.ts";
 
 // An operator's first runs are timed however short they are.
