@@ -1,6 +1,8 @@
+import { newColumn } from "../data/columns/column.ts";
+import type { Lattice } from "../lattice/lattice.ts";
 import type { Minimal } from "../lattice/minimal.ts";
 import { compare } from "../data/values/mod.ts";
-import type { Page, PageRef } from "./page.ts";
+import { type Page, type PageRef, PAST_ALL } from "./page.ts";
 
 /**
  * Immutable, sorted, consolidated updates. It holds those whose original times are beyond `lower`
@@ -9,6 +11,8 @@ import type { Page, PageRef } from "./page.ts";
 export class Batch<K, V, T, W> {
   /** How many updates it holds. */
   readonly length: number;
+  // For each of its times, the floor that it was last joined with, and the result.
+  #joins: T[] | undefined = undefined;
 
   /** Wraps pages, in key order, whose rows refer to `times` by position. */
   constructor(
@@ -41,19 +45,25 @@ export class Batch<K, V, T, W> {
     return low;
   }
 
+  /** The time at `position`, joined with `floor`. Many keys in a row ask the same, so it is kept. */
+  timeFrom(lattice: Lattice<T>, floor: T, position: number): T {
+    const { times } = this;
+    if (times.length === 1 && lattice.lessEqual(times[0], floor)) return floor;
+    const joins = this.#joins ??= newColumn(2 * times.length), at = 2 * position;
+    if (joins[at] !== floor) joins[at + 1] = lattice.join(joins[at] = floor, times[position]);
+    return joins[at + 1];
+  }
+
   /** Yields each `[key, value, time, weight]`, in order. */
   *[Symbol.iterator](): IterableIterator<[key: K, value: V, time: T, weight: W]> {
     for (const walk = new KeyWalk(this); !walk.done; walk.step()) {
       const { page, key } = walk;
       for (let row = walk.start; row < walk.end; row++) {
-        yield [key, page.value(row), this.times[page.time(row)], page.weights[row]];
+        yield [key, page.value(row), this.times[page.time(row)], page.weight(row)];
       }
     }
   }
 }
-
-/** More than any prefix. */
-export const PAST_ALL = 0x40000000;
 
 /** Goes through a batch's keys in order. Its fields describe the current key, unless `done`. */
 export class KeyWalk<K, V, T, W> {
@@ -74,22 +84,27 @@ export class KeyWalk<K, V, T, W> {
 
   /** The key. */
   get key(): K {
-    return this.page.keys[this.index];
+    return this.page.key(this.index);
   }
 
   /** Its first row in the page. */
   get start(): number {
-    return this.page.offsets[this.index];
+    return this.page.start(this.index);
   }
 
   /** The row after its last. */
   get end(): number {
-    return this.page.offsets[this.index + 1];
+    return this.page.start(this.index + 1);
   }
 
   /** Moves to the next key. */
   step(): void {
-    if (++this.index < this.page.keyCount) this.prefix = this.page.prefixes[this.index];
+    this.stepTo(this.index + 1);
+  }
+
+  /** Moves on to a position in the page, or from its end to the next page. */
+  stepTo(index: number): void {
+    if (index < this.page.keyCount) this.prefix = this.page.prefix(this.index = index);
     else this.#open(this.#pageIndex + 1, 0);
   }
 
@@ -108,6 +123,6 @@ export class KeyWalk<K, V, T, W> {
     this.#pageIndex = pageIndex;
     this.index = index;
     this.done = pageIndex >= pages.length;
-    this.prefix = this.done ? PAST_ALL : (this.page = pages[pageIndex].open()).prefixes[index];
+    this.prefix = this.done ? PAST_ALL : (this.page = pages[pageIndex].open()).prefix(index);
   }
 }

@@ -1,7 +1,7 @@
 import { compare, equals } from "../data/values/mod.ts";
 import { type Batch, KeyWalk } from "./batch.ts";
-import type { Column } from "../data/columns/column.ts";
 import { compareKeys, type Layout } from "./layout.ts";
+import type { Page } from "./page.ts";
 
 /**
  * Walks the keys of some batches in layout order, each key's values in data order, and each value's
@@ -51,7 +51,7 @@ export class Cursor<K, V, T, W> {
     const { value } = this;
     this.#atKey.forEach(({ page, end, batch }, i) => {
       for (let row = this.#rows[i]; row < end && equals(page.value(row), value); row++) {
-        visit(batch.times[page.time(row)], page.weights[row]);
+        visit(batch.times[page.time(row)], page.weight(row));
       }
     });
   }
@@ -90,7 +90,7 @@ export class Cursor<K, V, T, W> {
   /** Moves forward to the key's first value not before `value`. */
   seekValue(value: V): void {
     this.#rows = this.#atKey.map(({ page, end }, i) =>
-      firstRowFrom(page.vals, this.#rows[i], end, value)
+      firstRowFrom(page, this.#rows[i], end, value)
     );
     this.#findValue();
   }
@@ -129,14 +129,14 @@ export class Cursor<K, V, T, W> {
 
 /** The first of a key's rows, from `low` to before `high`, whose value is not before `value`. */
 export function firstRowFrom<V>(
-  vals: Column<V> | null,
+  page: Page<unknown, V, unknown>,
   low: number,
   high: number,
   value: V,
 ): number {
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (compare(vals?.[middle], value) < 0) low = middle + 1;
+    if (compare(page.value(middle), value) < 0) low = middle + 1;
     else high = middle;
   }
   return low;

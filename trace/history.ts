@@ -2,6 +2,7 @@ import type { Lattice } from "../lattice/lattice.ts";
 import { compare, equals } from "../data/values/mod.ts";
 import type { Algebra } from "../data/weights/algebra.ts";
 import { newColumn } from "../data/columns/column.ts";
+import type { Batch } from "./batch.ts";
 import type { Page } from "./page.ts";
 
 // Up to this many rows are sorted by insertion, and kept as scratch space between keys.
@@ -17,9 +18,6 @@ export class History<V, T, W> {
   times: T[] = newColumn(0);
   /** The weight of each row. */
   weights: W[] = newColumn(0);
-
-  /** At most how many distinct times `load` has added since the history was last cleared. */
-  spread = 0;
   // Where each long run of rows that ascend by value starts and ends.
   #runs: number[] = [];
 
@@ -28,7 +26,7 @@ export class History<V, T, W> {
 
   /** Forgets its rows. */
   clear(): void {
-    this.length = this.spread = 0;
+    this.length = 0;
     if (this.#runs.length > 0) this.#runs = [];
   }
 
@@ -54,26 +52,18 @@ export class History<V, T, W> {
     this.weights[row] = weight;
   }
 
-  /** Adds the rows of the key at `index` in a page, with their times joined with `floor`. */
-  load(times: readonly T[], page: Page<unknown, V, W>, index: number, floor: T): void {
-    const { lattice } = this, { weights } = page;
-    const start = page.offsets[index], end = page.offsets[index + 1];
-    // A long run joins each of its times once, however they alternate.
-    const joined = end - start > FEW ? new Map<number, T>() : undefined;
+  /** Adds a range of one key's rows in a page of `batch`, with their times joined with `floor`. */
+  load(
+    batch: Batch<unknown, V, T, W>,
+    page: Page<unknown, V, W>,
+    start: number,
+    end: number,
+    floor: T,
+  ): void {
+    const { lattice } = this;
     this.expectRun(end - start);
-    let position = -1, time = floor;
     for (let row = start; row < end; row++) {
-      const next = page.time(row);
-      if (next !== position) {
-        time = joined?.get(next) as T;
-        if (time === undefined) {
-          time = lattice.join(floor, times[next]);
-          joined?.set(next, time);
-          if (time !== floor) this.spread++;
-        }
-        position = next;
-      }
-      this.push(page.value(row), time, weights[row]);
+      this.push(page.value(row), batch.timeFrom(lattice, floor, page.time(row)), page.weight(row));
     }
   }
 

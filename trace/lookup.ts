@@ -1,7 +1,7 @@
 /**
  * Finds a group of keys in a trace's batches. In a large batch each step of a search misses the
- * cache, so the group takes every step together, touching the memory of the next: the misses of
- * different keys then overlap. A batch with few keys among the group's is walked instead.
+ * cache, so the group takes every step together: the misses of different keys then overlap. Most
+ * batches lack most keys, and the first step drops those without a branch that could be mispredicted.
  *
  * @module
  */
@@ -13,9 +13,6 @@ import type { Page } from "./page.ts";
 
 /** The most keys in a group. */
 export const GROUP = 64;
-
-// Keys of a batch that a walk may pass between two of the group's.
-const STRIDE = 16;
 
 /** Keys in ascending layout order, with their prefixes. */
 export class KeyGroup<K> {
@@ -33,15 +30,19 @@ export class KeyGroup<K> {
   }
 }
 
-// Where each key's search stands. No callback runs during a search, so all lookups share these.
-const pages: (Page<unknown, unknown, unknown> | undefined)[] = /* @__PURE__ */ newColumn(GROUP);
-const places = /* @__PURE__ */ new Int32Array(GROUP);
+// The keys that one batch may have, three cells each: the key's place in the group, its page, and a
+// position there. No callback runs during a search, so all lookups share this.
+const candidates = /* @__PURE__ */ new Int32Array(3 * (GROUP + 1));
 
 /** Where the keys of a group are in some batches. */
 export class Lookup<V, T, W> {
-  // For each key its first hit, or -1. A hit is four cells: page, key position, times, next hit.
-  readonly #first: number[] = newColumn(0);
-  readonly #hits: unknown[] = newColumn(0);
+  // The pages that it has opened, and the batch of each.
+  readonly #pages: Page<unknown, V, W>[] = newColumn(0);
+  readonly #batches: Batch<unknown, V, T, W>[] = newColumn(0);
+  #opened = 0;
+  // For each key its first hit, or -1. A hit is four cells: its page, its rows' bounds, the next hit.
+  readonly #first: number[] = [];
+  readonly #hits: number[] = [];
   #end = 0;
 
   /** Finds the keys of `group` in `batches`. */
@@ -49,97 +50,81 @@ export class Lookup<V, T, W> {
     this.clear();
     for (let i = 0; i < group.length; i++) this.#first[i] = -1;
     for (let b = batches.length - 1; b >= 0; b--) {
-      const batch = batches[b],
-        walked = batch.length > 256 * group.length ? 0 : this.#walk(batch, group);
-      if (walked < group.length) this.#search(batch, group, walked);
+      const end = this.#probe(batches[b], group);
+      if (end > 0) this.#match(end, group);
     }
-    const hits = this.#hits;
-    for (let hit = 0; hit < this.#end; hit += 4) {
-      const page = hits[hit] as Page<unknown, V, W>, row = page.offsets[hits[hit + 1] as number];
-      touch(page.value(row));
-      touch(page.time(row));
-      touch(page.weights[row]);
-    }
+    if (group.length > 1) this.#touchRows();
   }
 
   /** Replaces the rows of `history` with those of the key at `index`, joined with `floor`. */
   load(index: number, history: History<V, T, W>, floor: T): void {
     const hits = this.#hits;
     history.clear();
-    for (let hit = this.#first[index]; hit >= 0; hit = hits[hit + 3] as number) {
-      const page = hits[hit] as Page<unknown, V, W>;
-      history.load(hits[hit + 2] as T[], page, hits[hit + 1] as number, floor);
+    for (let hit = this.#first[index]; hit >= 0; hit = hits[hit + 3]) {
+      const page = hits[hit];
+      history.load(this.#batches[page], this.#pages[page], hits[hit + 1], hits[hit + 2], floor);
     }
   }
 
   /** Lets go of the pages that it found. */
   clear(): void {
-    for (let hit = 0; hit < this.#end; hit += 4) this.#hits[hit] = undefined;
-    this.#end = 0;
+    const pages: unknown[] = this.#pages, batches: unknown[] = this.#batches;
+    for (let i = 0; i < this.#opened; i++) pages[i] = batches[i] = undefined;
+    this.#opened = this.#end = 0;
   }
 
-  #note(
-    index: number,
-    page: Page<unknown, unknown, unknown>,
-    position: number,
-    times: readonly T[],
-  ): void {
-    if (position < 0) return;
-    const hits = this.#hits, hit = this.#end;
-    hits[hit] = page;
-    hits[hit + 1] = position;
-    hits[hit + 2] = times;
-    hits[hit + 3] = this.#first[index];
-    this.#first[index] = hit;
-    this.#end = hit + 4;
-  }
-
-  // Goes through the batch beside the group while that is cheap. Returns how many keys it did.
-  #walk(batch: Batch<unknown, V, T, W>, { length, prefixes, keys }: KeyGroup<unknown>): number {
+  // Writes the candidates of a batch, a page at a time, and returns where they end.
+  #probe(batch: Batch<unknown, V, T, W>, { length, prefixes, keys }: KeyGroup<unknown>): number {
+    let end = 0;
     for (let i = 0; i < length;) {
-      const number = batch.pageFor(prefixes[i], keys[i]), page = batch.pages[number].open();
-      const { lastPrefix, prefixes: theirs } = page, isLast = number === batch.pages.length - 1;
-      if (prefixes[i] > lastPrefix) return length;
-      let at = page.approach(prefixes[i], page.refine(prefixes[i], page.guess(prefixes[i])));
+      const ref = batch.pages[batch.pageFor(prefixes[i], keys[i])], { lastPrefix } = ref;
+      if (prefixes[i] > lastPrefix) break;
+      const page = ref.open(), { firstPrefix } = page, number = this.#opened, before = end;
       // A key with the page's last prefix may be on the next page, so it starts afresh.
       do {
-        const prefix = prefixes[i], limit = at + STRIDE;
-        while (theirs[at] < prefix) if (++at > limit) return i;
-        if (theirs[at] === prefix) {
-          this.#note(i, page, page.match(prefix, keys[i], at), batch.times);
-        }
-      } while (
-        ++i < length && (prefixes[i] < lastPrefix || (isLast && prefixes[i] === lastPrefix))
-      );
-      if (isLast) return length;
+        if (prefixes[i] < firstPrefix) continue;
+        const found = page.probe(prefixes[i]);
+        candidates[end] = i;
+        candidates[end + 1] = number;
+        candidates[end + 2] = found >> 1;
+        end += 3 * (found & 1);
+      } while (++i < length && prefixes[i] < lastPrefix);
+      if (end === before) continue;
+      this.#pages[number] = page;
+      this.#batches[this.#opened++] = batch;
     }
-    return length;
+    return end;
   }
 
-  #search(
-    batch: Batch<unknown, V, T, W>,
-    { length, prefixes, keys }: KeyGroup<unknown>,
-    from: number,
-  ): void {
-    for (let i = from; i < length; i++) {
-      const page = pages[i] = batch.pages[batch.pageFor(prefixes[i], keys[i])].open();
-      touch(page.prefixes[places[i] = page.guess(prefixes[i])]);
+  // Makes a hit of each candidate that is there.
+  #match(end: number, { prefixes, keys }: KeyGroup<unknown>): void {
+    const pages = this.#pages, hits = this.#hits, first = this.#first;
+    for (let c = 0; c < end; c += 3) {
+      const page = pages[candidates[c + 1]], at = candidates[c + 2];
+      touch(page.start(at + 1));
+      touch(page.key(at));
     }
-    for (let i = from; i < length; i++) {
-      const page = pages[i]!, at = places[i] = page.refine(prefixes[i], places[i]);
-      touch(page.prefixes[at]);
-      touch(page.offsets[at]);
+    let hit = this.#end;
+    for (let c = 0; c < end; c += 3) {
+      const i = candidates[c], page = pages[candidates[c + 1]];
+      const at = page.match(prefixes[i], keys[i], candidates[c + 2]);
+      if (at < 0) continue;
+      hits[hit] = candidates[c + 1];
+      hits[hit + 1] = page.start(at);
+      hits[hit + 2] = page.start(at + 1);
+      hits[hit + 3] = first[i];
+      first[i] = hit;
+      hit += 4;
     }
-    for (let i = from; i < length; i++) {
-      const page = pages[i]!, at = places[i] = page.approach(prefixes[i], places[i]);
-      if (at < page.keyCount && page.prefixes[at] === prefixes[i]) touch(page.keys[at]);
-      else pages[i] = undefined;
-    }
-    for (let i = from; i < length; i++) {
-      const page = pages[i];
-      if (page === undefined) continue;
-      pages[i] = undefined;
-      this.#note(i, page, page.match(prefixes[i], keys[i], places[i]), batch.times);
+    this.#end = hit;
+  }
+
+  #touchRows(): void {
+    const pages = this.#pages, hits = this.#hits;
+    for (let hit = 0; hit < this.#end; hit += 4) {
+      const page = pages[hits[hit]];
+      touch(page.value(hits[hit + 1]));
+      touch(page.weight(hits[hit + 2] - 1));
     }
   }
 }

@@ -1,15 +1,17 @@
 import { advanceBy, joinFrontiers, type Minimal } from "../lattice/minimal.ts";
 import { compare, equals } from "../data/values/mod.ts";
-import { Batch, KeyWalk, PAST_ALL } from "./batch.ts";
+import { Batch, KeyWalk } from "./batch.ts";
 import { CHUNK } from "../data/columns/column.ts";
 import type { Format } from "./layout.ts";
-import type { PageRef } from "./page.ts";
+import { type PageRef, PAST_ALL } from "./page.ts";
 import { PageBuilder } from "./page_builder.ts";
 import { positionsIn, sortTimes } from "./time_table.ts";
 
 // One batch being merged: where its times are in the merged table, and the rows left of its key.
 class Source<K, V, T, W> extends KeyWalk<K, V, T, W> {
   positions: number[] = NONE;
+  // Whether its times stay apart and in order, so that its rows need no adding up among themselves.
+  keepsOrder = true;
   row = 0;
   stop = 0;
 }
@@ -56,6 +58,7 @@ export class Merger<K, V, T, W> {
     for (const batch of batches) {
       const source = new Source(batch), to = from + batch.times.length;
       source.positions = table.length === 1 ? positions : positions.slice(from, to);
+      for (let i = from + 1; i < to; i++) source.keepsOrder &&= positions[i - 1] < positions[i];
       from = to;
       if (!source.done) this.#sources.push(source);
     }
@@ -104,9 +107,9 @@ export class Merger<K, V, T, W> {
       if (least === next) read += this.#mergeKey(out, least);
       else {
         const source = sources[first];
-        do read += this.#copyKey(out, source); while (
-          source.prefix < next && !source.done && !out.isFull && read < limit
-        );
+        read += source.keepsOrder || source.page.hasOneTime
+          ? copyKeys(out, source, next)
+          : this.#addUpKey(out, source);
         this.#ended = source.done;
       }
     }
@@ -122,16 +125,14 @@ export class Merger<K, V, T, W> {
     }
   }
 
-  #copyKey(out: PageBuilder<K, V, W>, source: Source<K, V, T, W>): number {
-    const { page, start, end } = source;
-    if (page.timeOf === null) out.addRows(page, start, end, source.positions[page.timeIndex]);
-    else {
-      source.stop = end;
-      for (source.row = start; source.row < end;) {
-        const first = out.length;
-        copyValue(out, source);
-        if (out.length - first > 1) out.endValue(first, this.#format.weights);
-      }
+  // Merges a key that only one source has.
+  #addUpKey(out: PageBuilder<K, V, W>, source: Source<K, V, T, W>): number {
+    const { start, end } = source;
+    source.stop = end;
+    for (source.row = start; source.row < end;) {
+      const first = out.length;
+      copyValue(out, source);
+      if (out.length - first > 1) out.endValue(first, this.#format.weights);
     }
     out.endKey(source.prefix, source.key);
     source.step();
@@ -176,14 +177,25 @@ export class Merger<K, V, T, W> {
   }
 }
 
+// Copies a source's next keys, up to the prefix `limit`. Returns how many rows they have.
+function copyKeys<K, V, T, W>(
+  out: PageBuilder<K, V, W>,
+  source: Source<K, V, T, W>,
+  limit: number,
+): number {
+  const before = out.length;
+  source.stepTo(out.addKeys(source.page, source.index, limit, source.positions));
+  return out.length - before;
+}
+
 // Copies the rows of a source's next value.
 function copyValue<K, V, T, W>(out: PageBuilder<K, V, W>, source: Source<K, V, T, W>): void {
-  const { page, stop, positions } = source, { timeOf } = page;
+  const { page, stop, positions } = source;
   let { row } = source;
   const value = page.value(row);
   // A value's times ascend, so where they do not, the values differ and need no comparing.
-  do out.add(value, positions[page.time(row)], page.weights[row]); while (
-    ++row < stop && timeOf !== null && timeOf[row] > timeOf[row - 1] &&
+  do out.add(value, positions[page.time(row)], page.weight(row)); while (
+    ++row < stop && page.time(row) > page.time(row - 1) &&
     equals(page.value(row), value)
   );
   source.row = row;

@@ -3,6 +3,16 @@
  * by value and then by time index, and none has weight zero. A key never spans pages, so a page
  * passes `CHUNK` rows only by the rows of its last key.
  *
+ * All its integers are cells of one array, so that finding a key and reading its rows touches three
+ * places in memory, and finding that it is absent mostly one:
+ *
+ * - **Keys:** for each its prefix, its first row and itself. One more entry ends the last key.
+ * - **Rows:** for each its value, time and weight, but for a time or weight that all rows share.
+ * - **Directory:** the page's range of prefixes is cut into slots, 8 to 16 for each key. A word has
+ *   a bit for each of 16 slots, set if a key is there, and above those the count of earlier keys.
+ *
+ * Keys, values or weights that are not all 32-bit integers are in a column of their own.
+ *
  * @module
  */
 
@@ -21,40 +31,81 @@ export interface PageRef<K, V, W> {
   open(): Page<K, V, W>;
 }
 
-// How far a search walks from its guess before it halves instead.
-const WALK = 12;
+/** More than any prefix. */
+export const PAST_ALL = 0x40000000;
 
-/** The rows of a run of keys, as immutable columns. */
+/** The cells of a key's entry. */
+export const ENTRY = 3;
+/** The bits of a page's `fields`. */
+export const VALUES = 1, TIMES = 2, WEIGHTS = 4;
+
+/** The cells of a row that has `fields`. */
+export function widthOf(fields: number): number {
+  return (fields & 1) + (fields >> 1 & 1) + (fields >> 2);
+}
+
+/** Where the rows start. The two cells before them are the time and weight that they may share. */
+export function rowsAfter(keyCount: number): number {
+  return ENTRY * keyCount + 4;
+}
+
+/** How many low bits of a prefix a slot ignores, if the first and last are `range` apart. */
+export function slotShift(range: number, keyCount: number): number {
+  const shift = Math.max(0, Math.clz32(16 * keyCount) - Math.clz32(range));
+  return range >> shift < 16 * keyCount ? shift : shift + 1;
+}
+
+// How far a search walks from where the directory sends it, before it halves instead.
+const WALK = 4;
+
+/** The rows of a run of keys. It never changes. */
 export class Page<K, V, W> implements PageRef<K, V, W> {
   /** How many rows it has. */
-  readonly length: number;
+  readonly length: number = 0;
+  /** The prefix of its first key. */
+  readonly firstPrefix: number = 0;
   /** The prefix of its last key. */
-  readonly lastPrefix: number;
-  readonly #firstPrefix: number;
+  readonly lastPrefix: number = 0;
+  readonly #directory: number = 0;
+  readonly #shift: number = 0;
+  // Where each field of the first row is, and how far on that of the next is.
+  readonly #valueAt: number = 0;
+  readonly #width: number = 0;
+  readonly #timeAt: number = 0;
+  readonly #timeStep: number = 0;
+  readonly #weightAt: number = 0;
+  readonly #weightStep: number = 0;
 
-  /**
-   * Wraps columns. The rows of key `i` run from `offsets[i]` to `offsets[i + 1]`. Without `vals`,
-   * every value is `undefined`. Times are positions in the batch's table: `timeOf[row]`, or without
-   * that column `timeIndex`.
-   */
+  /** Wraps cells, whose rows have `fields`, and the columns of what is not in them. */
   constructor(
     readonly keyCount: number,
-    readonly prefixes: Column<number>,
-    readonly keys: Column<K>,
-    readonly offsets: Column<number>,
+    readonly fields: number,
+    readonly cells: Int32Array,
+    readonly keys: Column<K> | null,
     readonly vals: Column<V> | null,
-    readonly timeOf: Column<number> | null,
-    readonly timeIndex: number,
-    readonly weights: Column<W>,
+    readonly weights: Column<W> | null,
   ) {
-    this.length = offsets[keyCount];
-    this.#firstPrefix = prefixes[0];
-    this.lastPrefix = prefixes[keyCount - 1];
+    const rows = rowsAfter(keyCount), width = this.#width = widthOf(fields);
+    this.length = this.start(keyCount);
+    this.firstPrefix = this.prefix(0);
+    this.lastPrefix = this.prefix(keyCount - 1);
+    this.#directory = rows + width * this.length;
+    this.#shift = slotShift(this.lastPrefix - this.firstPrefix, keyCount);
+    this.#valueAt = fields & VALUES ? rows : -1;
+    this.#timeAt = fields & TIMES ? rows + (fields & VALUES) : rows - 2;
+    this.#timeStep = fields & TIMES ? width : 0;
+    this.#weightAt = fields & WEIGHTS ? rows + width - 1 : rows - 1;
+    this.#weightStep = fields & WEIGHTS ? width : 0;
   }
 
   /** Its last key. */
   get lastKey(): K {
-    return this.keys[this.keyCount - 1];
+    return this.key(this.keyCount - 1);
+  }
+
+  /** Whether all its rows have one time. */
+  get hasOneTime(): boolean {
+    return this.#timeStep === 0;
   }
 
   /** Itself. */
@@ -62,73 +113,85 @@ export class Page<K, V, W> implements PageRef<K, V, W> {
     return this;
   }
 
+  /** The prefix of the key at `index`; past the last key, more than any prefix. */
+  prefix(index: number): number {
+    return this.cells[ENTRY * index];
+  }
+
+  /** The first row of the key at `index`, which is the row after those of the key before. */
+  start(index: number): number {
+    return this.cells[ENTRY * index + 1];
+  }
+
+  /** The key at `index`. */
+  key(index: number): K {
+    return this.keys === null ? this.cells[ENTRY * index + 2] as K : this.keys[index];
+  }
+
   /** The value of a row. */
   value(row: number): V {
+    if (this.#valueAt >= 0) return this.cells[this.#valueAt + row * this.#width] as V;
     return this.vals === null ? undefined as V : this.vals[row];
   }
 
   /** The time of a row, as a position in the batch's table. */
   time(row: number): number {
-    return this.timeOf === null ? this.timeIndex : this.timeOf[row];
+    return this.cells[this.#timeAt + row * this.#timeStep];
+  }
+
+  /** The weight of a row. */
+  weight(row: number): W {
+    if (this.weights !== null) return this.weights[row];
+    return this.cells[this.#weightAt + row * this.#weightStep] as W;
   }
 
   /** The position of a key, or if it is absent, the complement (`~`) of where it would go. */
   search(prefix: number, key: unknown): number {
-    const at = this.approach(prefix, this.refine(prefix, this.guess(prefix)));
-    return at < this.keyCount && this.prefixes[at] === prefix ? this.match(prefix, key, at) : ~at;
+    if (prefix < this.firstPrefix) return ~0;
+    if (prefix > this.lastPrefix) return ~this.keyCount;
+    return this.match(prefix, key, this.probe(prefix) >> 1);
   }
 
-  /** A search's first step: where a prefix would be if they were evenly spread. */
-  guess(prefix: number): number {
-    return this.#clamp((prefix - this.#firstPrefix) * this.#spacing() | 0);
+  /**
+   * A search's first step, for a prefix from the page's first to its last. It gives twice a position
+   * that is not past the key's, and adds 1 unless the key is surely absent. It takes no branch.
+   */
+  probe(prefix: number): number {
+    const slot = (prefix - this.firstPrefix) >> this.#shift, bit = slot & 15;
+    const word = this.cells[this.#directory + (slot >> 4)];
+    return ((word >> 16) + countBits(word & ((1 << bit) - 1))) << 1 | (word >> bit) & 1;
   }
 
-  /** A search's second step: a better guess, from the prefix at the first. */
-  refine(prefix: number, at: number): number {
-    return this.#clamp(at + ((prefix - this.prefixes[at]) * this.#spacing() | 0));
-  }
-
-  /** A search's third step: from a guess to the first position whose prefix is not below. */
-  approach(prefix: number, at: number): number {
-    if (prefix > this.lastPrefix) return this.keyCount;
-    const { prefixes } = this;
-    let low = 0, high = this.keyCount;
-    if (prefixes[at] < prefix) {
-      for (low = at + WALK; ++at < low;) if (prefixes[at] >= prefix) return at;
-    } else {
-      for (high = at - WALK; at > high; at--) if (at === 0 || prefixes[at - 1] < prefix) return at;
-    }
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (prefixes[middle] < prefix) low = middle + 1;
-      else high = middle;
-    }
-    return low;
-  }
-
-  /** A search's last step: from the first position with the key's prefix to the result. */
+  /** A search's second step: from the position that `probe` gave to the result. */
   match(prefix: number, key: unknown, at: number): number {
-    const there = this.keys[at], side = there === key ? 0 : compare(there, key);
-    return side === 0 ? at : side > 0 ? ~at : this.#halve(at + 1, prefix, key);
+    for (const limit = at + WALK; at < limit; at++) {
+      const side = this.#side(at, prefix, key);
+      if (side >= 0) return side === 0 ? at : ~at;
+    }
+    return this.#halve(at, prefix, key);
   }
 
-  // Not a field, since V8 would box the fraction and a search would miss the cache on it.
-  #spacing(): number {
-    return this.keyCount / (this.lastPrefix - this.#firstPrefix + 1);
-  }
-
-  #clamp(at: number): number {
-    return at < 0 ? 0 : at >= this.keyCount ? this.keyCount - 1 : at;
+  #side(index: number, prefix: number, key: unknown): number {
+    const gap = this.prefix(index) - prefix;
+    if (gap !== 0) return gap;
+    const there = this.key(index);
+    return there === key ? 0 : compare(there, key);
   }
 
   #halve(low: number, prefix: number, key: unknown): number {
     for (let high = this.keyCount; low < high;) {
-      const middle = (low + high) >>> 1;
-      const side = this.prefixes[middle] - prefix || compare(this.keys[middle], key);
+      const middle = (low + high) >>> 1, side = this.#side(middle, prefix, key);
       if (side === 0) return middle;
       if (side < 0) low = middle + 1;
       else high = middle;
     }
     return ~low;
   }
+}
+
+// How many of 16 bits are set.
+function countBits(bits: number): number {
+  bits -= (bits >> 1) & 0x5555;
+  bits = (bits & 0x3333) + ((bits >> 2) & 0x3333);
+  return (Math.imul((bits + (bits >> 4)) & 0x0f0f, 0x0101) >> 8) & 31;
 }

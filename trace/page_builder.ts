@@ -1,17 +1,19 @@
 import { thresholds } from "../data/thresholds.ts";
 import type { Algebra } from "../data/weights/algebra.ts";
-import {
-  CHUNK,
-  type Column,
-  leading,
-  newColumn,
-  ONES,
-  resized,
-  take,
-  takeIntegers,
-} from "../data/columns/column.ts";
+import { CHUNK, leading, newColumn, resized, take } from "../data/columns/column.ts";
 import type { Format } from "./layout.ts";
-import { Page, type PageRef } from "./page.ts";
+import {
+  ENTRY,
+  Page,
+  type PageRef,
+  PAST_ALL,
+  rowsAfter,
+  slotShift,
+  TIMES,
+  VALUES,
+  WEIGHTS,
+  widthOf,
+} from "./page.ts";
 
 const ROOM = 2 * CHUNK;
 
@@ -55,17 +57,30 @@ export class PageBuilder<K, V, W> {
     this.#weights[row] = weight;
   }
 
-  /** Adds a range of a page's rows, all at one time. */
-  addRows({ vals, weights }: Page<K, V, W>, row: number, end: number, time: number): void {
-    let at = this.length;
-    while (at + end - row > this.#timeOf.length) this.#grow(this.#timeOf.length);
-    const ownVals = this.#vals, timeOf = this.#timeOf, ownWeights = this.#weights;
-    for (; row < end; row++, at++) {
-      ownVals[at] = vals === null ? undefined as V : vals[row];
-      timeOf[at] = time;
-      ownWeights[at] = weights[row];
+  /**
+   * Adds a page's keys from `index` on, while their prefixes are below `limit` and there is room, and
+   * returns where it stopped. Their times are looked up in `positions`, which must keep them in order.
+   */
+  addKeys(page: Page<K, V, W>, index: number, limit: number, positions: readonly number[]): number {
+    const prefixes = this.#prefixes, offsets = this.#offsets, keys = this.#keys;
+    let row = page.start(index), end = row, count = this.#keyCount;
+    const moved = this.length - row, full = thresholds.chunk - moved;
+    for (let prefix = page.prefix(index); prefix < limit && end < full;) {
+      prefixes[count] = prefix;
+      keys[count] = page.key(index);
+      offsets[++count] = (end = page.start(++index)) + moved;
+      prefix = page.prefix(index);
     }
-    this.length = at;
+    this.#keyCount = count;
+    while (end + moved > this.#timeOf.length) this.#grow(this.#timeOf.length);
+    this.length = end + moved;
+    const vals = this.#vals, timeOf = this.#timeOf, weights = this.#weights;
+    for (; row < end; row++) {
+      vals[row + moved] = page.value(row);
+      timeOf[row + moved] = positions[page.time(row)];
+      weights[row + moved] = page.weight(row);
+    }
+    return index;
   }
 
   /** Puts the rows from `start` on, which share a value, in time order, and adds up equal times. */
@@ -99,24 +114,56 @@ export class PageBuilder<K, V, W> {
   }
 
   /** Appends the page to `pages`, unless it is empty, and starts the next. */
-  flush<T>(pages: PageRef<K, V, W>[], format: Format<T, W>): void {
-    const { length } = this, keyCount = this.#keyCount;
-    if (length === 0) return;
-    const vals = this.#vals, timeOf = this.#timeOf, weights = this.#weights;
-    const noValues = leading(vals, length, undefined as V), ones = leading(weights, length, 1 as W);
-    const sameTimes = leading(timeOf, length, timeOf[0]);
-    const page = new Page<K, V, W>(
-      keyCount,
-      takeIntegers(this.#prefixes, keyCount),
-      take(this.#keys, keyCount),
-      takeIntegers(this.#offsets, keyCount + 1),
-      noValues === length ? null : take(vals, length),
-      sameTimes === length ? null : takeIntegers(timeOf, length),
-      timeOf[0],
-      ones === length && length <= ONES.length ? ONES as Column<W> : take(weights, length),
-    );
+  flush<T>(pages: PageRef<K, V, W>[], format: Pick<Format<T, W>, "store">): void {
+    if (this.length === 0) return;
+    const page = this.#page();
     this.length = this.#keyCount = 0;
     pages.push(format.store ? format.store(page) : page);
+  }
+
+  #page(): Page<K, V, W> {
+    const { length } = this, keyCount = this.#keyCount, prefixes = this.#prefixes;
+    const keys = this.#keys, vals = this.#vals, timeOf = this.#timeOf, weights = this.#weights;
+    const keysFit = areIntegers(keys, keyCount);
+    const oneWeight = areIntegers(weights, 1) && leading(weights, length, weights[0]) === length;
+    const fields = (areIntegers(vals, length) ? VALUES : 0) |
+      (leading(timeOf, length, timeOf[0]) < length ? TIMES : 0) |
+      (!oneWeight && areIntegers(weights, length) ? WEIGHTS : 0);
+    const rows = rowsAfter(keyCount), width = widthOf(fields), directory = rows + width * length;
+    const range = prefixes[keyCount - 1] - prefixes[0], shift = slotShift(range, keyCount);
+    const cells = new Int32Array(directory + (range >> shift >> 4) + 1);
+
+    this.#writeEntries(cells, directory, shift);
+    countKeys(cells, directory);
+    if (keysFit) spread(keys, keyCount, cells, 2, ENTRY);
+    cells[rows - 4] = PAST_ALL;
+    cells[rows - 3] = length;
+    cells[rows - 2] = timeOf[0];
+    if (oneWeight) cells[rows - 1] = weights[0] as number;
+    if (fields & VALUES) spread(vals, length, cells, rows, width);
+    if (fields & TIMES) spreadTimes(timeOf, length, cells, rows + (fields & VALUES), width);
+    if (fields & WEIGHTS) spread(weights, length, cells, rows + width - 1, width);
+    return new Page<K, V, W>(
+      keyCount,
+      fields,
+      cells,
+      keysFit ? null : take(keys, keyCount),
+      fields & VALUES || leading(vals, length, undefined as V) === length
+        ? null
+        : take(vals, length),
+      fields & WEIGHTS || oneWeight ? null : take(weights, length),
+    );
+  }
+
+  // Each word of the directory is left with the count of its own keys.
+  #writeEntries(cells: Int32Array, directory: number, shift: number): void {
+    const prefixes = this.#prefixes, offsets = this.#offsets, first = prefixes[0];
+    for (let i = 0; i < this.#keyCount; i++) {
+      const slot = ((cells[ENTRY * i] = prefixes[i]) - first) >> shift;
+      const word = directory + (slot >> 4);
+      cells[ENTRY * i + 1] = offsets[i];
+      cells[word] = (cells[word] | 1 << (slot & 15)) + 0x10000;
+    }
   }
 
   #sortByTime(start: number): void {
@@ -133,5 +180,40 @@ export class PageBuilder<K, V, W> {
     const timeOf = new Int32Array(length * 2);
     timeOf.set(this.#timeOf);
     this.#timeOf = timeOf;
+  }
+}
+
+// Each long loop has a function to itself, or V8 would leave its compiled code on every call.
+
+function areIntegers(column: unknown[], length: number): boolean {
+  for (let i = 0; i < length; i++) {
+    const value = column[i];
+    if (typeof value !== "number" || (value | 0) !== value) return false;
+  }
+  return true;
+}
+
+// Writes the integers of a column to every `step`th cell from `at` on.
+function spread(from: unknown[], length: number, cells: Int32Array, at: number, step: number) {
+  for (let i = 0; i < length; i++, at += step) cells[at] = from[i] as number;
+}
+
+// The same, apart so that each loop sees one kind of array.
+function spreadTimes(
+  from: Int32Array,
+  length: number,
+  cells: Int32Array,
+  at: number,
+  step: number,
+) {
+  for (let i = 0; i < length; i++, at += step) cells[at] = from[i];
+}
+
+// Turns each word's count of its own keys into that of the keys before it.
+function countKeys(cells: Int32Array, directory: number): void {
+  for (let at = directory, before = 0; at < cells.length; at++) {
+    const word = cells[at];
+    cells[at] = before | word & 0xffff;
+    before += word & ~0xffff;
   }
 }

@@ -12,7 +12,7 @@ import type { Refinement } from "../lattice/summary.ts";
 import { Batch, KeyWalk } from "./batch.ts";
 import { KeyTable } from "../data/table/key_table.ts";
 import type { Format } from "./layout.ts";
-import { Page, type PageRef } from "./page.ts";
+import type { PageRef } from "./page.ts";
 import { PageBuilder } from "./page_builder.ts";
 import type { TraceListener, TraceReader } from "./reader.ts";
 import { Trace, type TraceFormat } from "./trace.ts";
@@ -167,22 +167,15 @@ export class EnteredAtView<K, V, S, T, W> extends EnteredView<K, V, S, T, W> {
     return this.#prior(time);
   }
 
-  /** Shares all columns but that of times. A batch is read once, when it is first asked for. */
+  /** Shares keys and values, in pages of its own. A batch is read once, when it is first asked for. */
   protected override convert(batch: Batch<K, V, S, W>): Batch<K, V, T, W> {
     const { lower, upper, since } = super.convert(batch);
     const times: T[] = [], positions = new KeyTable<T, number>();
-    const pages = batch.pages.map((ref) => {
-      const page = ref.open(), { keyCount, prefixes, keys, offsets, vals, weights } = page;
-      const timeOf = new Int32Array(page.length);
-      for (let i = 0, row = 0; i < keyCount; i++) {
-        for (; row < offsets[i + 1]; row++) {
-          const time = this.#timeOf(keys[i], page.value(row), batch.times[page.time(row)]);
-          let position = positions.get(time);
-          if (position === undefined) positions.set(time, position = times.push(time) - 1);
-          timeOf[row] = position;
-        }
-      }
-      return new Page(keyCount, prefixes, keys, offsets, vals, timeOf, 0, weights);
+    const pages = rebuilt(batch, {}, (key, value, position) => {
+      const time = this.#timeOf(key, value, batch.times[position]);
+      let found = positions.get(time);
+      if (found === undefined) positions.set(time, found = times.push(time) - 1);
+      return found;
     });
     return new Batch(lower, upper, since, times, pages);
   }
@@ -239,26 +232,32 @@ export class FrontierView<K, V, T, W> extends TraceView<K, V, T, T, W> {
     const pages = !shown.includes(false)
       ? batch.pages
       : shown.includes(true)
-      ? this.#select(batch, shown)
+      ? rebuilt(batch, this.format, (_key, _value, position) => shown[position] ? position : -1)
       : [];
     const exact = since.length === 0 ? batch.since : joinFrontiers(lattice, batch.since, since);
     return new Batch(batch.lower, batch.upper, exact, times, pages);
   }
+}
 
-  #select(batch: Batch<K, V, T, W>, shown: boolean[]): PageRef<K, V, W>[] {
-    const builder = PageBuilder.borrow<K, V, W>(), pages: PageRef<K, V, W>[] = [];
-    for (const walk = new KeyWalk(batch); !walk.done; walk.step()) {
-      const { page } = walk;
-      for (let row = walk.start; row < walk.end; row++) {
-        if (shown[page.time(row)]) builder.add(page.value(row), page.time(row), page.weights[row]);
-      }
-      builder.endKey(walk.prefix, walk.key);
-      if (builder.isFull) builder.flush(pages, this.format);
+// The pages of a batch with each row's time at another position, or without the row if that is -1.
+function rebuilt<K, V, T, W>(
+  batch: Batch<K, V, T, W>,
+  format: Pick<Format<T, W>, "store">,
+  place: (key: K, value: V, position: number) => number,
+): PageRef<K, V, W>[] {
+  const builder = PageBuilder.borrow<K, V, W>(), pages: PageRef<K, V, W>[] = [];
+  for (const walk = new KeyWalk(batch); !walk.done; walk.step()) {
+    const { page, key, end } = walk;
+    for (let row = walk.start; row < end; row++) {
+      const value = page.value(row), position = place(key, value, page.time(row));
+      if (position >= 0) builder.add(value, position, page.weight(row));
     }
-    builder.flush(pages, this.format);
-    builder.release();
-    return pages;
+    builder.endKey(walk.prefix, key);
+    if (builder.isFull) builder.flush(pages, format);
   }
+  builder.flush(pages, format);
+  builder.release();
+  return pages;
 }
 
 class ViewReader<K, V, S, T, W> extends Resource implements TraceReader<K, V, T, W> {

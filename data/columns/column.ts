@@ -89,13 +89,5 @@ export function take<X>(scratch: X[], length: number): Column<X> {
   return column;
 }
 
-/** A copy of the first `length` integers of scratch space. */
-export function takeIntegers(scratch: Int32Array, length: number): Column<number> {
-  if (length >= thresholds.typed) return scratch.slice(0, length);
-  const column = newColumn<number>(length);
-  for (let i = 0; i < length; i++) column[i] = scratch[i];
-  return column;
-}
-
-/** The weights of a message or page, of up to twice `CHUNK` rows, in which all are 1. */
+/** The weights of a message, of up to twice `CHUNK` rows, in which all are 1. */
 export const ONES: Column<number> = /* @__PURE__ */ new Int32Array(2 * CHUNK).fill(1);

@@ -82,7 +82,7 @@ Deno.test("bytes that a faulty codec gives are refused, or make a page no larger
       } catch (error) {
         return assert.ok(error instanceof DecodeError, error);
       }
-      assert.ok(page.keyCount <= bytes.length && page.length <= page.weights.length);
+      assert.ok(page.keyCount <= bytes.length && page.length <= bytes.length);
     }),
     { seed: 5, numRuns: Number(Deno.args[0] ?? 500) },
   );

@@ -1,43 +1,36 @@
 /** A page as bytes. They last no longer than their process, so they carry no version. */
-import { type Column, ONES } from "../../data/columns/column.ts";
+import type { Column } from "../../data/columns/column.ts";
 import { Page } from "../../trace/page.ts";
 import { readColumn, writeColumn } from "../codec/column.ts";
 import { ByteReader } from "../codec/reader.ts";
 import type { ByteWriter } from "../codec/writer.ts";
 
-const VALS = 1, TIMES = 2, WEIGHTS = 4;
+// Which columns follow the cells.
+const KEYS = 1, VALS = 2, WEIGHTS = 4;
 
 /** Appends a page. */
 export function writePage<K, V, W>(out: ByteWriter, page: Page<K, V, W>): void {
-  const { keyCount, length, vals, timeOf } = page;
-  const weights = page.weights === ONES as Column ? null : page.weights;
-  out.u8((vals ? VALS : 0) | (timeOf ? TIMES : 0) | (weights ? WEIGHTS : 0));
+  const { keyCount, length, cells, keys, vals, weights } = page;
+  out.u8((keys ? KEYS : 0) | (vals ? VALS : 0) | (weights ? WEIGHTS : 0));
+  out.u8(page.fields);
   out.uint(keyCount);
-  out.uint(page.timeIndex);
-  writeColumn(out, page.offsets, keyCount + 1);
-  writeColumn(out, page.prefixes, keyCount);
-  writeColumn(out, page.keys, keyCount);
-  for (const column of [vals, timeOf, weights]) if (column) writeColumn(out, column, length);
+  out.uint(cells.byteLength);
+  out.raw(new Uint8Array(cells.buffer, cells.byteOffset, cells.byteLength));
+  if (keys) writeColumn(out, keys, keyCount);
+  for (const column of [vals, weights]) if (column) writeColumn(out, column, length);
 }
 
 /** Reads a page from bytes that have passed their checksum. It shares nothing with them. */
 export function readPage<K, V, W>(bytes: Uint8Array): Page<K, V, W> {
   const input = new ByteReader(bytes, "a spilled page");
-  const flags = input.u8(), keyCount = input.count(), timeIndex = input.uint();
-  const column = <X>(length: number) => readColumn(input, length) as Column<X>;
-  const offsets = column<number>(keyCount + 1), length = offsets[keyCount];
-  if (!Number.isInteger(length) || length < keyCount) throw input.error("it has too few rows");
-  const page = new Page<K, V, W>(
-    keyCount,
-    column(keyCount),
-    column(keyCount),
-    offsets,
-    flags & VALS ? column(length) : null,
-    flags & TIMES ? column(length) : null,
-    timeIndex,
-    flags & WEIGHTS ? column(length) : ONES as Column<W>,
-  );
-  if (length > page.weights.length) throw input.error("it has too few weights");
+  const columns = input.u8(), fields = input.u8(), keyCount = input.count(), size = input.count();
+  const cells = new Int32Array(new Uint8Array(input.raw(size)).buffer, 0, size >> 2);
+  const { length } = new Page(keyCount, fields, cells, null, null, null);
+  if (!(length >= keyCount && length <= bytes.length)) throw input.error("its rows do not fit");
+  const column = <X>(flag: number, length: number) =>
+    columns & flag ? readColumn(input, length) as Column<X> : null;
+  const keys = column<K>(KEYS, keyCount), vals = column<V>(VALS, length);
+  const page = new Page(keyCount, fields, cells, keys, vals, column<W>(WEIGHTS, length));
   input.end();
   return page;
 }

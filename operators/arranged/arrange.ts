@@ -1,4 +1,4 @@
-import { FieldOrders } from "../../data/values/field_orders.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import { refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { type Batch, KeyWalk } from "../../trace/batch.ts";
@@ -93,7 +93,6 @@ export type RowWriter<K, V, D, T, W> = (
 // An operator, and not a stage, so that it can pause within a large batch.
 class Flatten<K, V, D, T, W> extends Operator<T> {
   readonly output: OutputPort<Updates<D, T, W>, T>;
-  readonly #orders = new FieldOrders();
   readonly #input: InputPort<Batch<K, V, T, W>, T>;
   readonly #write: RowWriter<K, V, D, T, W>;
   readonly #out: UpdatesBuilder<D, T, W>;
@@ -166,7 +165,7 @@ class Flatten<K, V, D, T, W> extends Operator<T> {
     const out = this.#out, write = this.#write, { budget } = this;
     for (let row = start + this.#row; row < end;) {
       const time = times[page.time(row)];
-      write(out.at(time), key, page.value(row), page.weights[row++], time);
+      write(out.at(time), key, page.value(row), page.weight(row++), time);
       if (!budget.spend(1)) continue;
       this.#row = row - start;
       return false;

@@ -214,7 +214,7 @@ class Join<K, D, T, W> extends Operator<T> {
       if (mayCancel(far)) far.consolidate();
       if (far.length > 0) {
         near.clear();
-        near.load(walk.batch.times, walk.page, walk.index, time);
+        near.load(walk.batch, walk.page, walk.start, walk.end, time);
         const pairs = near.length * far.length;
         if (pairs > thresholds.light) this.#heavy = this.#joinHeavy(key, near, far, walksLeft);
         else {
@@ -241,7 +241,7 @@ class Join<K, D, T, W> extends Operator<T> {
     if (this.#left.layout !== this.#right.layout) group.push(layout.prefix(walk.key), walk.key);
     else {
       const end = Math.min(index + GROUP, page.keyCount);
-      for (let i = index; i < end; i++) group.push(page.prefixes[i], page.keys[i]);
+      for (let i = index; i < end; i++) group.push(page.prefix(i), page.key(i));
     }
     this.#lookup.find(others, group);
   }

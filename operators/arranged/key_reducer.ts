@@ -42,6 +42,7 @@ export class KeyReducer<K, V, O, T, W, X> {
   // The times to evaluate, descending, and the one being evaluated with its least successors.
   readonly #queue: T[] = [];
   #time: T;
+  #floor: T;
   #next: Minimal<T> = NO_TIMES;
   #work = 0;
   readonly #emit = (value: O, weight: X): void => {
@@ -59,7 +60,7 @@ export class KeyReducer<K, V, O, T, W, X> {
   ) {
     this.#errors = errors;
     this.#lattice = lattice;
-    this.#time = lattice.minimum;
+    this.#time = this.#floor = lattice.minimum;
     this.#reduction = reduction;
     this.#corrections = corrections;
     this.#deferred = deferred;
@@ -76,17 +77,16 @@ export class KeyReducer<K, V, O, T, W, X> {
     const lattice = this.#lattice, input = this.#input, output = this.#output;
     let floor = times[start];
     for (let i = start + 1; i < end; i++) floor = lattice.meet(floor, times[i]);
+    // Equal floors are made identical, so that the batches' joins with the last one serve again.
+    if (lattice.compare(floor, this.#floor) === 0) floor = this.#floor;
+    else this.#floor = floor;
     // Every time evaluated is at or after the floor, so earlier history can be summed up to it.
     this.inputs.load(index, input, floor);
     this.outputs.load(index, output, floor);
     this.#work = 4 + input.length + output.length;
-    const spread = input.spread + output.spread;
-    if (end - start > LONG || spread > LONG) {
+    if (end - start + input.length + output.length > LONG) {
       const seeds = sortTimes(lattice, times.slice(start, end));
-      const all = [...seeds];
-      for (const history of spread > LONG ? [input, output] : []) {
-        for (const time of new Set(history.times.slice(0, history.length))) all.push(time);
-      }
+      const all = [...new Set([...seeds, ...timesOf(input), ...timesOf(output)])];
       if (sortTimes(lattice, all).length > LONG) {
         this.#replay(key, seeds);
         return this.#work;
@@ -203,4 +203,11 @@ export class KeyReducer<K, V, O, T, W, X> {
     }
     while (queue.length > 0) this.#evaluate(key, input.past, output.past);
   }
+}
+
+// The times of a history, without those that repeat the one before.
+function timesOf<T>({ length, times }: History<unknown, T, unknown>): T[] {
+  const found = [];
+  for (let i = 0; i < length; i++) if (i === 0 || times[i] !== times[i - 1]) found.push(times[i]);
+  return found;
 }

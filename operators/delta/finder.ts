@@ -74,8 +74,8 @@ export class Finder<K, V, T, W> {
       const place = this.#places[count++] ??= { times, page, start: 0, end: 0 };
       place.times = times;
       place.page = page;
-      place.start = page.offsets[index];
-      place.end = page.offsets[index + 1];
+      place.start = page.start(index);
+      place.end = page.start(index + 1);
     }
     return (this.#count = count) > 0;
   }
@@ -85,7 +85,7 @@ export class Finder<K, V, T, W> {
     const { matches } = this, places = this.#places;
     matches.clear();
     for (let i = 0; i < this.#count; i++) this.#add(places[i], floor);
-    if (this.#count > 1 || places[0].page.timeOf !== null) matches.consolidate();
+    if (this.#count > 1 || !places[0].page.hasOneTime) matches.consolidate();
     return matches.length;
   }
 
@@ -118,18 +118,18 @@ export class Finder<K, V, T, W> {
     to: number,
     ascending: boolean,
   ): boolean {
-    const { vals } = page, sums = this.#sums, { algebra } = this.matches;
+    const sums = this.#sums, { algebra } = this.matches;
     // Proposals ascend, so mostly this is one merge of two sorted lists.
     const halve = !ascending || end - start > READ_WHOLE * (to - from);
     let any = false;
     for (let i = from, at = start; i < to && (at < end || !ascending); i++) {
       const value = values[i];
-      if (halve) at = firstRowFrom(vals, ascending ? at : start, end, value);
+      if (halve) at = firstRowFrom(page, ascending ? at : start, end, value);
       let side = 1;
-      while (at < end && (side = compare(vals?.[at], value)) < 0) at++;
+      while (at < end && (side = compare(page.value(at), value)) < 0) at++;
       for (let row = at; side === 0 && row < end && equals(page.value(row), value); row++) {
         if (!this.#sees(times[page.time(row)], this.#asked)) continue;
-        const sum = sums[i - from], weight = page.weights[row];
+        const sum = sums[i - from], weight = page.weight(row);
         sums[i - from] = sum === undefined ? weight : algebra.plus(sum, weight);
         any = true;
       }
@@ -138,7 +138,7 @@ export class Finder<K, V, T, W> {
   }
 
   #add({ times, page, start, end }: Place<K, V, T, W>, floor: T | undefined): void {
-    const { matches } = this, { vals, weights } = page, asked = this.#asked;
+    const { matches } = this, asked = this.#asked;
     let position = -1, seen = false, time = asked;
     for (let row = start; row < end; row++) {
       const next = page.time(row);
@@ -146,7 +146,7 @@ export class Finder<K, V, T, W> {
         seen = this.#sees(times[position = next], asked);
         if (floor !== undefined) time = matches.lattice.join(floor, times[position]);
       }
-      if (seen) matches.push(vals?.[row] as V, time, weights[row]);
+      if (seen) matches.push(page.value(row), time, page.weight(row));
     }
   }
 }

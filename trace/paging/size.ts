@@ -1,4 +1,4 @@
-import { type Column, ONES } from "../../data/columns/column.ts";
+import type { Column } from "../../data/columns/column.ts";
 import type { Page } from "../page.ts";
 import { HEADER, sizeOf, WORD } from "../../data/size.ts";
 
@@ -8,13 +8,12 @@ const SAMPLE = 32;
 /** About how many bytes a page keeps alive. */
 export function sizeOfPage(page: Page<unknown, unknown, unknown>): number {
   const { keyCount, length } = page;
-  return 16 * WORD + sizeOfColumn(page.prefixes, keyCount) + sizeOfColumn(page.keys, keyCount) +
-    sizeOfColumn(page.offsets, keyCount) + sizeOfColumn(page.vals, length) +
-    sizeOfColumn(page.timeOf, length) + sizeOfColumn(page.weights, length);
+  return 24 * WORD + sizeOf(page.cells) + sizeOfColumn(page.keys, keyCount) +
+    sizeOfColumn(page.vals, length) + sizeOfColumn(page.weights, length);
 }
 
 function sizeOfColumn(column: Column | null, length: number): number {
-  if (column === null || column === ONES) return 0;
+  if (column === null) return 0;
   if (ArrayBuffer.isView(column)) return sizeOf(column);
   const count = Math.min(length, SAMPLE);
   let sum = 0;
