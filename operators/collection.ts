@@ -11,6 +11,8 @@ import { FlowNode, IndexNode, type WeightedSpec } from "./plan/flow_node.ts";
 import { implicit, PlanNode } from "./plan/node.ts";
 import type { ImportOptions } from "./arranged/import.ts";
 import * as joins from "./plan/joins.ts";
+import { delay } from "./linear/delay.ts";
+import { inspect, inspectBatch } from "./linear/inspect.ts";
 import * as linear from "./linear/linear.ts";
 import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts";
 import { during, type DuringOptions } from "./aggregates/during.ts";
@@ -140,21 +142,22 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Moves each update to `later(time)`, which must be monotone and never go back. */
   delay(later: (time: T) => T): Collection<D, T, W> {
-    return this.#derive("delay", (flow) => linear.delay(flow, later));
+    return this.#derive("delay", (flow) => delay(flow, later));
   }
 
-  /** Calls `observe` with each update as it passes, before any adding up. */
+  /** Calls `observe` with each update once its time is complete, but for those that cancel. */
   inspect(observe: (record: Frozen<D>, time: T, weight: W) => void): Collection<D, T, W> {
     const each = graphOf(this.scope.dataflow).guard("inspect", observe, false);
-    return this.inspectBatch((updates) => {
-      for (const [record, time, weight] of updates) each(record, time, weight);
-    });
+    return this.#derive(
+      "inspect",
+      (flow) => inspect(flow, each as (record: D, time: T, weight: W) => void),
+    );
   }
 
-  /** Calls `observe` with each message of updates, and its time. */
+  /** Calls `observe` with each message as it passes, before any adding up, and its time. */
   inspectBatch(observe: (updates: Updates<Frozen<D>, T, W>, time: T) => void): Collection<D, T, W> {
     const each = observe as (updates: Updates<D, T, W>, time: T) => void;
-    return this.#derive("inspect", (flow) => linear.inspect(flow, each));
+    return this.#derive("inspect", (flow) => inspectBatch(flow, each));
   }
 
   /** Tells which of its times are complete. With `handle`, it adds this collection to that probe. */

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { Input, Worker } from "../mod.ts";
 
-function viewed(worker: Worker, logic = (n: number) => n) {
+function viewed(worker: Worker, logic = () => {}) {
   return worker.dataflow((scope) => {
     const input = new Input<number>(scope);
-    return { input, view: input.collection.inspect(logic).view() };
+    input.collection.stream.stage("own", () => void logic());
+    return { input, view: input.collection.view() };
   });
 }
 
@@ -21,7 +22,7 @@ Deno.test("a failure reaches every commit that was waiting, and no later one", a
 Deno.test("listeners hear of the views that changed before an abort", async () => {
   using worker = new Worker({ budget: { work: 100 } });
   const stop = new AbortController(), heard: unknown[] = [];
-  const quick = viewed(worker), slow = viewed(worker, (n) => (stop.abort(), n));
+  const quick = viewed(worker), slow = viewed(worker, () => stop.abort());
   quick.view.subscribe((changes) => heard.push(changes));
   quick.input.insert(1);
   for (let n = 0; n < 10_000; n++) slow.input.insert(n);

@@ -8,10 +8,10 @@ function keyed(options = { check: true }) {
   const worker = new Worker(options), seen = [];
   return worker.dataflow((scope) => {
     const table = new KeyedInput(scope, { name: "tasks" });
-    const view = table.collection.inspect((row) => {
-      if (row[1] === "poison") throw new Error("poisoned");
-      seen.push(row);
-    }).view();
+    const view = table.collection.inspect((row) => seen.push(row)).view();
+    table.collection.stream.stage("own", (rows) => {
+      for (const [[, value]] of rows) assert.notEqual(value, "poison", "poisoned");
+    });
     const set = (key, value) => (table.set(key, value), worker.commit());
     return { worker, table, view, seen, set, [Symbol.dispose]: () => worker.dispose() };
   });
@@ -221,7 +221,7 @@ Deno.test("a waiting reader can leave, and never takes failure or disposal for t
   await leaving.return();
   assert.ok((await left).done);
   assert.throws(() => app.set(1, "poison"), /poisoned/);
-  await assert.rejects(failed, /"inspect".*poisoned/);
+  await assert.rejects(failed, /"own".*poisoned/);
 
   using other = keyed();
   const waiting = other.view.stream().getReader().read();

@@ -10,7 +10,7 @@ export type Query<Rows extends unknown[]> = (
 
 interface Watchable {
   view(): { subscribe(listener: (changes: Iterable<readonly [unknown, number]>) => void): unknown };
-  inspect(observer: (record: unknown, time: unknown, weight: number) => void): unknown;
+  inspectBatch(observer: (updates: Iterable<readonly [unknown, unknown, number]>) => void): unknown;
 }
 
 export interface Options {
@@ -47,7 +47,11 @@ export function watch(
 ): void {
   for (const output of [outputs].flat()) {
     if (view) output.view().subscribe((changes) => run.output.addAll(changes));
-    else output.inspect((record, _time, weight) => run.output.add(record, weight));
+    else {
+      output.inspectBatch((updates) => {
+        for (const [record, , weight] of updates) run.output.add(record, weight);
+      });
+    }
   }
 }
 

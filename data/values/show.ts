@@ -70,5 +70,6 @@ export function mismatch(value: unknown, name: string, expected: string): RangeE
 
 /** The text of something thrown. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  if (error instanceof Error) return error.message;
+  return kindOf(error) === kinds.OBJECT ? show(error) : String(error);
 }

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import assert from "node:assert/strict";
 import { bigIntegers, compare, natural, product } from "../../lattice/mod.ts";
 import { Input, KeyedInput, Worker } from "../../mod.ts";
+import { assertEmpty } from "../../operators/mod.ts";
 import { damaged } from "../codec/_fuzz.ts";
 import { capture, DecodeError, Journal, readJournal, replay } from "../mod.ts";
 import { contentsOf, inFolder } from "./_testing.ts";
@@ -369,7 +370,8 @@ Deno.test("the journal of a failed dataflow is cut, not closed", () =>
     using worker = new Worker();
     const { numbers, messages } = worker.dataflow((scope) => {
       const numbers = new Input(scope);
-      return { numbers, messages: capture(numbers.collection.inspect((n) => BigInt(n))) };
+      assertEmpty(numbers.collection.filter((n) => n % 1));
+      return { numbers, messages: capture(numbers.collection) };
     });
     numbers.insert(1);
     worker.commit();

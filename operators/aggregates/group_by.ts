@@ -1,4 +1,5 @@
 import type { Column } from "../../data/columns/column.ts";
+import { asData } from "../errors/callbacks.ts";
 import { columnOf } from "../linear/keying.ts";
 import { attempting } from "../linear/linear.ts";
 import { Tuples } from "../../data/columns/tuples.ts";
@@ -86,7 +87,11 @@ export function groupBy<D, R, T>(
       }
       const { of, add, result } = aggregate;
       if (add !== undefined) pick(dataflow, NAME, of);
-      return { argument: of, add, result };
+      return {
+        argument: of,
+        add,
+        result: (state: never, count: number) => asData(result(state, count)),
+      };
     }),
   );
   const pickers = layout.arguments.map((of) => pick(dataflow, NAME, of));

@@ -5,8 +5,8 @@ import type { Stream } from "../../timely/graph/stream.ts";
 import type { Batch } from "../../trace/batch.ts";
 import type { Layout } from "../../trace/layout.ts";
 import type { TraceReader } from "../../trace/reader.ts";
-import { EnteredAtView } from "../../trace/trace_view.ts";
-import { enterArrangement, flatten, type RowWriter } from "./arrange.ts";
+import { enterAt } from "./enter_at.ts";
+import { flatten, type RowWriter } from "./arrange.ts";
 import type { Collection } from "../collection.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
 import { Import, type ImportOptions } from "./import.ts";
@@ -17,7 +17,7 @@ import { type Imported, SharedArrangement } from "./shared.ts";
 import type { Values } from "../types.ts";
 import { fallible, FlowNode, IndexNode, type WeightedSpec } from "../plan/flow_node.ts";
 import { implicit } from "../plan/node.ts";
-import { pure, pureMany } from "../errors/callbacks.ts";
+import { asData, pure, pureMany } from "../errors/callbacks.ts";
 import type { ErrorSite } from "../errors/site.ts";
 import { type ReduceOptions, type Reducer, reducer } from "./reduction.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
@@ -107,13 +107,13 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
   ): Arranged<K, V, U, W> {
     const refinement = refinementOf(inner, this.scope, "enter");
     const place = pure(inner.dataflow, "enterAt", timeOf as (key: K, value: V, time: T) => U);
-    const view = new EnteredAtView<K, V, T, U, W>(refinement, (key, value, time) => {
+    const placed = (key: K, value: V, time: T) => {
       const result = place(key, value, time);
       requireLater(inner.lattice, refinement.toInner(time), result);
       return result;
-    }, prior);
+    };
     const spec = { ...this.#spec("enterAt"), scope: inner };
-    const lower = () => enterArrangement(this.arrangement, inner, view);
+    const lower = () => enterAt(this.arrangement, inner, placed, prior);
     return new Arranged(new IndexNode(spec, lower), this.#make);
   }
 
@@ -133,7 +133,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     return this.#make(fallible(name, this, (site) => {
       const write: RowWriter<K, V, E, T, W> = (out, key, value, weight, time) => {
         try {
-          for (const record of apply(key, value)) out.push(record, weight);
+          for (const record of apply(key, value)) out.push(asData(record, key, value), weight);
         } catch (cause) {
           site.raise([key, value], time, weight, cause);
         }
@@ -168,7 +168,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     );
     return this.#join<B, E>(other, "joinCore", (site) => (out, key, a, b, weight, time) => {
       try {
-        for (const record of apply(key, a, b)) out.push(record, weight);
+        for (const record of apply(key, a, b)) out.push(asData(record, a, b), weight);
       } catch (cause) {
         site.raise([key, [a, b]], time, weight, cause);
       }

@@ -20,6 +20,7 @@ import { GROUP, KeyGroup, Lookup } from "../../trace/lookup.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
+import { asData } from "../errors/callbacks.ts";
 import type { ErrorSite } from "../errors/site.ts";
 import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 import { requireScope } from "../../timely/graph/scope.ts";
@@ -53,7 +54,7 @@ export function writeMapped<K, A, B, D, T, W>(
 ): MatchWriter<K, A, B, D, T, W> {
   return (out, key, a, b, weight, time) => {
     try {
-      out.push(logic(key, a, b), weight);
+      out.push(asData(logic(key, a, b), a, b), weight);
     } catch (cause) {
       site.raise([key, [a, b]], time, weight, cause);
     }
@@ -99,6 +100,9 @@ class Side<K, T> {
 // The keys of one batch, to be looked up in batches of the other side.
 interface Task<K, T> {
   readonly walk: KeyWalk<K, unknown, T, unknown>;
+  // The batches that are walked in turn, where its own is at `turn`. Their rows may cancel.
+  readonly walked: readonly AnyBatch<K, T>[];
+  readonly turn: number;
   readonly walksLeft: boolean;
   readonly others: readonly AnyBatch<K, T>[];
   readonly time: T;
@@ -123,6 +127,9 @@ class Join<K, D, T, W> extends Operator<T> {
   readonly #group = new KeyGroup<K>();
   readonly #lookup = new Lookup<unknown, T, unknown>();
   #next = 0;
+  // The same for its present key, on its own side.
+  readonly #key = new KeyGroup<K>();
+  readonly #own = new Lookup<unknown, T, unknown>();
 
   constructor(
     left: Arrangement<K, unknown, T, unknown>,
@@ -158,6 +165,7 @@ class Join<K, D, T, W> extends Operator<T> {
     }
     this.output.hold(NO_TIMES);
     this.#lookup.clear();
+    this.#own.clear();
     left.history.shrink();
     right.history.shrink();
   }
@@ -172,15 +180,16 @@ class Join<K, D, T, W> extends Operator<T> {
     const { input } = own, isLeft = own === this.#left;
     const padded = isLeft && this.options.everywhere !== undefined;
     for (let batch = input.next(); batch; batch = input.next()) {
-      const { time } = input;
+      const { time } = input, fresh = [batch];
+      // An import's history comes as several batches.
+      while (input.peekAt(time)) fresh.push(batch = input.next()!);
       const others = other.acknowledged ? other.reader!.batchesThrough(other.acknowledged) : [];
-      let length = 0;
-      for (let i = 0; i < others.length; i++) length += others[i].length;
       // Walk whichever side is far shorter, so that the cost follows it.
-      const turned = length * 4 < batch.length && !padded, walksLeft = isLeft !== turned;
-      for (const walked of turned ? others : [batch]) {
-        const walk = new KeyWalk(walked);
-        this.#tasks.push({ walk, walksLeft, others: turned ? [batch] : others, time, padded });
+      const turned = lengthOf(others) * 4 < lengthOf(fresh) && !padded;
+      const walked = turned ? others : fresh, walksLeft = isLeft !== turned;
+      for (let turn = 0; turn < walked.length; turn++) {
+        const walk = new KeyWalk(walked[turn]), rest = turned ? fresh : others;
+        this.#tasks.push({ walk, walked, turn, walksLeft, others: rest, time, padded });
       }
       own.acknowledged = batch.upper;
       own.reader?.setPhysicalCompaction(batch.upper);
@@ -192,7 +201,8 @@ class Join<K, D, T, W> extends Operator<T> {
   }
 
   // Returns false if it paused.
-  #work({ walk, walksLeft, others, time, padded }: Task<K, T>): boolean {
+  #work(task: Task<K, T>): boolean {
+    const { walk, walksLeft, others, time, padded } = task;
     const left = this.#left.history, right = this.#right.history;
     const near = walksLeft ? left : right, far = walksLeft ? right : left;
     const lookup = this.#lookup, group = this.#group;
@@ -213,8 +223,7 @@ class Join<K, D, T, W> extends Operator<T> {
       if (padded) far.push(undefined, time, this.options.everywhere);
       if (mayCancel(far)) far.consolidate();
       if (far.length > 0) {
-        near.clear();
-        near.load(walk.batch, walk.page, walk.start, walk.end, time);
+        this.#loadNear(task, near);
         const pairs = near.length * far.length;
         if (pairs > thresholds.light) this.#heavy = this.#joinHeavy(key, near, far, walksLeft);
         else {
@@ -227,6 +236,22 @@ class Join<K, D, T, W> extends Operator<T> {
       walk.step();
       if (this.#spend(work)) return false;
     }
+  }
+
+  // The rows of the walk's key, added up over all the walked batches if its own is the first with any.
+  #loadNear({ walk, walked, turn, time }: Task<K, T>, near: AnyHistory<T>): void {
+    near.clear();
+    if (walked.length > 1) {
+      const key = this.#key, lookup = this.#own;
+      key.length = 0;
+      key.push(walk.prefix, walk.key);
+      lookup.find(walked.slice(0, turn), key);
+      lookup.load(0, near, time);
+      if (near.length > 0) return near.clear();
+      lookup.find(walked.slice(turn), key);
+      lookup.load(0, near, time);
+    } else near.load(walk.batch, walk.page, walk.start, walk.end, time);
+    if ((walked.length > 1 || walk.batch.times.length > 1) && mayCancel(near)) near.consolidate();
   }
 
   #lookAhead(
@@ -311,12 +336,17 @@ export function hasNull(key: unknown): boolean {
   return key === null || key === undefined || (Array.isArray(key) && key.some(hasNull));
 }
 
-// Whether enough rows could cancel to repay a sort. Only a negative weight, or no number, can.
+function lengthOf(batches: readonly { readonly length: number }[]): number {
+  let length = 0;
+  for (let i = 0; i < batches.length; i++) length += batches[i].length;
+  return length;
+}
+
+// Whether rows could cancel, and so be long gone. Only a negative weight, or no number, can.
 function mayCancel<T>({ length, weights }: AnyHistory<T>): boolean {
-  let suspects = 0;
   for (let i = 0; i < length && length > 1; i++) {
     const weight = weights[i];
-    if ((typeof weight !== "number" || weight < 0) && ++suspects * 16 >= length) return true;
+    if (typeof weight !== "number" || weight < 0) return true;
   }
   return false;
 }

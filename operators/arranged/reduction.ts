@@ -3,7 +3,7 @@ import { requireOptions } from "../../data/options.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { isPair } from "../../trace/updates.ts";
-import { pureMany } from "../errors/callbacks.ts";
+import { asData, pureMany } from "../errors/callbacks.ts";
 import { requireWeights } from "../plan/flow.ts";
 import type { ArrangeOptions } from "./trace_writer.ts";
 
@@ -78,6 +78,6 @@ function emitAll<O, X>(
       throw new TypeError(`The result ${show(result)} is not a [value, weight] pair`);
     }
     weights.validate?.(result[1]);
-    emit(result[0], result[1]);
+    emit(asData(result[0]), result[1]);
   }
 }

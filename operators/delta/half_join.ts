@@ -1,9 +1,10 @@
 import type { Data, Frozen } from "../../data/values/mod.ts";
 import type { Arranged } from "../arranged/arranged.ts";
 import { Collection } from "../collection.ts";
-import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
+import { ownProduct, perRow, requireLater, requireSameWeights } from "../linear/linear.ts";
 import { answer, type LookupOptions } from "./requests.ts";
-import { pure } from "../errors/callbacks.ts";
+import { asData, pure } from "../errors/callbacks.ts";
+import { markDelta } from "../errors/site.ts";
 import { rowStage } from "../linear/stages.ts";
 import type { Flow } from "../plan/flow.ts";
 
@@ -25,6 +26,7 @@ export function withTimes<D, T, W>(
       }
     },
   );
+  markDelta(timed.stream.node);
   return new Collection(timed);
 }
 
@@ -33,12 +35,10 @@ export function atTimes<D, T, W>(
   changes: Collection<Timed<D, T>, T, W>,
 ): Collection<D, T, W> {
   const { scope, weights } = changes;
-  const moved = rowStage<Timed<D, T>, D, T, W, W>(changes, "atTimes", weights, (updates, out) => {
-    for (let i = 0; i < updates.length; i++) {
-      const timed = updates.record(i);
-      requireLater(scope.lattice, updates.time(i), timed[1]);
-      out.at(timed[1]).push(timed[0], updates.weights[i]);
-    }
+  const moved = perRow<Timed<D, T>, D, T, W, W>(changes, "atTimes", weights, (updates, i, out) => {
+    const timed = updates.record(i);
+    requireLater(scope.lattice, updates.time(i), timed[1]);
+    out.at(timed[1]).push(timed[0], updates.weights[i]);
   });
   return new Collection(moved);
 }
@@ -64,10 +64,15 @@ export function halfJoin<K, A, B, E extends Data, T, W>(
     sortOrder: true,
     key: (requests, row) => requests.record(row)[0][0],
     find: (finder, requests, row) => finder.findAll(requests.record(row)[1]),
-    write(out, requests, row, { matches: { vals, times, weights } }, from, to) {
+    write(out, requests, row, { matches: { vals, times, weights } }, from, to, errors) {
       const [key, a] = requests.record(row)[0], weight = requests.weights[row];
       for (let i = from; i < to; i++) {
-        out.pushPair(apply(key, a, vals[i]), times[i], multiply(weight, weights[i]));
+        const b = vals[i], product = multiply(weight, weights[i]);
+        try {
+          out.pushPair(asData(apply(key, a, b), a, b), times[i], product);
+        } catch (cause) {
+          errors.raise([key, [a, b]], times[i], product, cause);
+        }
       }
     },
   }, options));

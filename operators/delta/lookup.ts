@@ -16,7 +16,7 @@ import { ownProduct, requireSameWeights } from "../linear/linear.ts";
 import { type Pairs, plain } from "../algorithms/pairs.ts";
 import type { Like } from "../types.ts";
 import { answer, type LookupOptions } from "./requests.ts";
-import { pure } from "../errors/callbacks.ts";
+import { asData, pure } from "../errors/callbacks.ts";
 import { keyed } from "../linear/stages.ts";
 
 /** @internal Gives the key to look up for a record. */
@@ -36,15 +36,23 @@ function lookup<P, K, V, E, T, W, X, Y>(
   write: (out: UpdatesBuilder<E, T, Y>, prefix: P, weight: W, value: V, sum: X) => void,
 ): Collection<E, T, Y> {
   const select = pure(prefixes.scope.dataflow, name, keyOf as (prefix: P) => K);
+  // An error weighs what the pair would in a join, so that the opposite lookup can take it back.
+  const own = prefixes.weights, isAlike = own.name === index.weights.name && own.multiply;
+  const weigh = (weight: W, sum: unknown) => isAlike ? own.multiply!(weight, sum as W) : weight;
   return new Collection(answer<P, K, V, E, T, W, X, Y>(prefixes, index.arrangement, {
     name,
     weights,
-    key: (requests, row) => select(requests.record(row)),
+    key: (requests, row) => asData(select(requests.record(row))),
     find: (finder) => finder.findAll(),
-    write(out, requests, row, { matches }, from, to) {
+    write(out, requests, row, { matches }, from, to, errors) {
       const prefix = requests.record(row), weight = requests.weights[row];
       for (let i = from; i < to; i++) {
-        write(out, prefix, weight, matches.vals[i], matches.weights[i]);
+        const value = matches.vals[i], sum = matches.weights[i];
+        try {
+          write(out, prefix, weight, value, sum);
+        } catch (cause) {
+          errors.raise([prefix, value], out.time, weigh(weight, sum), cause);
+        }
       }
     },
   }, options));
@@ -67,7 +75,7 @@ export function lookupMap<P, K, V, E extends Data, T, W, X, Y = W>(
   return lookup(prefixes, index, how, (out, prefix, weight, value, sum) => {
     const result = apply(prefix as Frozen<P>, weight, value as Frozen<V>, sum);
     weights.validate?.(result[1]);
-    if (!weights.isZero(result[1])) out.push(result[0], result[1]);
+    if (!weights.isZero(result[1])) out.push(asData(result[0], prefix, value), result[1]);
   });
 }
 
@@ -112,7 +120,7 @@ export function validate<P, K, V, T, W, X>(
   return new Collection(answer<[P, V], K, V, [P, V], T, W, X, W>(pairs, index.arrangement, {
     name: "validate",
     weights: pairs.weights,
-    key: (requests, row) => select(requests.keys[row]),
+    key: (requests, row) => asData(select(requests.keys[row])),
     // A prefix's proposals lie side by side, and share one search for their key.
     end({ length, keys, timeOf }, row) {
       let end = row + 1;

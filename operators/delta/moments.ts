@@ -11,6 +11,7 @@ import { pairRefinement } from "../../lattice/summary.ts";
 import { bounded } from "../../lattice/wrappers.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Updates } from "../../trace/updates.ts";
+import { markDelta } from "../errors/site.ts";
 import { Collection } from "../collection.ts";
 
 /** A time and one of its two moments: 0 is "alt", the first, and 1 is "neu". */
@@ -42,7 +43,9 @@ export function differentiate<D, T, W>(
   inner: Scope<AltNeu<T>>,
 ): Collection<D, AltNeu<T>, W> {
   const changes = collection.enter(inner);
-  return changes.concat(changes.negate().delay((moment) => neu(moment[0])));
+  const instants = changes.concat(changes.negate().delay((moment) => neu(moment[0])));
+  markDelta(instants.stream.node, { moments: true });
+  return instants;
 }
 
 /** The inverse of `differentiate`: keeps the updates at first moments, and leaves the scope. */

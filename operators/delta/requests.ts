@@ -18,7 +18,7 @@ import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import { ownerOf } from "../../timely/operators/exchange.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
 import { Finder } from "./finder.ts";
-import { ErrorSite } from "../errors/site.ts";
+import { ErrorSite, markDelta } from "../errors/site.ts";
 import { requireOptions } from "../../data/options.ts";
 import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 
@@ -50,7 +50,10 @@ export interface Question<D, K, V, E, T, W, X, Y> {
   end?(requests: Updates<D, T, W>, row: number): number;
   /** Asks `finder`, which is at the key, about the rows from `row` to `end`; counts the matches. */
   find(finder: Finder<K, V, T, X>, requests: Updates<D, T, W>, row: number, end: number): number;
-  /** Writes the output for the matches from `from` to `to`; `out` is at the request's time. */
+  /**
+   * Writes the output for the matches from `from` to `to`; `out` is at the request's time. What a
+   * callback throws goes to `errors`.
+   */
   write(
     out: UpdatesBuilder<E, T, Y>,
     requests: Updates<D, T, W>,
@@ -58,6 +61,7 @@ export interface Question<D, K, V, E, T, W, X, Y> {
     finder: Finder<K, V, T, X>,
     from: number,
     to: number,
+    errors: ErrorSite<T, W>,
   ): void;
 }
 
@@ -104,6 +108,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
     }
     super(stream.scope, name, true);
     this.#errors = new ErrorSite(this, name, weights);
+    markDelta(this.node);
     this.passive = true;
     this.#question = question;
     this.#options = options;
@@ -227,7 +232,7 @@ class Requests<D, K, V, E, T, W, X, Y> extends Operator<T> {
         this.#matches = found ? question.find(finder, requests, row, end) : 0;
       }
       const to = Math.min(this.#matches, from + SLICE), work = end - row + to - from;
-      if (to > from) question.write(out.at(time), requests, row, finder, from, to);
+      if (to > from) question.write(out.at(time), requests, row, finder, from, to, this.#errors);
       from = to < this.#matches ? to : 0;
       if (from === 0) row = end;
       if (budget.spend(work) || budget.spent > stopAt) {

@@ -4,7 +4,7 @@ import { count, DataflowError, Input, KeyedInput, max, sum, Worker } from "../..
 import { Query, signedQuery } from "../../specs/query.ts";
 import { Group } from "../../timely/mod.ts";
 import { check } from "../_histories.ts";
-import { propose, validate } from "../mod.ts";
+import { assertEmpty, propose, validate } from "../mod.ts";
 
 const upper = ({ name }) => name.toUpperCase();
 const BAD = { name: null };
@@ -47,19 +47,22 @@ Deno.test("a status listener takes the place of the throw, and hears of a failed
   using worker = new Worker();
   const { input, view } = build(
     worker,
-    (rows) => ({ view: rows.inspect((row) => assert.notEqual(row, "fatal")).map(upper).view() }),
+    (rows) => {
+      assertEmpty(rows.filter(({ name }) => name === "fatal"));
+      return { view: rows.map(upper).view() };
+    },
   );
   const heard = [];
   view.subscribeStatus((status, error) => heard.push([status, error?.operator]));
   worker.commit();
   for (const weight of [1, -1]) input.update(BAD, weight), worker.commit();
-  input.insert("fatal");
-  assert.throws(() => worker.commit(), /inspect/);
+  input.insert({ name: "fatal" });
+  assert.throws(() => worker.commit(), /assertEmpty/);
   assert.deepEqual(heard, [["ready", undefined], ["error", "map"], ["ready", undefined], [
     "error",
-    "inspect",
+    "assertEmpty",
   ]]);
-  assert.throws(view.snapshot, /inspect/);
+  assert.throws(view.snapshot, /assertEmpty/);
 });
 
 Deno.test("an error that reaches no view is thrown, once, and one that cancels is not", () => {

@@ -3,6 +3,7 @@ import type { Algebra } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
 import { Producer } from "../running/in_order.ts";
+import { addTo } from "./site.ts";
 import { ErrorWatch } from "./watch.ts";
 
 class Gate<D, T, W> extends Producer<D, T, W, D, W> {
@@ -25,14 +26,7 @@ class Gate<D, T, W> extends Producer<D, T, W, D, W> {
     this.#errors.advanceTo(time, true);
     for (const updates of this.#messages.splice(0)) {
       if (!this.#errors.error && held.size === 0) this.stream.emit(time, updates);
-      else {
-        for (const [record, , weight] of updates) {
-          const before = held.get(record),
-            net = before === undefined ? weight : weights.plus(before, weight);
-          if (weights.isZero(net)) held.delete(record);
-          else held.set(record, net);
-        }
-      }
+      else for (const [record, , weight] of updates) addTo(held, weights, record, weight);
     }
     if (this.#errors.error || held.size === 0) return true;
     held.forEach((record, weight) => this.out.push(record, weight));

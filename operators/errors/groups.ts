@@ -16,8 +16,7 @@ import type { Operator } from "../../timely/graph/operator.ts";
 import { consolidateUpdates } from "../../trace/consolidate.ts";
 import type { History } from "../../trace/history.ts";
 import type { Reduction, Weighted } from "../arranged/reduction.ts";
-import { ErrorSite, isNegative, NEGATIVE } from "./site.ts";
-import { DataflowError } from "../../timely/errors.ts";
+import { ErrorSite, isNegative, NEGATIVE, requireRowFault } from "./site.ts";
 
 type Changes<T> = [nothing: null, time: T, change: number][];
 
@@ -39,6 +38,11 @@ export class GroupErrors<K, T> {
   /** How many groups have failed at a time that still matters. */
   get size(): number {
     return this.#keys.size;
+  }
+
+  /** Whether the group of `key` failed when it was last noted, where times are totally ordered. */
+  fails(key: K): boolean {
+    return this.#keys.size > 0 && this.#keys.get(key)?.reduce((sum, [, , n]) => sum + n, 0) === 1;
   }
 
   /** The times at which the error of `key` came or went. */
@@ -86,7 +90,7 @@ export class GroupErrors<K, T> {
     try {
       if (input.length > 0 || output.length > 0) reduction.change(key, input, output, emit);
     } catch (cause) {
-      if (cause instanceof DataflowError) throw cause;
+      requireRowFault(cause);
       failure ??= { cause };
       changes.clear();
       const { weights } = reduction;

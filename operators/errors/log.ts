@@ -16,6 +16,7 @@ import { isBeyond } from "../../lattice/minimal.ts";
 import { DataflowError } from "../../timely/errors.ts";
 import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import type { GraphNode } from "../../timely/graph/scope.ts";
+import { messageOf } from "../../data/values/show.ts";
 import { copy } from "../../data/values/mod.ts";
 import type { Graph } from "../../timely/graph/graph.ts";
 import { upstream } from "../../data/walk.ts";
@@ -30,6 +31,10 @@ export interface Origin {
   readonly name: string;
   /** How its records add up. */
   readonly weights: Algebra<unknown>;
+  /** Whether another origin may take its errors back, as another path of a delta query does. */
+  readonly isPartial: boolean;
+  /** Hears each of its records, from any worker. */
+  readonly hear?: (row: unknown, weight: unknown) => void;
 }
 
 /** A change to the total of one error. */
@@ -58,6 +63,12 @@ export function errorOf(record: ErrorRecord): DataflowError {
   return record.error ??= new DataflowError(name, node.scope.description, cause, [copy(row)]);
 }
 
+// What makes two records the same error. The paths of a delta query meet one result in different
+// operators and shapes, so there only the cause is the same.
+function identityOf({ origin: { id, isPartial }, row, cause }: ErrorRecord): unknown {
+  return isPartial ? [id[0], messageOf(cause)] : [id, row];
+}
+
 /** Error records, added up as their times complete. */
 export class ErrorSet {
   /** The records whose times are not complete. */
@@ -77,8 +88,8 @@ export class ErrorSet {
   }
 
   /** The record that an error stands by now, if it does. */
-  find({ origin, row }: ErrorRecord): ErrorRecord | undefined {
-    return this.#standing.get([origin.id, row])?.record;
+  find(record: ErrorRecord): ErrorRecord | undefined {
+    return this.#standing.get(identityOf(record))?.record;
   }
 
   /** One of the errors that stand, from as far upstream as any of the first few. */
@@ -100,14 +111,14 @@ export class ErrorSet {
       due: ErrorRecord[] = [];
     this.pending = this.pending.filter((record) => !(isDue(record) && due.push(record)));
     for (const record of due) {
-      const { origin: { id, weights }, row, weight } = record, key = [id, row];
+      const { origin: { weights }, weight } = record, key = identityOf(record);
       const entry = standing.get(key);
       if (touched.get(key) === undefined) touched.set(key, entry === undefined);
       if (entry === undefined) standing.set(key, { record, total: weight });
       else {
         entry.total = weights.plus(entry.total, weight);
         // A group that goes on failing may do so for another reason.
-        if (weights.isZero(weight) && String(record.cause) !== String(entry.record.cause)) {
+        if (weights.isZero(weight) && messageOf(record.cause) !== messageOf(entry.record.cause)) {
           entry.record = record;
         }
       }
@@ -165,15 +176,14 @@ export class ErrorLog {
 
   /** Adds a record that was raised here, on every worker. */
   raise(origin: Origin, row: unknown, time: unknown, weight: unknown, cause: unknown): void {
-    this.add({ origin, node: origin.node, row, time, weight, cause });
+    this.#arise(origin, row, time, weight, cause);
     this.#dataflow.peers?.announce(time, [origin.id[1], row, weight, describe(cause)]);
   }
 
   /** Adds a record that a peer raised. */
   receive(time: unknown, data: unknown): void {
     const [id, row, weight, fields] = data as [number, unknown, unknown, object];
-    const origin = this.origins[id], cause = Object.assign(new Error(), fields);
-    this.add({ origin, node: origin.node, row, time, weight, cause });
+    this.#arise(this.origins[id], row, time, weight, Object.assign(new Error(), fields));
   }
 
   /** Adds a record on this worker alone. */
@@ -223,6 +233,11 @@ export class ErrorLog {
     if (record) this.report(record, () => all.find(record) !== undefined);
   }
 
+  #arise(origin: Origin, row: unknown, time: unknown, weight: unknown, cause: unknown): void {
+    origin.hear?.(row, weight);
+    this.add({ origin, node: origin.node, row, time, weight, cause });
+  }
+
   #catchUp({ node, hear }: Follower): void {
     for (const record of this.standing.records) if (this.#reaches(record, node)) hear(record);
   }
@@ -260,7 +275,7 @@ export class ErrorLog {
 
 // What of a cause can be sent to a peer: its name, its message and its flat fields.
 function describe(cause: unknown): object {
-  if (!(cause instanceof Error)) return { message: String(cause) };
+  if (!(cause instanceof Error)) return { message: messageOf(cause) };
   const flat = Object.entries(cause).filter(([, value]) => /string|number/.test(typeof value));
   return { ...Object.fromEntries(flat), name: cause.name, message: cause.message };
 }

@@ -1,4 +1,6 @@
+import type { KeyTable } from "../../data/table/key_table.ts";
 import { copy } from "../../data/values/mod.ts";
+import { upstream } from "../../data/walk.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { DataflowError } from "../../timely/errors.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
@@ -17,6 +19,35 @@ export function isNegative(weight: unknown): boolean {
   return typeof weight === "number" && weight < 0;
 }
 
+/** Throws `cause` on if no row explains it: it is a fault further downstream, or of the checking mode. */
+export function requireRowFault(cause: unknown): void {
+  if (cause instanceof DataflowError && !("row" in cause)) throw cause;
+}
+
+/** Adds `weight` to the total of `record`. A total of zero is forgotten. */
+export function addTo<D, W>(
+  totals: KeyTable<D, W>,
+  weights: Algebra<W>,
+  record: D,
+  weight: W,
+): void {
+  const before = totals.get(record);
+  const total = before === undefined ? weight : weights.plus(before, weight);
+  if (weights.isZero(total)) totals.delete(record);
+  else totals.set(record, total);
+}
+
+const deltas = /* @__PURE__ */ new WeakSet<object>();
+
+/**
+ * Notes that `node` gives one path of a delta query: what it inserts, another path may remove. If that
+ * is by `moments`, the path goes on through the scope's operators, and only first moments count.
+ */
+export function markDelta(node: GraphNode, { moments = false } = {}): void {
+  deltas.add(node);
+  if (moments) deltas.add(node.scope);
+}
+
 /** An operator, or the stream that a stage gives. */
 interface Place<T> {
   readonly scope: Scope<T>;
@@ -29,7 +60,10 @@ export class ErrorSite<T, W = number> implements Origin {
   readonly id: readonly [dataflow: number, origin: number];
   /** The nodes whose totals it checks; by default the inputs of the one that is being lowered. */
   inputs: readonly AnyNode[] | undefined;
+  /** Hears each of its records, from any worker. */
+  hear: Origin["hear"] = undefined;
   readonly #place: Place<T>;
+  #isPartial: boolean | undefined = undefined;
 
   /** Makes a site, in a dataflow that is being built, for rows whose weights add up by `weights`. */
   constructor(place: Place<T>, readonly name: string, readonly weights: Algebra<W>) {
@@ -43,18 +77,24 @@ export class ErrorSite<T, W = number> implements Origin {
     return this.#place.node;
   }
 
+  /** Whether it lies on a path of a delta query, with no state between. Ask once that is built. */
+  get isPartial(): boolean {
+    return this.#isPartial ??= [
+      ...upstream(this.node, (node) => !node.operator || deltas.has(node.scope)),
+    ]
+      .some((node) => deltas.has(node));
+  }
+
   /** Whether a total below zero is meant, and so is no error. Ask only on meeting one. */
   get signed(): boolean {
     return this.inputs?.some((input) => input.signed) ?? true;
   }
 
-  /**
-   * Adds `weight` to the error of `row`. A `DataflowError` is thrown on: it comes from further
-   * downstream, and no row explains it.
-   */
+  /** Adds `weight` to the error of `row`. */
   raise(row: unknown, time: T, weight: W, cause: unknown): void {
-    if (cause instanceof DataflowError) throw cause;
+    requireRowFault(cause);
     const { scope } = this.#place, { dataflow } = scope, own = copy(row);
+    if (deltas.has(scope) && this.isPartial && (time as [unknown, number])[1] === 1) return;
     const add = () => ErrorLog.of(dataflow).raise(this, own, scope.rootTime(time), weight, cause);
     const { headStart } = graphOf(dataflow);
     if (headStart) headStart.calls.push(add);

@@ -2,6 +2,7 @@ import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { AHEAD } from "../../data/table/key_table.ts";
 import type { Updates } from "../../trace/updates.ts";
+import { GroupErrors } from "../errors/groups.ts";
 import type { Flow } from "../plan/flow.ts";
 import { Producer } from "../running/in_order.ts";
 import type { FieldOrders } from "../../data/values/field_orders.ts";
@@ -16,12 +17,22 @@ export interface Resolver<K, V> {
   readonly orders: FieldOrders;
   /** Whether `resolve` needs the key's value. `again` tells if it has been written at this time. */
   reads(written: unknown, again: boolean): boolean;
-  /** The value of the key afterwards. It is given the one before only if `reads` says so. */
-  resolve(key: K, value: V | undefined, written: unknown, weight: number): V | undefined;
+  /**
+   * The value of the key afterwards. It is given the one before only if `reads` says so. If it throws,
+   * the key keeps its value, and is in error until it is next written.
+   */
+  resolve(
+    key: K,
+    value: V | undefined,
+    written: unknown,
+    weight: number,
+    again: boolean,
+  ): V | undefined;
 }
 
 class Latest<K, V, T> extends Producer<unknown, T, number, [K, V]> {
   readonly #resolver: Resolver<K, V>;
+  readonly #errors = new GroupErrors<K, T>(this);
   #table = keyedTable<K, V, T>(this.scope);
   #finishing: Changes | undefined = undefined;
 
@@ -37,23 +48,29 @@ class Latest<K, V, T> extends Producer<unknown, T, number, [K, V]> {
 
   protected absorb(updates: Updates<unknown, T, number>): void {
     const table = this.#table, { orders, reads, resolve } = this.#resolver;
-    const writes = withoutZeros(updates);
-    if (writes === undefined) return;
-    const { length, keys, vals, weights } = alike(writes, orders);
+    const { length, keys, vals, weights } = alike(updates, orders), errors = this.#errors;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start), found = table.locateAll(keys, start, count);
       for (let i = 0, row = start; i < count; i++, row++) {
         const key = keys[row] as K, entry = found[i], written = vals![row];
-        const value = reads(written, table.isWritten(entry)) ? table.read(key, entry) : undefined;
-        table.write(entry, resolve(key, value, written, weights[row]));
+        const fails = errors.fails(key), again = !fails && table.isWritten(entry);
+        const value = reads(written, again) ? table.read(key, entry) : undefined;
+        try {
+          table.write(entry, resolve(key, value, written, weights[row], again));
+          if (fails) errors.note(key, this.order.time);
+        } catch (cause) {
+          table.write(entry, table.read(key, entry));
+          errors.note(key, this.order.time, { cause });
+        }
       }
     }
   }
 
-  protected finish(): boolean {
+  protected finish(time: T): boolean {
     const changes = this.#finishing ??= this.#table.close();
     while (this.#table.send(changes, AHEAD, this.out)) if (this.budget.spend(AHEAD)) return false;
     this.#finishing = undefined;
+    if (this.#errors.size > 0) this.#errors.settle([time]);
     return true;
   }
 
@@ -70,13 +87,6 @@ class Latest<K, V, T> extends Producer<unknown, T, number, [K, V]> {
   override get rows(): number {
     return this.#table.rows;
   }
-}
-
-function withoutZeros<T>(updates: Updates<unknown, T, number>) {
-  const { length, weights } = updates;
-  let row = 0;
-  while (row < length && weights[row] !== 0) row++;
-  return row === length ? updates : updates.filter((_, row) => weights[row] !== 0);
 }
 
 /** The `[key, value]` records that `writes`, in two columns, leave; only net changes come out. */

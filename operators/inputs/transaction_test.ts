@@ -280,7 +280,7 @@ Deno.test("an asynchronous commit waits only for what was written before it", as
     let sent = 0, written = 0, isOver = false;
     const input = worker.dataflow((scope) => {
       const input = new Input(scope);
-      input.collection.inspect(() => sent++).arrangeBySelf();
+      input.collection.inspectBatch(({ length }) => sent += length).arrangeBySelf();
       return input;
     }, { lattice });
     const write = () => {

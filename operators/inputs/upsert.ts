@@ -3,11 +3,21 @@ import { compare, show } from "../../data/values/mod.ts";
 import { Collection } from "../collection.ts";
 import { latest } from "./latest.ts";
 import type { KeyOf, ValueOf } from "../types.ts";
+import { byKey } from "../linear/exchange.ts";
+import { netted } from "../linear/netted.ts";
 import { keyed } from "../linear/stages.ts";
 
-function greatest<V>(key: unknown, value: V | undefined, written: unknown, weight: number): V {
+function greatest<V>(
+  key: unknown,
+  value: V | undefined,
+  written: unknown,
+  weight: number,
+  again: boolean,
+): V | undefined {
   // `undefined` sorts first, so a delete loses to any value.
   if (weight > 0) return value !== undefined && compare(value, written) > 0 ? value : written as V;
+  // Beside a command for the same key, as when a row changes, a removal does no harm.
+  if (again) return value;
   throw new RangeError(
     `The command ${
       show([key, written])
@@ -18,7 +28,7 @@ function greatest<V>(key: unknown, value: V | undefined, written: unknown, weigh
 /**
  * The latest value of each key, from `[key, value]` commands; `[key, undefined]` deletes. Of several
  * commands for one key and time the greatest value wins, whatever their order, and any value beats
- * a delete. Times must be totally ordered.
+ * a delete. Removing a command puts its key in error until the next. Times must be totally ordered.
  *
  * @example
  * ```ts
@@ -43,7 +53,8 @@ export function upsert<D extends readonly [unknown, unknown], T>(
   { name = "upsert" }: { readonly name?: string } = {},
 ): Collection<[KeyOf<D>, Exclude<ValueOf<D>, undefined>], T> {
   type Value = Exclude<ValueOf<D>, undefined>;
-  return new Collection(latest<KeyOf<D>, Value, T>(keyed(commands, name).stream, name, {
+  const { stream } = netted(keyed(commands, name), name, byKey);
+  return new Collection(latest<KeyOf<D>, Value, T>(stream, name, {
     orders: new FieldOrders(),
     reads: (_written, again) => again,
     resolve: greatest,

@@ -13,13 +13,13 @@ import { type LoopTime, refinementOf, type Scope } from "../../timely/graph/scop
 import { Stream } from "../../timely/graph/stream.ts";
 import { mapRows, type Updates, type UpdatesBuilder } from "../../trace/updates.ts";
 import { type Flow, requireWeights } from "../plan/flow.ts";
-import { pure, pureMany } from "../errors/callbacks.ts";
+import { asData, pure, pureMany } from "../errors/callbacks.ts";
 import { ErrorSite, FailedRows } from "../errors/site.ts";
 import { reshape, rowStage, subset } from "./stages.ts";
 import { type Multiplication, times } from "../../data/weights/compound.ts";
 
-// A stage that has `write` write the results of each row, and makes an error record of each throw.
-function perRow<D, E, T, W, X>(
+/** A stage that has `write` write the results of each row, and makes an error record of each throw. */
+export function perRow<D, E, T, W, X>(
   flow: Flow<D, T, W>,
   name: string,
   weights: Algebra<X>,
@@ -56,7 +56,8 @@ export function map<D, E, T, W>(
   name = "map",
 ): Flow<E, T, W> {
   const apply = pure(flow.stream.scope.dataflow, name, logic);
-  return attempting(flow, name, (updates, failed) => mapRows(updates, apply, failed));
+  const checked = (record: D) => asData(apply(record), record);
+  return attempting(flow, name, (updates, failed) => mapRows(updates, checked, failed));
 }
 
 /** Keeps the records that pass `test`. */
@@ -86,9 +87,9 @@ export function flatMap<D, E, T, W>(
 ): Flow<E, T, W> {
   const apply = pureMany(flow.stream.scope.dataflow, "flatMap", logic);
   return perRow<D, E, T, W, W>(flow, "flatMap", flow.weights, (updates, row, out) => {
-    const weight = updates.weights[row];
+    const record = updates.record(row), weight = updates.weights[row];
     out.at(updates.time(row));
-    for (const result of apply(updates.record(row))) out.push(result, weight);
+    for (const result of apply(record)) out.push(asData(result, record), weight);
   });
 }
 
@@ -113,7 +114,7 @@ export function joinFunction<D, E, T, W, X, Y>(
       lattice.validate?.(time);
       const weight = product.multiply(factor, updates.weights[row]);
       product.weights.validate?.(weight);
-      out.at(lattice.join(updates.time(row), time)).push(result, weight);
+      out.at(lattice.join(updates.time(row), time)).push(asData(result), weight);
     }
   });
 }
@@ -130,7 +131,7 @@ export function explode<D, E, T, W, X, Y>(
     for (const entry of apply(updates.record(row))) {
       const weight = product.multiply(entry[1], updates.weights[row]);
       product.weights.validate?.(weight);
-      out.push(entry[0], weight);
+      out.push(asData(entry[0]), weight);
     }
   });
 }
@@ -164,29 +165,6 @@ export function requireSameWeights<W>(operator: string, a: Algebra<W>, b: Algebr
   );
 }
 
-/** Moves messages and records to `later(time)`, which must be monotone and never go back. */
-export function delay<D, T, W>(
-  { stream, weights, settled }: Flow<D, T, W>,
-  later: (time: T) => T,
-): Flow<D, T, W> {
-  const { lattice, dataflow } = stream.scope, apply = pure(dataflow, "delay", later);
-  const delayed = stream.stage<Updates<D, T, W>>("delay", (updates, time, output) => {
-    const move = (from: T, floor: T) => {
-      const to = apply(from);
-      lattice.validate?.(to);
-      if (lattice.lessEqual(from, to) && lattice.lessEqual(floor, to)) return to;
-      throw new RangeError(
-        `Cannot delay time ${show(from)} to ${
-          show(to)
-        }: a delay must be monotone and never go back`,
-      );
-    };
-    const start = move(time, time);
-    output.emit(start, updates.withTimes(updates.times.map((from) => move(from, start))));
-  });
-  return { stream: delayed, weights, settled };
-}
-
 /** Advances the times of records, but not of messages, and drops those that overflow. */
 export function resultsIn<D, T, W>(
   flow: Flow<D, T, W>,
@@ -201,18 +179,6 @@ export function resultsIn<D, T, W>(
     }
   });
   return { stream, weights: flow.weights, settled: flow.settled };
-}
-
-/** Calls `observe` with each message as it passes. */
-export function inspect<D, T, W>(
-  { stream, weights, settled }: Flow<D, T, W>,
-  observe: (updates: Updates<D, T, W>, time: T) => void,
-): Flow<D, T, W> {
-  const seen = stream.stage<Updates<D, T, W>>("inspect", (updates, time, output) => {
-    observe(updates, time);
-    output.emit(time, updates);
-  });
-  return { stream: seen, weights, settled };
 }
 
 /** Brings a flow into a scope nested in its own. */

@@ -147,15 +147,15 @@ Deno.test("a fault on one worker fails the dataflow on all, incomplete", () => {
     using group = watched(3, { seed });
     const copies = group.dataflow((scope) => {
       const input = new Input<number>(scope);
-      const view = input.collection.inspect((n) => assert.notEqual(n, 13, "unlucky"))
-        .view();
+      const view = input.collection.view();
+      input.collection.stream.stage("own", ({ keys }) => assert.notEqual(keys[0], 13, "unlucky"));
       return { input, view, dataflow: scope.dataflow };
     });
     copies.forEach(({ input }, i) => (input.insert(11 + i), input.close()));
     const errors = errorsOf(group), remote = errors.filter((error) => error instanceof PeerError);
     assert.equal(errors.length, 3);
     assert.deepEqual(remote.map(({ worker }) => worker), [2, 2]);
-    assert.match(remote[0].message, /worker 2 failed: .*"inspect".*unlucky/);
+    assert.match(remote[0].message, /worker 2 failed: .*"own".*unlucky/);
     assert.deepEqual(copies.map(({ dataflow }) => dataflow.state), Array(3).fill("failed"));
     assert.equal(copies[0].view.status, "error");
   }
