@@ -27,7 +27,7 @@ export {
   type InputCapability,
   type Right,
 } from "./builders/capability.ts";
-export { type Clock } from "./builders/clock.ts";
+export { type Clock } from "./scheduler/timers.ts";
 export type { Notificator } from "./builders/notificator.ts";
 export type { OperatorInput, OperatorOutput, RecordStream } from "./builders/ports.ts";
 export { binary, empty, sink, source, unary } from "./builders/shapes.ts";

@@ -2,13 +2,12 @@ import type { Lattice } from "../lattice/lattice.ts";
 import { natural } from "../lattice/natural.ts";
 import { requireOptions } from "../data/options.ts";
 import { show } from "../data/values/mod.ts";
-import type { Clock } from "./builders/clock.ts";
+import type { Clock } from "./scheduler/timers.ts";
 import type { Dataflow } from "./graph/dataflow.ts";
-import { Scope } from "./graph/scope.ts";
+import type { Scope } from "./graph/scope.ts";
 import { PeerRouter } from "./group/peer_router.ts";
 import type { Transport } from "./group/transport.ts";
 import type { Synchronous } from "./inputs/undo_log.ts";
-import { DataflowPeers } from "./progress/peers.ts";
 import type { StepLimit } from "./scheduler/budget.ts";
 import { Scheduler, type WorkerStore } from "./scheduler/scheduler.ts";
 import { Commits } from "./scheduler/commits.ts";
@@ -139,19 +138,12 @@ export class Worker extends Resource {
     const scheduler = this.#scheduler;
     scheduler.requireIdle("build a dataflow");
     requireOptions("build a dataflow", options, ["name", "lattice"]);
-    const id = this.#nextId++;
-    const dataflow = new Graph(this, scheduler, id, options.name ?? String(id));
-    const scope = new Scope(
-      dataflow,
-      dataflow.name,
-      options.lattice ?? natural as unknown as Lattice<T>,
-    );
-    dataflow.root = scope as Scope<unknown>;
-    if (scheduler.router) dataflow.peers = new DataflowPeers(dataflow, scheduler.router);
+    const id = this.#nextId++, { name, lattice } = options;
+    const dataflow = new Graph(this, scheduler, id, name ?? String(id), lattice ?? natural);
     let result: R;
     scheduler.stepping = true;
     try {
-      result = build(scope);
+      result = build(dataflow.root as Scope<T>);
       dataflow.install();
     } catch (error) {
       dataflow.dispose();

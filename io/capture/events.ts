@@ -9,6 +9,7 @@ import type { Lattice } from "../../lattice/lattice.ts";
 import { isBeyond, type Minimal } from "../../lattice/minimal.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import { compare, show } from "../../data/values/mod.ts";
+import { lengthOf } from "../../timely/builders/ports.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import { Inlet, type Replaying } from "./inlet.ts";
@@ -24,7 +25,7 @@ export type StreamEvent<C, T = number> =
 
 class EventOutlet<C, T> extends Outlet<StreamEvent<C, T>, C, T> {
   protected accept(data: C, time: T): void {
-    this.enqueue({ kind: "messages", time, data }, (data as { length?: number })?.length ?? 1);
+    this.enqueue({ kind: "messages", time, data }, lengthOf(data));
   }
 
   protected advance(from: Minimal<T>, to: Minimal<T>): void {

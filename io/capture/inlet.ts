@@ -2,7 +2,6 @@ import { type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import { withholdErrors } from "../../operators/errors/log.ts";
 import { Operator } from "../../timely/graph/operator.ts";
 import type { GraphNode, Scope } from "../../timely/graph/scope.ts";
-import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import type { OutputPort } from "../../timely/graph/port.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
 import { upstream } from "../../data/walk.ts";
@@ -25,8 +24,6 @@ export interface Replaying<T> extends Disposable {
 
 /** How many messages are read ahead of the worker. */
 const READ_AHEAD = 16;
-/** How long a drain works before it lets timers run. */
-const SLICE_MS = 50;
 
 /** A capture downstream, whose backlog should pause reading. */
 export interface Brake {
@@ -125,10 +122,10 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
   }
 
   async #drain(signal?: AbortSignal): Promise<void> {
-    const dataflow = graphOf(this.dataflow), { worker } = dataflow;
+    const dataflow = graphOf(this.dataflow), { worker, scheduler: { pacer } } = dataflow;
     // A row that fails at one time of the history may be gone by its end.
     const errors: (() => void)[] = [];
-    for (let yielded = performance.now();;) {
+    while (true) {
       signal?.throwIfAborted();
       dataflow.requireUsable("finish a replay");
       withholdErrors(worker, errors);
@@ -140,9 +137,7 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
       if (!dataflow.busy && !this.external) return errors.forEach((raise) => raise());
       await worker.park(signal);
       // Streams in memory never yield to the event loop, and neither would this.
-      if (performance.now() - yielded < SLICE_MS) continue;
-      await new Promise((resolve) => setTimeout(resolve));
-      yielded = performance.now();
+      if (pacer.left <= 0) await pacer.yield();
     }
   }
 
@@ -157,7 +152,7 @@ export abstract class Inlet<M, C, T> extends Operator<T> {
     // A stream that has failed rejects its cancellation, and nobody is left to tell.
     for (const reader of this.#readers) reader.cancel(reason).catch(() => {});
     this.activate();
-    schedulerOf(this.dataflow.worker).unpark();
+    graphOf(this.dataflow).scheduler.unpark();
   }
 
   override release(): void {

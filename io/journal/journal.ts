@@ -45,13 +45,8 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
   #frontier: Minimal<T>;
   #writable: WritableStream<CaptureMessage<D, T, W>> | undefined;
 
-  private constructor(
-    path: string,
-    file: FrameFile,
-    domains: Required<Domains<T, W>>,
-    frontier: Minimal<T>,
-  ) {
-    this.path = path;
+  private constructor(file: FrameFile, domains: Required<Domains<T, W>>, frontier: Minimal<T>) {
+    this.path = file.path;
     this.#file = file;
     this.#domains = domains;
     this.#frontier = frontier;
@@ -95,7 +90,7 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
           sampled = true;
         }
       });
-      return new Journal<D, T, W>(path, file, domains, frontier);
+      return new Journal<D, T, W>(file, domains, frontier);
     } catch (error) {
       throw failure(action, JOURNAL, path, error);
     }

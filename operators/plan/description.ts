@@ -174,8 +174,7 @@ function figuresOf(
 function causesOf(operator: Operator<unknown>): string[] {
   const origin = operator instanceof Import ? operator.origin : undefined;
   if (origin === undefined) return [];
-  const { dataflow } = origin.scope,
-    { lattice } = graphOf(dataflow).root;
+  const { dataflow } = origin.scope, { lattice } = graphOf(dataflow).root;
   const { frontier } = operator.outputs[0];
   return [...upstream(origin)].flatMap(({ operator: source, name }) => {
     const held = source?.inputs.length === 0

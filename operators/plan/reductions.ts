@@ -102,11 +102,8 @@ export function threshold<D, T, W, X>(
 }
 
 /** Each record whose total is not zero, once. */
-export function distinct<D, T, W>(
-  rows: FlowNode<D, T, W>,
-  name = "distinct",
-): FlowNode<D, T, number> {
-  return threshold(rows, () => 1, { name, weights: integers });
+export function distinct<D, T, W>(rows: FlowNode<D, T, W>): FlowNode<D, T, number> {
+  return threshold(rows, () => 1, { name: "distinct", weights: integers });
 }
 
 // Whether a set operation keeps a record that is in the left set (1), the right (2) or both (3).

@@ -36,17 +36,7 @@ export function stepsOf(dataflow: Dataflow): Step[] {
     ),
     ...graphOf(dataflow).nodes.filter((part) => !part.origin && !preludes.has(part)),
   ].sort((a, b) => positionOf(a) - positionOf(b));
-  const steps = new Map(
-    written.map((
-      one,
-    ): [unknown, Step] => [one, {
-      name: one.name,
-      scope: one.scope,
-      ...detailsOf(one),
-      inputs: [],
-      parts: [],
-    }]),
-  );
+  const steps = new Map<unknown, Step>(written.map((one) => [one, stepOf(one)]));
 
   const ownerOf = (one: AnyNode | GraphNode | undefined): Step | undefined =>
     one &&
@@ -68,10 +58,11 @@ export function operatorsOf({ parts }: Step): Operator<unknown>[] {
   return parts.flatMap(({ operator }) => operator ?? []);
 }
 
-function detailsOf(one: AnyNode | GraphNode): Pick<Step, "detail" | "streams"> {
-  if (!("consumers" in one)) return { detail: undefined, streams: one.streams };
+function stepOf(one: AnyNode | GraphNode): Step {
+  const step = { name: one.name, scope: one.scope, inputs: [], parts: [] };
+  if (!("consumers" in one)) return { ...step, detail: undefined, streams: one.streams };
   const { stream } = Object(one.isLowered && one.lowered);
-  return { detail: one.detail?.(), streams: stream && [stream] };
+  return { ...step, detail: one.detail?.(), streams: stream && [stream] };
 }
 
 function positionOf(one: AnyNode | GraphNode): number {

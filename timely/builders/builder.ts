@@ -121,7 +121,6 @@ class Built<T> extends Operator<T> {
  */
 export class OperatorBuilder<T = number> {
   readonly #operator: Built<T>;
-  readonly #paths = new Map<unknown, Map<OutputPort<unknown, T>, (Summary<T> | undefined)[]>>();
   #activator: Activator | undefined;
 
   /** Starts an operator in a scope that is being built. Its input streams must exist already. */
@@ -151,9 +150,7 @@ export class OperatorBuilder<T = number> {
         `Cannot add an input to "${this.name}": the stream from "${stream.node.name}" was made after the builder (make it first, or use feedback for a cycle)`,
       );
     }
-    const port = operator.addInput(stream, options.exchange), paths = new Map();
-    this.#paths.set(port, paths);
-    const input = new OperatorInput(port, paths, interest);
+    const input = new OperatorInput(operator.addInput(stream, options.exchange), interest);
     const reader = input as OperatorInput<unknown, T>;
     const connections: NonNullable<typeof options.connections> = options.connections ??
       operator.writers.map((output) => ({ output }));
@@ -168,7 +165,9 @@ export class OperatorBuilder<T = number> {
     const output = new OperatorOutput<C, T>(operator.addOutput([]));
     const connections: NonNullable<typeof options.connections> = options.connections ??
       operator.readers.map((input) => ({ input }));
-    for (const { input, summary } of connections) this.#connect(input.port, output.port, summary);
+    for (const { input, summary } of connections) {
+      this.#connect(input.port as InputPort<unknown, T>, output.port, summary);
+    }
     operator.writers.push(output as OperatorOutput<unknown, T>);
     return output;
   }
@@ -219,18 +218,13 @@ export class OperatorBuilder<T = number> {
     return operator;
   }
 
-  #connect(input: Port<T>, port: OutputPort<unknown, T>, summary?: Summary<T>) {
+  #connect(input: InputPort<unknown, T>, port: OutputPort<unknown, T>, summary?: Summary<T>) {
     const stranger = [input, port].find(({ operator }) => operator !== this.#operator);
     if (stranger) {
       throw new TypeError(
         `Cannot connect the ports of "${this.name}": one belongs to "${stranger.operator.name}"`,
       );
     }
-    (locationOf(port).connections as Connection<T>[]).push({
-      input: input as InputPort<unknown, T>,
-      summary,
-    });
-    const paths = this.#paths.get(input)!;
-    paths.set(port, [...paths.get(port) ?? [], summary]);
+    (locationOf(port).connections as Connection<T>[]).push({ input, summary });
   }
 }

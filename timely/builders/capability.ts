@@ -8,10 +8,10 @@
 
 import { minimalOf } from "../../lattice/minimal.ts";
 import { adopt } from "../../lattice/shape.ts";
-import type { Summary } from "../../lattice/summary.ts";
 import { show } from "../../data/values/mod.ts";
 import type { InputPort, OutputPort } from "../graph/port.ts";
 import { graphOf } from "../graph/dataflow.ts";
+import { locationOf } from "../progress/location.ts";
 import { Resource } from "../../data/resource.ts";
 
 /** What lets an operator send at a time: a capability, or the time of a message just read. */
@@ -21,14 +21,6 @@ export type Right<T> = Capability<T> | InputCapability<T>;
 export interface HasPort<T> {
   /** Its place in the progress graph. */
   readonly port: OutputPort<unknown, T>;
-}
-
-// A port's own counts also cover waiting messages and other workers.
-const held = new WeakMap<object, number>();
-
-/** How many capabilities of `port` this worker has not released. */
-export function heldOn(port: object): number {
-  return held.get(port) ?? 0;
 }
 
 function nameOf<T>(port: OutputPort<unknown, T>): string {
@@ -48,7 +40,7 @@ export class Capability<T = number> extends Resource {
     super();
     this.port = port;
     this.#time = time;
-    held.set(port, heldOn(port) + 1);
+    locationOf(port).capabilities++;
     this.#count(time, 1);
   }
 
@@ -92,7 +84,7 @@ export class Capability<T = number> extends Resource {
   release(): void {
     if (this.#state !== "held") return;
     this.#state = "released";
-    held.set(this.port, heldOn(this.port) - 1);
+    locationOf(this.port).capabilities--;
     this.#count(this.#time, -1);
   }
 
@@ -145,22 +137,17 @@ export class Capability<T = number> extends Resource {
   }
 }
 
-/** The least that each path from an input advances a time by, for each output that it reaches. */
-export type Paths<T> = ReadonlyMap<OutputPort<unknown, T>, readonly (Summary<T> | undefined)[]>;
-
 /** The right that comes with a message. It is good until the operator's logic returns. */
 export class InputCapability<T = number> {
   /** The time of the message. */
   readonly time: T;
   readonly #input: InputPort<unknown, T>;
-  readonly #paths: Paths<T>;
   readonly #run: number;
 
   /** Made by an operator's input, for the message that it has just read. */
-  constructor(input: InputPort<unknown, T>, paths: Paths<T>) {
+  constructor(input: InputPort<unknown, T>) {
     this.time = input.time;
     this.#input = input;
-    this.#paths = paths;
     this.#run = input.operator.runs;
   }
 
@@ -197,22 +184,19 @@ export class InputCapability<T = number> {
         } was read in an earlier run (retain its capability)`,
       );
     }
-    const summaries = this.#paths.get(port);
-    if (!summaries) {
-      const index = operator.inputs.indexOf(this.#input);
-      throw new TypeError(
-        `Cannot ${action} ${
-          nameOf(port)
-        }: input ${index} of "${operator.name}" is not connected to it`,
-      );
-    }
     if (time !== own) lattice.validate?.(time);
-    const earliest = (summary?: Summary<T>) => summary ? summary.resultsIn(own) : own;
-    for (let i = 0; i < summaries.length; i++) {
-      const first = earliest(summaries[i]);
+    let earliest: (T | undefined)[] | undefined;
+    for (const { input, summary } of locationOf(port).connections ?? []) {
+      if (input !== this.#input) continue;
+      const first = summary ? summary.resultsIn(own) : own;
       if (first !== undefined && lattice.lessEqual(first, time)) return;
+      (earliest ??= []).push(first);
     }
-    const allowed = summaries.map(earliest).filter((first) => first !== undefined).map(show);
+    if (!earliest) {
+      const input = `input ${operator.inputs.indexOf(this.#input)} of "${operator.name}"`;
+      throw new TypeError(`Cannot ${action} ${nameOf(port)}: ${input} is not connected to it`);
+    }
+    const allowed = earliest.filter((first) => first !== undefined).map(show);
     throw new RangeError(
       `Cannot ${action} ${nameOf(port)} at ${show(time)}: a message at ${show(own)} allows ${
         allowed.length === 0 ? "no time" : `${allowed.join(" or ")} at the earliest`

@@ -2,8 +2,9 @@ import { type Frontier, frontierOf } from "../../lattice/frontier.ts";
 import { isBeyond, type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Stream } from "../graph/stream.ts";
-import { Capability, heldOn, InputCapability, type Paths, type Right } from "./capability.ts";
+import { Capability, InputCapability, type Right } from "./capability.ts";
 import type { InputPort, OutputPort } from "../graph/port.ts";
+import { locationOf } from "../progress/location.ts";
 import { graphOf } from "../graph/dataflow.ts";
 
 /** A stream whose messages are arrays of records. */
@@ -27,7 +28,6 @@ export class OperatorInput<C, T = number> {
   readonly port: InputPort<C, T>;
   /** When a move of its frontier makes the operator run. */
   readonly interest: FrontierInterest;
-  readonly #paths: Paths<T>;
   // What the logic knows: the frontier, whether it asked for it in this call, the messages left.
   #seen: Minimal<T>;
   #asked = false;
@@ -35,10 +35,9 @@ export class OperatorInput<C, T = number> {
   #took = false;
 
   /** Made by an operator builder. */
-  constructor(port: InputPort<C, T>, paths: Paths<T>, interest: FrontierInterest) {
+  constructor(port: InputPort<C, T>, interest: FrontierInterest) {
     this.port = port;
     this.interest = interest;
-    this.#paths = paths;
     this.#seen = port.operator.scope.start;
   }
 
@@ -51,7 +50,7 @@ export class OperatorInput<C, T = number> {
     const data = port.next();
     if (data === undefined) return undefined;
     this.#took = true;
-    return [new InputCapability(port as InputPort<unknown, T>, this.#paths), data];
+    return [new InputCapability(port as InputPort<unknown, T>), data];
   }
 
   /** Handles the messages that wait. If the step's budget runs out, the rest come in a later run. */
@@ -128,7 +127,7 @@ export class OperatorOutput<C, T = number> {
 
   /** Whether this worker holds any capability of it. */
   get hasCapabilities(): boolean {
-    return heldOn(this.port) > 0;
+    return locationOf(this.port).capabilities > 0;
   }
 
   /** Sends a message at the time of `right`. Readers share it, so it must not be changed later. */
@@ -138,11 +137,8 @@ export class OperatorOutput<C, T = number> {
       throw new TypeError(`Cannot send on "${operator.name}": a message cannot be undefined`);
     }
     this.#open = undefined;
-    if (
-      !operator.running || this.#sending || this.#waiting.length > 0
-    ) {
-      this.#wait({ time, data });
-    } else this.#emit(time, data);
+    if (!operator.running || this.#sending || this.#waiting.length > 0) this.#wait({ time, data });
+    else this.#emit(time, data);
   }
 
   /** Sends one record at the time of `right`. Records at one time are gathered into arrays. */

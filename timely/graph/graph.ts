@@ -6,15 +6,16 @@
  * @module
  */
 
+import type { Lattice } from "../../lattice/lattice.ts";
 import { natural } from "../../lattice/natural.ts";
 import { show } from "../../data/values/mod.ts";
 import { Checker } from "./checker.ts";
 import { blame } from "../errors.ts";
 import { Loop } from "../progress/loop.ts";
 import type { Operator } from "./operator.ts";
-import type { DataflowPeers } from "../progress/peers.ts";
+import { DataflowPeers } from "../progress/peers.ts";
 import { Relay } from "./relay.ts";
-import type { GraphNode, Scope } from "./scope.ts";
+import { type GraphNode, Scope } from "./scope.ts";
 import type { ScheduleEntry } from "./schedule_entry.ts";
 import type { Scheduled } from "../scheduler/scheduled.ts";
 import type { WorkerScheduler } from "../logging/events.ts";
@@ -66,10 +67,10 @@ export class Graph extends Resource implements Dataflow, Scheduled {
   errors:
     | { install(): void; receive(time: unknown, data: unknown): void; settle(): void }
     | undefined = undefined;
-  /** Its outermost scope; the worker sets it. */
-  root!: Scope<unknown>;
+  /** Its outermost scope. */
+  readonly root: Scope<unknown>;
   /** Its copies on other workers, if there are any. */
-  peers: DataflowPeers | undefined = undefined;
+  readonly peers: DataflowPeers | undefined;
   state: DataflowState = "building";
   failure: Error | undefined = undefined;
   /** The schedule entry of the operator that is running now. */
@@ -102,8 +103,11 @@ export class Graph extends Resource implements Dataflow, Scheduled {
     readonly scheduler: WorkerScheduler,
     readonly id: number,
     readonly name: string,
+    lattice: Lattice<unknown>,
   ) {
     super();
+    this.root = new Scope(this, name, lattice);
+    this.peers = scheduler.router && new DataflowPeers(this, scheduler.router);
     this.checker = worker.options.check ? new Checker(`dataflow "${name}"`) : undefined;
   }
 
@@ -149,15 +153,16 @@ export class Graph extends Resource implements Dataflow, Scheduled {
     operator?: Operator<T>,
   ): GraphNode {
     this.requireBuilding(`add operator "${name}"`);
+    const id = this.nodes.length, origin = this.plan?.current;
     const node = {
-      id: this.nodes.length,
+      id,
       name,
       scope,
       inputs,
       streams: [],
       elapsed: 0,
       operator,
-      origin: this.plan?.current,
+      origin,
     } as GraphNode;
     this.nodes.push(node);
     return node;

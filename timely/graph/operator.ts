@@ -50,7 +50,7 @@ export abstract class Operator<T> {
 
   /** Whether it is in the middle of a run. */
   get running(): boolean {
-    return graphOf(this.#entry.dataflow).running === this.#entry;
+    return this.#entry.dataflow.running === this.#entry;
   }
 
   /** Whether it has been released and will not run again. */
@@ -87,7 +87,7 @@ export abstract class Operator<T> {
     const entry = this.#entry;
     if (entry.retired) return;
     entry.activated = true;
-    graphOf(entry.dataflow).mark(entry.index);
+    entry.dataflow.mark(entry.index);
   }
 
   /** Does its work. `activated` tells whether `activate` asked for this run, as for the first. */

@@ -2,7 +2,7 @@ import type { Lattice } from "../../lattice/lattice.ts";
 import type { Minimal } from "../../lattice/minimal.ts";
 import { natural } from "../../lattice/natural.ts";
 import { product } from "../../lattice/product.ts";
-import type { Refinement, Summary } from "../../lattice/summary.ts";
+import { pairRefinement, type Refinement, type Summary } from "../../lattice/summary.ts";
 import { type Dataflow, graphOf } from "./dataflow.ts";
 import type { Operator } from "./operator.ts";
 import type { Stream } from "./stream.ts";
@@ -76,11 +76,7 @@ export class Scope<T = number> {
 
   /** A scope inside this one whose times also count rounds. */
   iterative(name = "iterate"): Scope<LoopTime<T>> {
-    return this.nested<LoopTime<T>>({
-      lattice: product(this.lattice, natural),
-      toInner: (time) => [time, 0],
-      toOuter: (time) => time[0],
-    }, name);
+    return this.nested(pairRefinement(product(this.lattice, natural)), name);
   }
 
   /** A scope inside this one with the same times, to group operators. */

@@ -144,7 +144,6 @@ Deno.test("a log is buffered, and each step flushes it with the time even if it 
 
 Deno.test("a log that throws fails no dataflow, and the last to go leaves the worker as it was", () => {
   using worker = new Worker();
-  const mine = schedulerOf(worker).log = () => {};
   const logger = LogRegistry.of(worker).insert(
     timelyLog,
     (events) => assert(events.length === 0, "disk full"),
@@ -155,10 +154,6 @@ Deno.test("a log that throws fails no dataflow, and the last to go leaves the wo
   logger.dispose();
   assert.deepEqual(
     [schedulerOf(worker).log, schedulerOf(worker).pollers, LogRegistry.of(worker).get(timelyLog)],
-    [
-      mine,
-      [],
-      undefined,
-    ],
+    [undefined, [], undefined],
   );
 });

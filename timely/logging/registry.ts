@@ -126,18 +126,14 @@ export class LogRegistry {
   }
 
   #connect(): () => void {
-    const scheduler = this.#scheduler, earlier = scheduler.log;
-    let due = false, connected = true;
-    const hook = scheduler.log = (event) => {
-      earlier?.(event);
-      if (connected) { for (const entry of this.#entries) this.#tell(entry, event); }
-    };
+    const scheduler = this.#scheduler;
+    let due = false;
+    scheduler.log = (event) => this.#entries.forEach((entry) => this.#tell(entry, event));
     const flush = () => (due = false, this.flush());
     const poller = { poll: () => void (due ||= (scheduler.defer(flush), true)) };
     scheduler.pollers.push(poller);
     return () => {
-      connected = false;
-      if (scheduler.log === hook) scheduler.log = earlier;
+      scheduler.log = undefined;
       scheduler.pollers.splice(scheduler.pollers.indexOf(poller), 1);
     };
   }

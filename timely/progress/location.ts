@@ -251,6 +251,8 @@ export class OutputLocation<C, T> extends Location<T> implements OutputPort<C, T
   /** The inputs that must hear when the frontier moves. */
   readonly consumers: InputLocation<unknown, unknown>[] = [];
   readonly stream: Stream<C, T>;
+  /** This worker's live `Capability` objects; `counts` also has waiting messages and other workers. */
+  capabilities = 0;
   #held: Minimal<T> = NO_TIMES;
 
   /** Adds an output that `connections` lead to: by default every input, at unchanged times. */

@@ -9,7 +9,7 @@
  */
 
 import { natural } from "../../lattice/natural.ts";
-import { type Clock, Timers } from "../builders/clock.ts";
+import { type Clock, Timers } from "./timers.ts";
 import type { PeerRouter, RouterEvent } from "../group/peer_router.ts";
 import { UndoLog } from "../inputs/undo_log.ts";
 import { Deferred } from "./deferred.ts";
