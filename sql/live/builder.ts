@@ -1,7 +1,6 @@
 /** Builds the dataflow of a plan, and first those of the indexes and views that it shares. */
 
 import type { Rows } from "../../operators/typed/mod.ts";
-import type { Scope } from "../../timely/graph/scope.ts";
 import type { Worker } from "../../timely/worker.ts";
 import type { Relation, Schema } from "../database/schema.ts";
 import type { Session } from "../database/session.ts";
@@ -13,6 +12,7 @@ import type { Plan, Query } from "../plan/plan.ts";
 import { candidates, lookupsOf, nodesOf } from "../statements/lookup.ts";
 import type { Batch, Table } from "../tables/table.ts";
 import type { Cell } from "../types/type.ts";
+import type { Family } from "./family.ts";
 import { Failures, Pipeline, release, type Shared } from "./pipeline.ts";
 import { indexesFor, planView, Premises } from "./sharing.ts";
 
@@ -40,7 +40,7 @@ export class Builder {
     plan: Plan,
     parameters: readonly Cell[],
     finish: (rows: Rows<number>) => X,
-    subscribers?: (scope: Scope<number>) => Rows<number>,
+    family?: Pick<Family, "table" | "demands">,
   ): [Pipeline, X] {
     const schema = this.#schema, held = new Map<string, Shared>();
     try {
@@ -48,7 +48,9 @@ export class Builder {
         const name = sharedName(relation, key);
         if (!held.has(name)) held.set(name, this.#share(relation, key));
       };
-      for (const { table, key } of indexesFor(plan, parameters, schema)) hold(table, key);
+      for (const { table, key } of indexesFor(plan, parameters, schema)) {
+        if (!family?.demands.has(table.name)) hold(table, key);
+      }
       for (const node of nodesOf(plan)) {
         const relation = node.kind === "scan" ? schema.relation(node.table) : undefined;
         if (relation?.kind === "view") hold(relation);
@@ -59,14 +61,19 @@ export class Builder {
           parameters,
           clock: new ClockStages(this.#session.clock.sourceFor(pipeline), parameters),
           table: (name, columns) => {
-            if (name === SUBSCRIBERS.name) return subscribers!(pipeline.scope).project(columns);
+            if (name === SUBSCRIBERS.name) return family!.table(pipeline.scope).project(columns);
             const table = schema.relation(name)!;
             if (table.kind === "view") {
               return pipeline.import(held.get(sharedName(table))!).project(columns);
             }
+            const demand = family?.demands.get(name);
+            if (demand) {
+              pipeline.follow(table, demand);
+              return pipeline.read(demand, columns, []);
+            }
             const start = isQuiet
               ? candidates(table, lookups.get(name), { parameters })
-              : this.#shown(table);
+              : this.shown(table);
             return pipeline.read(table, columns, start);
           },
           index(name, key) {
@@ -84,8 +91,8 @@ export class Builder {
     }
   }
 
-  // The rows of a table as the other dataflows have them.
-  #shown(table: Table): Batch[] {
+  /** The rows of a table as the dataflows have them. */
+  shown(table: Table): Batch[] {
     return [...table.heap.committed(), ...this.#session.dataflows.withheld.opposite(table)];
   }
 
@@ -119,7 +126,7 @@ export class Builder {
       (view && view.plan.keys[0] || columns);
     const finish = (rows: Rows<number>) => rows.project(columns).arrange(key).share();
     const [pipeline, rows] = relation.kind === "table"
-      ? this.#dataflow(name, (to) => finish(to.read(relation, columns, this.#shown(relation))))
+      ? this.#dataflow(name, (to) => finish(to.read(relation, columns, this.shown(relation))))
       : this.build(name, (view as Query).plan, [], finish);
     const forget = () => void (all.get(name) === shared && all.delete(name));
     const premises = new Premises([relation.name], this.#schema);

@@ -24,6 +24,7 @@ import { formatter } from "../types/text.ts";
 import type { Cell, SqlType } from "../types/type.ts";
 import { Builder } from "./builder.ts";
 import { Deliveries } from "./deliveries.ts";
+import { Demand } from "./demand.ts";
 import { Families } from "./families.ts";
 import { Family } from "./family.ts";
 import { LiveQuery } from "./live_query.ts";
@@ -116,19 +117,24 @@ export class Dataflows {
   explain(select: SelectStmt): string {
     const { query, subscribers } = this.#plan(select);
     if (subscribers.exprs.length === 0) return this.#explain(query);
+    const demanded = new Set(this.#demands(select, query).keys());
     const alone = this.#explain(this.#planAnew(select, false).query);
-    return `${alone}\nLive, for all subscribers:\n${this.#explain(query).replace(/^/gm, "  ")}`;
+    return `${alone}\nLive, for all subscribers:\n${
+      this.#explain(query, demanded).replace(/^/gm, "  ")
+    }`;
   }
 
-  #explain(query: Query): string {
+  #explain(query: Query, demanded?: ReadonlySet<string>): string {
     const schema = this.#schema;
     const lookups = lookupsOf(query.plan, schema);
     const tree = explain(query, (plan) => {
       if (plan.kind !== "scan") return undefined;
       if (schema.relation(plan.table)?.kind === "view") return "shared view";
+      if (demanded?.has(plan.table)) return "on demand";
       return lookups.has(plan.table) ? `lookup in ${lookups.get(plan.table)!.name}` : undefined;
     });
     const shared = indexesFor(query.plan, query.parameters.map(() => null), schema)
+      .filter(({ table }) => !demanded?.has(table.name))
       .map(({ name, table }) => `Shares index ${name} of ${table.name}`);
     return [tree.trimEnd(), ...new Set(shared)].join("\n");
   }
@@ -298,16 +304,22 @@ export class Dataflows {
     const { query, subscribers } = planned;
     const { text } = running, fixed = [...subscribers.fixed].flatMap((i) => [i, parameters[i]]);
     const family = this.#families.take([text, ...fixed], (old) => old.query === query, () => {
-      const family = new Family(query, subscribers, this.#premises(planned));
+      const premises = this.#premises(planned);
+      const family = new Family(query, subscribers, premises, this.#demands(running.select, query));
       [family.pipeline] = this.#builder.build(
         text,
         query.plan,
         parameters,
         (rows) => family.serve(rows),
-        (scope) => family.table(scope),
+        family,
       );
       return family;
     });
+    for (const demand of family.demands.values()) {
+      if (this.#session.depth > 0 || !demand.widen({ parameters })) {
+        demand.complete(() => this.#builder.shown(demand.table));
+      }
+    }
     const slice = family.join(parameters),
       stop = () => {
         family.leave(slice);
@@ -316,6 +328,16 @@ export class Dataflows {
       };
     running.built = { premises: family.premises, family, stop };
     running.result.attach(slice, family.query);
+  }
+
+  // The tables that one subscriber alone would read through an index, where that is for its parameters.
+  #demands(select: SelectStmt, { plan }: Query): Map<string, Demand> {
+    const schema = this.#schema, fixed = lookupsOf(plan, schema);
+    const lookups = [...lookupsOf(this.#planAnew(select, false).query.plan, schema)];
+    return new Map(
+      lookups.filter(([name]) => !fixed.has(name))
+        .map(([name, lookup]) => [name, new Demand(schema.table(name), lookup)]),
+    );
   }
 
   #restart(running: Running, plan: () => Planned | undefined): void {

@@ -9,6 +9,7 @@ import { sortingOf } from "../lower/order.ts";
 import { idOf, type Subscribers } from "../optimise/parameters.ts";
 import type { Query } from "../plan/plan.ts";
 import type { Cell } from "../types/type.ts";
+import type { Demand } from "./demand.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { Premises } from "./sharing.ts";
 import { Slice, Slices } from "./slices.ts";
@@ -22,7 +23,13 @@ export class Family {
   readonly #subscribers: Subscribers;
   readonly #groups = new KeyTable<Cell[], { readonly id: string; members: number }>();
 
-  constructor(readonly query: Query, subscribers: Subscribers, readonly premises: Premises) {
+  /** `demands` has, by their names, the tables of which it reads only what its subscribers pick. */
+  constructor(
+    readonly query: Query,
+    subscribers: Subscribers,
+    readonly premises: Premises,
+    readonly demands: ReadonlyMap<string, Demand>,
+  ) {
     this.#subscribers = subscribers;
   }
 

@@ -6,6 +6,9 @@ import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import type { Batch, Reader, Table } from "../tables/table.ts";
 
+/** A table, or the part of one that is in demand. */
+type Source = Pick<Table, "name" | "readers">;
+
 /** Rows that several dataflows import, for as long as any does. */
 export interface Shared {
   readonly rows: SharedRows<number>;
@@ -32,7 +35,7 @@ export class Pipeline {
   readonly dataflow: Dataflow;
   /** Set if it reads the clock, and stops that. */
   leaveClock: (() => void) | undefined = undefined;
-  readonly #readers: [Table, Reader][] = [];
+  readonly #readers: [Source, Reader][] = [];
   readonly #imports: Shared[] = [];
 
   /** Is made while its dataflow is being built. */
@@ -43,7 +46,7 @@ export class Pipeline {
   }
 
   /** Some columns of a table: first the rows of `start`, and then the changes of each commit. */
-  read(table: Table, columns: readonly number[], start: readonly Batch[]): Rows<number> {
+  read(table: Source, columns: readonly number[], start: readonly Batch[]): Rows<number> {
     const input = new RowInput(this.scope, columns.length, table.name), { dataflow } = this;
     const reader = {
       send(rows: Batch) {
@@ -51,9 +54,14 @@ export class Pipeline {
       },
     };
     for (const rows of start) reader.send(rows);
+    this.follow(table, reader);
+    return input.rows;
+  }
+
+  /** Gives `reader` the changes of a table, for as long as the pipeline runs. */
+  follow(table: Source, reader: Reader): void {
     table.readers.add(reader);
     this.#readers.push([table, reader]);
-    return input.rows;
   }
 
   import(shared: Shared): Rows<number> {

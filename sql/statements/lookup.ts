@@ -17,8 +17,11 @@ import { SqlError } from "../types/error.ts";
 import { type Cell, isInteger, sameKind, sameType, type SqlType } from "../types/type.ts";
 import type { Catalogue } from "../plan/catalogue.ts";
 
-/** The cells that a condition allows in a column. */
-type Choice = (bindings: Bindings) => readonly Cell[];
+/** The cells that a condition allows in a column, unless it is clear that they are over `most`. */
+type Choice = (bindings: Bindings, most: number) => readonly Cell[] | undefined;
+
+// A lookup costs about as much as scanning this many rows.
+const LOOKUP_COST = 8;
 
 /** An index, and what the rows wanted may have in each of its columns. */
 export interface Lookup {
@@ -45,11 +48,15 @@ export function lookupsOf(plan: Plan, catalogue: Catalogue): Map<string, Lookup>
     if (!table || !("definition" in table) || scans.filter((s) => s.table === name).length > 1) {
       continue;
     }
-    const pinned = new Map(node.conditions.flatMap(pins).map(([i, to]) => [columns[i], to]));
+    const byColumn = (all: [number, Choice][]) => new Map(all.map(([i, to]) => [columns[i], to]));
+    const exact = byColumn(node.conditions.flatMap(pins));
+    const pinned = new Map([...byColumn(spans(node.conditions)), ...exact]);
     const usable = (table as Table).definition.indexes.filter(({ plain, entries }) =>
       plain && entries.columns.every((column) => pinned.has(column))
     );
-    const best = usable.find(({ entries }) => entries.unique) ?? usable.at(0);
+    // A span may turn out to be wide, so an index that needs none comes first.
+    const sure = usable.filter(({ entries }) => entries.columns.every((i) => exact.has(i)));
+    const best = sure.find(({ entries }) => entries.unique) ?? sure.at(0) ?? usable.at(0);
     if (best === undefined) continue;
     const choices = best.entries.columns.map((column) => pinned.get(column)!);
     lookups.set(name, { name: best.name, index: best.entries, choices });
@@ -63,8 +70,7 @@ function pins(condition: Expr): [column: number, Choice][] {
   const { args } = condition, isList = condition.name === "in";
   for (const [side, value] of isList ? [args] : [args, args.toReversed()]) {
     const read = uncast(side), type = isList ? value.type.element! : value.type;
-    if (read.kind !== "column" || !isAlike(type, read.type)) continue;
-    if (columnsOf(value).size > 0 || volatileCall(value)) continue;
+    if (read.kind !== "column" || !isAlike(type, read.type) || !isFixed(value)) continue;
     const cast = sameType(type, read.type)
       ? undefined
       : compileRow(coerce(column(0, type), read.type, "assignment"), { parameters: [] });
@@ -74,6 +80,31 @@ function pins(condition: Expr): [column: number, Choice][] {
     }]];
   }
   return [];
+}
+
+const isFixed = (value: Expr): boolean => columnsOf(value).size === 0 && !volatileCall(value);
+
+/** The integer columns that conditions bound from both sides, which also leaves a few values. */
+function spans(conditions: readonly Expr[]): [column: number, Choice][] {
+  const lowest = new Map<number, Expr>(), highest = new Map<number, Expr>();
+  for (const condition of conditions) {
+    if (condition.kind !== "call" || !["<", "<=", ">", ">="].includes(condition.name)) continue;
+    const [less, more] = condition.name[0] === "<" ? condition.args : condition.args.toReversed();
+    for (const [side, value, bounds] of [[less, more, highest], [more, less, lowest]] as const) {
+      const read = uncast(side), isWhole = isInteger(read.type) && isInteger(value.type);
+      if (read.kind === "column" && isWhole && isFixed(value)) bounds.set(read.index, value);
+    }
+  }
+  return [...lowest].filter(([index]) => highest.has(index)).map(([index, least]) => [
+    index,
+    (bindings, most) => {
+      const [from, to] = [least, highest.get(index)!].map((bound) => evaluate(bound, bindings));
+      if (from === null || to === null) return [];
+      if (typeof from !== "number" || typeof to !== "number") return undefined;
+      if ((to - from) * LOOKUP_COST > most) return undefined;
+      return Array.from({ length: to - from + 1 }, (_, i) => from + i);
+    },
+  ]);
 }
 
 // Looks beneath casts that change no value: between integers, or to a type with no modifiers.
@@ -89,26 +120,33 @@ function isAlike(a: SqlType, b: SqlType): boolean {
   return sameKind(a, b) || (isInteger(a) && isInteger(b)) || (isVarying(a) && isVarying(b));
 }
 
-/** Rows of a table, among which are all that a query wants. */
-export function candidates(
-  { heap }: Table,
-  lookup: Lookup | undefined,
-  bindings: Bindings,
-): Selection[] {
-  if (lookup === undefined) return heap.scan();
+/** The keys to look up in a table, or none if it is better scanned. */
+export function keysOf({ heap }: Table, lookup: Lookup, bindings: Bindings): Cell[][] | undefined {
+  const most = heap.size + 1;
   let keys: Cell[][] = [[]];
   try {
     for (const choice of lookup.choices) {
-      const cells = choice(bindings);
+      const cells = choice(bindings, most);
       // Lists multiply.
-      if (keys.length * cells.length > heap.size + 1) return heap.scan();
+      if (cells === undefined || keys.length * cells.length > most) return undefined;
       keys = keys.flatMap((key) => cells.map((cell) => [...key, cell]));
     }
   } catch (error) {
     // The value may only be too large for the column. If it is at fault, the filter will say so.
-    if (error instanceof SqlError) return heap.scan();
+    if (error instanceof SqlError) return undefined;
     throw error;
   }
-  if (keys.length === 1) return heap.select(lookup.index.findAll(keys[0]));
-  return heap.select([...new Set(keys.flatMap((key) => lookup.index.findAll(key)))]);
+  return keys;
+}
+
+/** Rows of a table, among which are all that a query wants. */
+export function candidates(
+  table: Table,
+  lookup: Lookup | undefined,
+  bindings: Bindings,
+): Selection[] {
+  const { heap } = table, keys = lookup && keysOf(table, lookup, bindings);
+  if (keys === undefined) return heap.scan();
+  if (keys.length === 1) return heap.select(lookup!.index.findAll(keys[0]));
+  return heap.select([...new Set(keys.flatMap((key) => lookup!.index.findAll(key)))]);
 }

@@ -13,7 +13,7 @@ import type { Plan } from "../plan/plan.ts";
 import type { Selection } from "../tables/heap.ts";
 import { SqlError } from "../types/error.ts";
 import type { Cell } from "../types/type.ts";
-import { CHUNK } from "../../data/columns/column.ts";
+import { CHUNK, newColumn } from "../../data/columns/column.ts";
 
 /** What a run reads. */
 export interface Sources {
@@ -40,6 +40,13 @@ function isDirect(plan: Plan): boolean {
   const passes = plan.kind === "filter" || plan.kind === "project" ||
     (plan.kind === "top" && plan.partition.length === 0 && !plan.ties);
   return passes ? isDirect(plan.input) : plan.kind === "scan";
+}
+
+// An inner limit with no order keeps the rows that come first.
+function isPlain(plan: Plan): boolean {
+  return plan.kind === "filter" || plan.kind === "project"
+    ? isPlain(plan.input)
+    : plan.kind === "scan";
 }
 
 function stream(plan: Plan, sources: Sources, sink: Sink): void {
@@ -74,10 +81,16 @@ function first(plan: Extract<Plan, { kind: "top" }>, sources: Sources): Cell[][]
   const rows: Cell[][] = [];
   let last: Cell[] | undefined;
   if (limit === 0) return rows;
-  stream(plan.input, sources, ({ length, columns }) => {
+  // Rows tend to be written in ascending order, so the newest set the bar for a descending one.
+  const isBackwards = plan.order[0]?.descending === true && isPlain(plan.input);
+  const { bindings, rowsOf } = sources, row = newColumn<Cell>(plan.types.length);
+  const from = isBackwards
+    ? { bindings, rowsOf: (name: string) => rowsOf(name).toReversed() }
+    : sources;
+  stream(plan.input, from, ({ length, columns }) => {
     for (let at = 0; at < length; at++) {
-      const row = columns.map((cells) => cells[at] as Cell);
-      if (last === undefined || order(row, last) < 0) rows.push(row);
+      for (let i = 0; i < columns.length; i++) row[i] = columns[i][at] as Cell;
+      if (last === undefined || order(row, last) < 0) rows.push(row.slice(0, columns.length));
     }
     if (!isSorted || rows.length < 2 * end) return !isSorted && rows.length >= end;
     rows.sort(order).length = end;

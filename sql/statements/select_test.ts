@@ -70,3 +70,23 @@ Deno.test("a limit keeps the rows that a live query does, and with no order stop
   }
   assert.equal(rows(db, "SELECT * FROM t WHERE 1 / (9000 - i) = 0 LIMIT 3 OFFSET 2").length, 3);
 });
+
+Deno.test("a short span of an integer key is looked up, and gives what a scan does", async () => {
+  using db = await opened(SCHEMA);
+  assert.equal(rows(db, "SELECT * FROM big WHERE 1 / n >= 0 AND id BETWEEN 5 AND 9").length, 5);
+  const bound = fc.option(fc.oneof(fc.integer({ min: -2, max: 40 }), fc.constant(2n ** 62n)));
+  const span = fc.constantFrom(
+    "@ BETWEEN $1::int8 AND $2::int8",
+    "@ > $1::int8 AND $2::int8 > @",
+    "$1::int8 <= @ AND @ <= $2::int8 AND @ > 3",
+    "@ >= $1::int8 AND @ < $2::int8 + 0.5",
+  );
+  fc.assert(
+    fc.property(span, fc.constantFrom("id", "k"), bound, bound, (span, name, ...bounds) => {
+      const ask = (column) =>
+        rows(db, `SELECT id FROM big WHERE ${span.replaceAll("@", column)} ORDER BY id`, bounds);
+      assert.deepEqual(ask(name), ask(`(${name} + 0)`));
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
