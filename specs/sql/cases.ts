@@ -105,6 +105,23 @@ const errors: Trial = {
   ]),
 };
 
+const overflows: Trial = {
+  schema: "CREATE TABLE t (id int, g int, x float8, r real)",
+  transactions: [
+    "INSERT INTO t VALUES (1, 1, 1e308, 3e38), (2, 2, 1, 1)",
+    "INSERT INTO t VALUES (3, 1, 1.5e308, 2e38)",
+    "UPDATE t SET x = -x, r = -r",
+    "UPDATE t SET x = 'Infinity', r = 'Infinity' WHERE id = 1",
+    "DELETE FROM t WHERE g = 1",
+  ],
+  queries: asQueries([
+    ...everywhere(["sum(x)", "sum(r)", "sum(DISTINCT x)"]).filter((text) => !text.includes("OVER")),
+    "SELECT avg(x) FROM t WHERE g = 1",
+    "SELECT var_pop(x) FROM t WHERE abs(x) < 'Infinity'",
+    `SELECT id, sum(x) OVER (PARTITION BY g ORDER BY id) FROM t`,
+  ]),
+};
+
 const PATHS = "p(a, b) AS (SELECT * FROM e UNION SELECT p.a, e.b FROM p JOIN e ON p.b = e.a)";
 
 const recursion: Trial = {
@@ -143,4 +160,4 @@ const recursion: Trial = {
   ]),
 };
 
-export const CASES: Record<string, Trial> = { aggregates, errors, recursion };
+export const CASES: Record<string, Trial> = { aggregates, errors, overflows, recursion };

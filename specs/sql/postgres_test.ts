@@ -11,6 +11,7 @@ Deno.test(
   JUDGED,
   async () => {
     assert.deepEqual(await judge(await postgres(), CASES.errors), []);
+    assert.deepEqual(await judge(await postgres(), CASES.overflows), []);
     assert.deepEqual(await judge(await postgres(), CASES.recursion), []);
   },
 );

@@ -19,6 +19,7 @@ import {
   tenTo,
 } from "../types/decimal.ts";
 import { notSupported, SqlError } from "../types/error.ts";
+import { checkFloat } from "../types/floats.ts";
 import { checkInteger } from "../types/integers.ts";
 import { jsonArray, jsonbObject } from "../types/json.ts";
 import { keyMaker } from "../types/order.ts";
@@ -41,6 +42,7 @@ import {
   FLOAT_SUM,
   type Fold,
   list,
+  OVERFLOW,
   WHOLE_SUM,
 } from "./folds.ts";
 import { sortingOf } from "./order.ts";
@@ -140,9 +142,13 @@ function picking(fold: Fold, pick: (cell: Cell) => Cell): Fold {
 
 const TEXT_SUM = /* @__PURE__ */ decimalSum((cell) => decimalOf(cell, undefined));
 
-// The sum, in a type that it cannot overflow.
+// The sum, in the widest type of its kind.
 function sum(type: SqlType, run: Run): Expr {
-  if (isFloat(type)) return run(FLOAT_SUM, DOUBLE);
+  if (isFloat(type)) {
+    const checked = (total: Cell) =>
+      total === OVERFLOW ? checkFloat(Infinity, "float8", true, false) : total;
+    return invoke("sum", [run(FLOAT_SUM, DOUBLE)], DOUBLE, checked, FALLIBLE);
+  }
   if (type.kind === "interval") {
     const parts = [0, 1, 2].map((i) => run(WHOLE_SUM, BIGINT, (cell) => (cell as Cell[])[i]));
     const checked = (part: Cell, i: number) =>
@@ -185,13 +191,18 @@ function spread({ name, args: [arg], type }: Call, count: Expr, run: Run): Expr 
     }
     const excess = subtract(multiply({ units: n, scale: 0 }, squares), multiply(total, total));
     if (isFloat(type)) {
-      const variance = Number(decimalText(excess)) / Number(divisor);
+      const variance = checkFloat(
+        Number(decimalText(excess)) / Number(divisor),
+        "float8",
+        true,
+        false,
+      );
       return isRoot ? Math.sqrt(variance) : variance;
     }
     if (excess.units === 0n) return "0";
     const variance = divide(excess, { units: divisor, scale: 0 });
     return decimalText(isRoot ? squareRoot(variance, variance.scale) : variance);
-  });
+  }, { partial: isFloat(type) });
 }
 
 function members(rows: Cell[][]): [string, string][] {

@@ -9,9 +9,11 @@ import { compare, equals } from "../../data/values/mod.ts";
 import { Bag, Place } from "../../operators/aggregates/bag.ts";
 import {
   addTerm,
+  dataOfSum,
   ExactSum,
   integerOfSum,
   type Sum,
+  type SumData,
   valueOfSum,
 } from "../../operators/aggregates/exact_sum.ts";
 import { ASCENDING, Order, type Sorting } from "../../operators/aggregates/order.ts";
@@ -60,12 +62,30 @@ export const WHOLE_SUM: Fold = {
   },
 };
 
-// A sum as floats: the nearest to it, then the nearest to what that leaves, and so on.
-function termsOf(floats: number[]): number[] {
+/** The figure of finite floats whose sum is not. */
+export const OVERFLOW = "overflow";
+
+function floatOf(sum: Sum, count: number): Cell {
+  const value = valueOfSum(sum, count) as number;
+  if (Math.abs(value) !== Infinity) return value;
+  const [, specials] = dataOfSum(sum) as Exclude<SumData, number>;
+  return specials.some(Boolean) ? value : OVERFLOW;
+}
+
+function exactSum(floats: number[]): ExactSum {
   const sum = new ExactSum();
   for (const float of floats) sum.add(float, 1);
-  for (const terms = [];;) {
-    const term = sum.value(0) as number;
+  return sum;
+}
+
+// A sum as floats: the nearest to it, then the nearest to what that leaves, and so on. One that
+// overflows starts with the largest, since later cells may bring it back.
+function termsOf(floats: number[]): number[] {
+  for (const sum = exactSum(floats), terms = [];;) {
+    const figure = floatOf(sum, 0);
+    const term = figure === OVERFLOW
+      ? Math.sign(sum.value(0) as number) * Number.MAX_VALUE
+      : figure as number;
     terms.push(term);
     sum.add(term, -1);
     if (sum.isEmpty || !Number.isFinite(term)) return terms;
@@ -78,10 +98,10 @@ function lost(a: number, b: number): number {
   return a - (a + b - taken) + (b - taken);
 }
 
-/** The correctly rounded sum of floats. */
+/** The correctly rounded sum of floats, or `OVERFLOW`. */
 export const FLOAT_SUM: Fold = {
   add: addTerm,
-  result: (sum: Sum, count) => count === 0 ? null : valueOfSum(sum, count),
+  result: (sum: Sum, count) => count === 0 ? null : floatOf(sum, count),
   of: (cell: number) => [cell],
   combine(a: number[], b: number[]) {
     // Two floats mostly hold the sum exactly.
@@ -93,7 +113,8 @@ export const FLOAT_SUM: Fold = {
     }
     return termsOf([...a, ...b]);
   },
-  read: (terms: number[]) => terms[0],
+  read: (terms: number[]) =>
+    Math.abs(terms[0]) === Number.MAX_VALUE ? floatOf(exactSum(terms), 0) : terms[0],
 };
 
 function plus(a: Decimal | number, b: Decimal | number): Decimal | number {

@@ -18,6 +18,10 @@ const texts = rarely(fc.constantFrom("1", "1.0", "-2.50", "0.001"), "NaN", "Infi
 
 const FOLDS = {
   "float sums": [FLOAT_SUM, rarely(floats, NaN, Infinity, -Infinity)],
+  "float sums that overflow": [
+    FLOAT_SUM,
+    rarely(fc.constantFrom(1e308, -1e308, Number.MAX_VALUE, 0.5), Infinity),
+  ],
   "whole sums": [WHOLE_SUM, rarely(wholes, NaN)],
   "decimal sums": [decimalSum((cell) => decimalOf(cell, undefined)), texts],
   "greatest decimals": [extreme(1, { kind: "numeric" }), texts],
