@@ -135,7 +135,9 @@ export class KeyTable<K, V> extends RowStore {
     for (let i = 0; i < count; i++) {
       const entry = found[i];
       if (entry >= 0 && (codes[i] >= EXACT || this.read(entry, KEY) === keys[start + i])) continue;
-      found[i] = this.locate(keys[start + i] as K, codes[i]);
+      // A new key often comes several times running.
+      const isRun = i > 0 && codes[i] >= EXACT && codes[i] === codes[i - 1];
+      found[i] = isRun ? found[i - 1] : this.locate(keys[start + i] as K, codes[i]);
     }
   }
 

@@ -132,7 +132,7 @@ export class RunningGroups<T> extends Producer<unknown, T, number, unknown> {
       groups.write(
         entry,
         WEIGHT,
-        integers.plus(groups.read(entry, WEIGHT) as number, counts[entry]),
+        integers.plus(groups.read(entry, WEIGHT) as number, subtotals.totals[entry]),
       );
     }
     for (let index = 0; index < adds.length; index++) {

@@ -18,21 +18,24 @@ export const high = /* @__PURE__ */ new Float64Array(FEW),
 /** The total weights of the values that are not null, by entry. */
 export const counts = /* @__PURE__ */ new Float64Array(FEW);
 
+/** The total weights of all rows, by entry. */
+export const totals = /* @__PURE__ */ new Float64Array(FEW);
+
 /** Whether any row has an entry. */
 export const seen = /* @__PURE__ */ new Uint8Array(FEW);
 
-/** Totals the weights, and fills `seen`. Returns false unless all are 1 or -1, whose products are exact. */
+/** Fills `totals` and `seen`. Returns false unless all are 1 or -1, whose products are exact. */
 export function weigh(
   entries: Int32Array,
   weights: Column<number>,
   length: number,
   groups: number,
 ): boolean {
-  for (let entry = 0; entry < groups; entry++) counts[entry] = seen[entry] = 0;
+  for (let entry = 0; entry < groups; entry++) totals[entry] = seen[entry] = 0;
   for (let row = 0; row < length; row++) {
     const weight = weights[row];
     if (weight * weight !== 1) return false;
-    counts[entries[row]] += weight;
+    totals[entries[row]] += weight;
     seen[entries[row]] = 1;
   }
   return true;
@@ -46,6 +49,7 @@ export function sum(
   length: number,
   groups: number,
 ): boolean {
+  if (values instanceof Int32Array) return sumIntegers(entries, values, weights, length, groups);
   for (let entry = 0; entry < groups; entry++) high[entry] = low[entry] = counts[entry] = 0;
   for (let row = 0; row < length; row++) {
     const value = values[row], entry = entries[row], weight = weights[row];
@@ -61,6 +65,20 @@ export function sum(
     if (lostIn(rest, lost, low[entry] = rest + lost) !== 0) return false;
   }
   return true;
+}
+
+// These have no nulls, and too few digits to lose any.
+function sumIntegers(
+  entries: Int32Array,
+  values: Int32Array,
+  weights: Column<number>,
+  length: number,
+  groups: number,
+): boolean {
+  for (let entry = 0; entry < groups; entry++) high[entry] = low[entry] = 0;
+  for (let entry = 0; entry < groups; entry++) counts[entry] = totals[entry];
+  for (let row = 0; row < length; row++) high[entries[row]] += values[row] * weights[row];
+  return length < 2 ** 22;
 }
 
 // What rounding took from `sum`, which is `a + b`; NaN if that is not finite.

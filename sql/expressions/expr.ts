@@ -25,6 +25,8 @@ export interface Routine {
   readonly arithmetic?: Arithmetic;
   /** It compares cells as JavaScript does, if they are ordinary numbers or tested for equality. */
   readonly comparison?: Comparison;
+  /** It is true just if its first argument is not NULL and is in a `Set` of its second's items. */
+  readonly isAmong?: boolean;
 }
 
 /** A step on floats. Its result is right if it is at most `limit` in size. */

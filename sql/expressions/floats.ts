@@ -102,6 +102,23 @@ export function keepCompared(
   return size;
 }
 
+/** The same for a column of integers and a constant, with no copy of either. */
+export function keepBounded(
+  column: Int32Array,
+  bound: number,
+  outcomes: number,
+  rows: Int32Array,
+  count: number,
+  kept: Int32Array,
+): number {
+  let size = 0;
+  for (let i = 0; i < count; i++) {
+    const row = kept[size] = rows[i], x = column[row];
+    size += outcomes >> +(x >= bound) + +(x > bound) & 1;
+  }
+  return size;
+}
+
 /** A new column of the floats, with what `other` gives for the place of each `NaN`. */
 export function store(
   floats: Float64Array,

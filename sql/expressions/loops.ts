@@ -13,7 +13,16 @@ import { hasNumberCells } from "../types/order.ts";
 import type { Cell } from "../types/type.ts";
 import { type Bindings, columnReader } from "./evaluate.ts";
 import { type Call, contains, type Expr, type Routine, withoutRelabels } from "./expr.ts";
-import { borrow, giveBack, keepCompared, load, OUTCOMES, STEPS, store } from "./floats.ts";
+import {
+  borrow,
+  giveBack,
+  keepBounded,
+  keepCompared,
+  load,
+  OUTCOMES,
+  STEPS,
+  store,
+} from "./floats.ts";
 
 /** The rows under evaluation. */
 export interface Batch {
@@ -211,6 +220,12 @@ export function filterOf(expr: Expr, bindings: Bindings): Filter {
       return matching(left.index, right.value, comparison === "=");
     }
   }
+  const [sought, list] = expr.kind === "call" && expr.routine.isAmong
+    ? expr.args.map(withoutRelabels)
+    : [];
+  if (sought?.kind === "column" && list.kind === "constant" && Array.isArray(list.value)) {
+    return among(sought.index, new Set(list.value));
+  }
   const values = valuesOf(expr, bindings);
   return (batch, rows, count, kept) => {
     const holds = values(batch, rows, count);
@@ -223,7 +238,14 @@ export function filterOf(expr: Expr, bindings: Bindings): Filter {
 function compared(call: Call, outcomes: number, bindings: Bindings): Filter {
   const [left, right] = call.args.map((arg) => floatsOf(arg, bindings)),
     alone = single(call, bindings);
+  const [first, second] = call.args.map(withoutRelabels);
+  const index = first.kind === "column" ? first.index : -1;
+  const bound = second.kind === "constant" && typeof second.value === "number" ? second.value : NaN;
   return (batch, rows, count, kept) => {
+    const column = index >= 0 && (bound | 0) === bound && batch.columns[index];
+    if (column instanceof Int32Array) {
+      return keepBounded(column, bound | 0, outcomes, rows, count, kept);
+    }
     const a = borrow(count), b = borrow(count);
     left(batch, rows, count, a);
     right(batch, rows, count, b);
@@ -250,6 +272,16 @@ function matching(index: number, value: Cell, equal: boolean): Filter {
       const row = rows[i], cell = column[row];
       if (cell !== null && (cell === value) === equal) kept[size++] = row;
     }
+    return size;
+  };
+}
+
+function among(index: number, cells: Set<unknown>): Filter {
+  cells.delete(null);
+  return (batch, rows, count, kept) => {
+    const column = batch.columns[index];
+    let size = 0;
+    for (let i = 0; i < count; i++) size += +cells.has(column[kept[size] = rows[i]]);
     return size;
   };
 }

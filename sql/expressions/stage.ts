@@ -72,15 +72,19 @@ function blankColumns(width: number, length: number): unknown[][] {
   return columns;
 }
 
-let counting = /* @__PURE__ */ new Int32Array(0);
+// The selection of all rows, and room for any other. Its reader is done with it before the next run.
+let counting = /* @__PURE__ */ new Int32Array(0), kept = counting;
 
 function byColumn(conditions: Expr[], outputs: Expr[], bindings: Bindings): Stage {
   const filters = conditions.map((condition) => filterOf(condition, bindings));
   const loops = outputs.map((output) => valuesOf(output, bindings));
   return ({ length, columns }, raise) => {
-    if (counting.length < length) counting = new Int32Array(2 * length).map((_, i) => i);
+    if (counting.length < length) {
+      counting = new Int32Array(2 * length).map((_, i) => i);
+      kept = new Int32Array(2 * length);
+    }
     const batch: Batch = { columns, all: counting, failures: new Map() };
-    const kept = filters.length > 0 ? new Int32Array(length) : counting;
+
     let rows = counting, count = length;
     for (let i = 0; i < filters.length && count > 0; i++) {
       count = filters[i](batch, rows, count, kept);

@@ -64,7 +64,25 @@ function onValues(
       type,
     );
   };
-  return applying(name, args, type, apply, { partial: fails });
+  return applying(name, args, type, recent(apply), { partial: fails });
+}
+
+const RECENT = 8;
+
+// When a group changes, its last average is worked out again to take it back. This spares that.
+function recent(apply: (a: Cell, b?: Cell) => Cell): (a: Cell, b?: Cell) => Cell {
+  const calls: unknown[] = [];
+  let next = 0;
+  return (a, b) => {
+    for (let at = 0; at < calls.length; at += 3) {
+      if (calls[at] === a && calls[at + 1] === b) return calls[at + 2] as Cell;
+    }
+    const result = apply(a, b), at = next;
+    calls[at] = a;
+    calls[at + 1] = b;
+    next = (at + 3) % (3 * RECENT);
+    return calls[at + 2] = result;
+  };
 }
 
 function general(signature: string, code: (a: Numeric, b: Numeric) => Numeric): Overload {

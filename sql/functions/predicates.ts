@@ -124,7 +124,8 @@ export function quantified(
   };
   const name = symbol === "=" && decisive ? "in" : `${symbol} ${quantifier}`;
   const code = comparison === (decisive ? "=" : "<>") ? hashed(search, decisive) : search;
-  return applying(name, [one.args[0], items], BOOLEAN, code, { strict: false, partial });
+  const isAmong = decisive && comparison === "=";
+  return applying(name, [one.args[0], items], BOOLEAN, code, { strict: false, partial, isAmong });
 }
 
 type Search = (value: Cell, cells: Cell[] | null) => Cell;

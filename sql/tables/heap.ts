@@ -114,8 +114,8 @@ export class Heap {
   readonly #numbered: Chunk[] = [];
   readonly #free: number[] = [];
   #dead = 0;
-  // Whether a chunk may have no live row.
-  #emptied = false;
+  // The chunks that may have no live row.
+  readonly #emptied: Chunk[] = [];
 
   constructor(listener: RowListener) {
     this.#listener = listener;
@@ -177,7 +177,7 @@ export class Heap {
   remove(row: number): void {
     const chunk = this.chunkOf(row);
     (chunk.dead ??= new Uint8Array(chunk.capacity))[row & PLACE] = 1;
-    if (--chunk.live === 0) this.#emptied = true;
+    if (--chunk.live === 0) this.#emptied.push(chunk);
     this.size--;
     this.#dead++;
     this.removed.push(row);
@@ -286,9 +286,9 @@ export class Heap {
 
   /** Ends a transaction that has committed, and gives memory back. */
   settle(): void {
+    this.#dropEmpty();
     if (this.removed.length > 0) {
       this.removed = [];
-      if (this.#emptied) this.#dropEmpty();
       while (this.#dead > (this.size >> 1) + LEAST) this.#move(this.#emptiest());
     }
     this.appended = 0;
@@ -309,6 +309,7 @@ export class Heap {
   #grow(expected: number): void {
     const capacity = Math.min(Math.max(expected, this.size, LEAST), CHUNK);
     const number = this.#free.pop() ?? this.#numbered.length;
+    if (this.tail.live === 0 && this.tail !== NO_CHUNK) this.#emptied.push(this.tail);
     const fields = this.#sharing.map((sharing) => new Field(capacity, sharing));
     this.tail = this.#numbered[number] = new Chunk(number << SHIFT, capacity, fields);
     this.#chunks.push(this.tail);
@@ -326,9 +327,9 @@ export class Heap {
   }
 
   #dropEmpty(): void {
-    this.#emptied = false;
-    for (const chunk of this.#chunks.filter((chunk) => chunk.live === 0)) {
-      if (chunk !== this.tail) this.#drop(chunk);
+    for (let chunk; (chunk = this.#emptied.pop());) {
+      const isThere = this.chunkOf(chunk.first) === chunk;
+      if (isThere && chunk.live === 0 && chunk !== this.tail) this.#drop(chunk);
     }
   }
 
@@ -351,7 +352,7 @@ export class Heap {
 
   #drop(chunk: Chunk): void {
     const chunks = this.#chunks, number = chunk.first >> SHIFT;
-    chunks.splice(chunks.lastIndexOf(chunk), 1);
+    chunks.splice(chunk === chunks.at(-1) ? -1 : chunks.indexOf(chunk), 1);
     this.#dead -= chunk.length - chunk.live;
     this.#numbered[number] = NO_CHUNK;
     this.#free.push(number);

@@ -4,7 +4,8 @@
  * no cache miss and half of a hash table's memory. Any other key is left to the hash table.
  *
  * Invariant: the entries of the pages rise throughout. An entry is a key and then its row, or `GONE`
- * once that is removed, so an update uses its entry again. Only the last page grows or is sparse.
+ * once that is removed, so an update uses its entry again. Only the last page grows or is sparse;
+ * any other may be closed, and is then empty.
  *
  * @module
  */
@@ -20,7 +21,7 @@ class Page {
   length = 0;
   live = 0;
 
-  constructor(readonly cells: Int32Array) {}
+  constructor(public cells: Int32Array) {}
 }
 
 const NO_PAGE = /* @__PURE__ */ new Page(new Int32Array(0));
@@ -31,7 +32,8 @@ export class RisingKeys {
   readonly #width: number;
   // The key that is being sought.
   readonly #key: Int32Array;
-  readonly #pages: Page[] = [];
+  #pages: Page[] = [];
+  #closed = 0;
   #last = NO_PAGE;
   // The last key of each page but the last, laid out as entries.
   #bounds = NO_PAGE.cells;
@@ -104,7 +106,7 @@ export class RisingKeys {
     }
     const page = this.#page = this.#pages[this.#search(this.#bounds, this.#pages.length - 1)];
     this.#at = this.#search(page.cells, page.length) * stride;
-    return this.#compare(page.cells, this.#at) === 0;
+    return page.length > 0 && this.#compare(page.cells, this.#at) === 0;
   }
 
   // How many of `count` entries are below the key. It guesses as if they were evenly spaced.
@@ -152,10 +154,20 @@ export class RisingKeys {
   }
 
   #close(page: Page): void {
-    const index = this.#pages.indexOf(page), stride = this.#width + 1;
+    const pages = this.#pages, bounds = this.#bounds, stride = this.#width + 1;
     this.#evict(page, 0);
-    this.#pages.splice(index, 1);
-    this.#bounds.copyWithin(index * stride, (index + 1) * stride, this.#pages.length * stride);
+    page.cells = NO_PAGE.cells;
+    // Taking each out of the list at once would cost a pass over it.
+    if (2 * ++this.#closed < pages.length) return;
+    this.#closed = 0;
+    this.#pages = [];
+    pages.forEach((open, i) => {
+      if (open.length === 0) return;
+      if (open !== this.#last) {
+        bounds.copyWithin(this.#pages.length * stride, i * stride, (i + 1) * stride);
+      }
+      this.#pages.push(open);
+    });
   }
 
   // Takes the entries from `first` on out of a page.

@@ -23,7 +23,8 @@ export type Numeric = Decimal | number;
 
 const MAX_SCALE = 16383;
 const MAX_DIGITS = 131072;
-const STEPS = [1, 10, 100, 1000];
+const ONES = [1, 10, 100, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+const POINTS = /* @__PURE__ */ ONES.map((_, zeros) => ".".padEnd(1 + zeros, "0"));
 const POWERS = /* @__PURE__ */ Array.from({ length: 64 }, (_, n) => 10n ** BigInt(n));
 
 /** Ten to the power of `n`. */
@@ -106,10 +107,15 @@ export function readUnits(text: string, scale: number): number {
 
 /** The text of `units / 10^scale`. */
 export function scaledText(units: Whole, scale: number): string {
-  const text = String(units);
-  if (scale === 0 || isSpecial(units)) return text;
-  const sign = units < 0 ? "-" : "", digits = text.slice(sign.length).padStart(scale + 1, "0");
-  return `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+  if (scale === 0 || isSpecial(units)) return String(units);
+  if (units < 0) return `-${scaledText(-units, scale)}`;
+  if (typeof units === "number" && scale <= 9) {
+    // Two short numbers are written far sooner than one long one is written and cut.
+    const one = ONES[scale], fraction = units % one, digits = `${fraction}`;
+    return `${(units - fraction) / one}${POINTS[scale - digits.length]}${digits}`;
+  }
+  const digits = String(units).padStart(scale + 1, "0");
+  return `${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
 /** The text of a value, which is also its cell in a type with no scale. */
@@ -179,7 +185,7 @@ export function multiply(a: Decimal, b: Decimal): Decimal {
 export function leadingDigit({ units, scale }: Decimal): { weight: number; digit: number } {
   if (units === 0n) return { weight: 0, digit: 0 };
   const places = (scale + 3) & ~3;
-  let small = Math.abs(Number(units)) * STEPS[places - scale], last = -places / 4;
+  let small = Math.abs(Number(units)) * ONES[places - scale], last = -places / 4;
   if (small <= SAFE) {
     for (; small >= 1e4; small = Math.floor(small / 1e4)) last++;
     return { weight: last + 0, digit: small };
