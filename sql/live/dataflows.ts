@@ -28,7 +28,7 @@ import { Demand } from "./demand.ts";
 import { Families } from "./families.ts";
 import { Family } from "./family.ts";
 import { LiveQuery } from "./live_query.ts";
-import { cellsOf, Result } from "./result.ts";
+import { OwnCells, Result } from "./result.ts";
 import { indexesFor, planLive, Premises } from "./sharing.ts";
 import { Withheld } from "./withheld.ts";
 
@@ -296,7 +296,7 @@ export class Dataflows {
       return new Contents(rows.inFields().flow) as Contents<Cell[], number, number>;
     });
     running.built = { premises: this.#premises(planned), stop: () => pipeline.dispose() };
-    result.attach(cellsOf(contents), query);
+    result.attach(new OwnCells(contents), query);
     return parameters;
   }
 

@@ -33,19 +33,26 @@ export interface Cells {
 }
 
 /** Those of a query that has a dataflow to itself. */
-export function cellsOf(contents: Contents<Cell[], number, number>): Cells {
-  return {
-    get error() {
-      contents.settle("read");
-      return contents.tracker.error;
-    },
-    each: (visit) => contents.each(visit),
-    eachPassed: (visit) => contents.eachPassed(visit),
-    follow(feed, onStatus) {
-      contents.feed(feed);
-      contents.tracker.subscribe(onStatus);
-    },
-  };
+export class OwnCells implements Cells {
+  constructor(readonly contents: Contents<Cell[], number, number>) {}
+
+  get error(): Error | undefined {
+    this.contents.settle("read");
+    return this.contents.tracker.error;
+  }
+
+  each(visit: (row: Cell[], weight: number) => void): void {
+    this.contents.each(visit);
+  }
+
+  eachPassed(visit: (row: Cell[], weight: number) => void): void {
+    this.contents.eachPassed(visit);
+  }
+
+  follow(feed: Feed<Cell[], number>, onStatus: () => void): void {
+    this.contents.feed(feed);
+    this.contents.tracker.subscribe(onStatus);
+  }
 }
 
 const NO_ROW = () => undefined;

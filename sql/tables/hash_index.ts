@@ -25,6 +25,8 @@ export type Canonical = ((cell: unknown) => unknown) | undefined;
 // A large index has this many, so that growing one never makes a long pause.
 const SEGMENTS = 256;
 const NULL_KEY = -1, UNHASHED = -2;
+// The rows that are added one by one where a run of rising keys has stopped.
+const FEW = 4;
 const codes = /* @__PURE__ */ new Int32Array(AHEAD);
 // Written to, so that the compiler keeps the reads that bring slots into the cache.
 const touched = /* @__PURE__ */ new Int32Array(AHEAD);
@@ -78,11 +80,17 @@ export class HashIndex {
 
   /** Adds rows, and calls `clash` for those that `add` would refuse. Their cache misses overlap. */
   addAll(rows: Selection, clash: (row: number, holder: number) => void): void {
-    const columns = rows.columns(this.columns);
-    for (let start = 0, before = -1; start < rows.length; start += AHEAD) {
-      const count = Math.min(AHEAD, rows.length - start);
+    const columns = rows.columns(this.columns), { length } = rows;
+    const mayRise = rows.list === undefined &&
+      columns.every((cells) => cells instanceof Int32Array);
+    for (let start = 0, count, before = -1; start < length; start += count) {
+      if (mayRise && this.#rising && (columns[0][start] as number) > this.#highest) {
+        start = this.#rising.extend(columns as Int32Array[], start, length, rows.first);
+      }
       // If the last few were all rising, these are likely to need no hash.
-      const isFar = this.#size >= thresholds.far && this.#size !== before;
+      const isHashing = this.#size !== before && before >= 0;
+      const isFar = isHashing && this.#size >= thresholds.far;
+      count = Math.min(isHashing ? AHEAD : FEW, length - start);
       before = this.#size;
       if (isFar) {
         for (let i = 0; i < count; i++) codes[i] = this.#seekAt(columns, start + i);

@@ -72,6 +72,27 @@ export class RisingKeys {
     return true;
   }
 
+  /**
+   * Appends the keys in `columns` from `start` up to `end`, whose rows are numbered from `first` at 0,
+   * for as long as they rise and the page has room. Returns where it stopped.
+   */
+  extend(columns: readonly Int32Array[], start: number, end: number, first: number): number {
+    const page = this.#last, { cells } = page, width = this.#width, stride = width + 1;
+    let row = start;
+    for (let at = page.length * stride; row < end && at < cells.length; row++, at += stride) {
+      let rise = 0;
+      for (let i = 0; i < width; i++) {
+        const cell = cells[at + i] = columns[i][row];
+        if (rise === 0) rise = cell - cells[at + i - stride];
+      }
+      if (rise <= 0) break;
+      cells[at + width] = first + row;
+    }
+    page.length += row - start;
+    page.live += row - start;
+    return row;
+  }
+
   /** Removes `row` if the last search found it, and tells whether it did. */
   remove(row: number): boolean {
     const page = this.#page, at = this.#at + this.#width;
