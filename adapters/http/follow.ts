@@ -62,7 +62,9 @@ export class FollowedView<R = Row> implements Disposable {
   readonly #subscriptions = new Set<Subscription<RowChanges<R>>>();
   readonly #statusSubscriptions = new Set<Subscription<void>>();
   readonly #readers = new Readers();
+  // It is replaced, never changed. Only a copy is frozen, since frozen arrays are slow to read.
   #rows: readonly R[] = NO_ROWS;
+  #snapshot: readonly R[] | undefined = NO_ROWS;
   #total: number | undefined = undefined;
   #status: ViewStatus = "pending";
   #error: Error | undefined = undefined;
@@ -91,7 +93,7 @@ export class FollowedView<R = Row> implements Disposable {
 
   /** For an ordered view, how many rows there are, in its window or not. */
   get total(): number | undefined {
-    this.snapshot();
+    this.#read();
     return this.#total;
   }
 
@@ -100,8 +102,8 @@ export class FollowedView<R = Row> implements Disposable {
    * each row for as long as it is there.
    */
   readonly snapshot: () => readonly Readonly<R>[] = () => {
-    if (this.error) throw this.error;
-    return this.#rows;
+    const rows = this.#read();
+    return this.#snapshot ??= Object.freeze([...rows]);
   };
 
   /** Passes `listener` the net changes of each event; none if only the order or `total` has changed. */
@@ -122,7 +124,7 @@ export class FollowedView<R = Row> implements Disposable {
   [Symbol.asyncIterator](): AsyncIterableIterator<RowChanges<R>, undefined> {
     let given: readonly R[] | undefined;
     const take = () => {
-      const rows = this.snapshot(), before = given ?? NO_ROWS;
+      const rows = this.#read(), before = given ?? NO_ROWS;
       if (this.#status !== "ready" || rows === given) return undefined;
       given = rows;
       return netChanges(before, splicesBetween(before, rows));
@@ -138,7 +140,7 @@ export class FollowedView<R = Row> implements Disposable {
   /** Closes its connection, and ends its subscriptions. */
   dispose(): void {
     this.#isDisposed = true;
-    this.#rows = NO_ROWS;
+    this.#rows = this.#snapshot = NO_ROWS;
     this.#subscriptions.clear();
     this.#statusSubscriptions.clear();
     this.#interrupt();
@@ -178,6 +180,11 @@ export class FollowedView<R = Row> implements Disposable {
     }
   }
 
+  #read(): readonly R[] {
+    if (this.error) throw this.error;
+    return this.#rows;
+  }
+
   #hear(event: LiveEvent): void {
     if (event.type === "contents") {
       this.#apply([[0, this.#rows.length, event.rows as R[]]], event.total);
@@ -190,9 +197,9 @@ export class FollowedView<R = Row> implements Disposable {
     // A row that has moved, or is there again after a reconnection, stays the same object.
     const before = this.#rows, reuse = reuser(removedBy(before, sent));
     const splices = sent.map(([at, removed, added]): Splice<R> => [at, removed, added.map(reuse)]);
-    const rows = spliced(before, splices), isMoved = !isSameList(rows, before);
+    const rows = spliced(before, splices), isMoved = !isSameList(before, rows);
     const isChanged = isMoved || total !== this.#total, wasReady = this.#status === "ready";
-    if (isMoved) this.#rows = Object.freeze(rows);
+    if (isMoved) [this.#rows, this.#snapshot] = [rows, undefined];
     this.#total = total;
     this.#status = "ready";
     this.#error = undefined;

@@ -109,3 +109,28 @@ Deno.test("what is no view, and a bad option, are refused", async () => {
     assert.throws(() => liveResponse(query, { heartbeat }), /the heartbeat .* is not from 1/);
   }
 });
+
+Deno.test("the splices between snapshots of a long result are right, however many are skipped", async () => {
+  using db = await opened(`CREATE TABLE t (id int PRIMARY KEY, n int);
+    INSERT INTO t SELECT i, i FROM generate_series(0, 299) i`);
+  using live = db.live("SELECT id % 200 FROM t ORDER BY n");
+  const id = fc.oneof(fc.nat(299), fc.constantFrom(0, 299));
+  const commit = fc.array(fc.tuple(id, fc.option(id)), { maxLength: 3 });
+  fc.assert(
+    fc.property(fc.array(commit, { minLength: 1, maxLength: 2 }), (commits) => {
+      const before = live.snapshot();
+      for (const writes of commits) {
+        for (const [id, n] of writes) {
+          if (n === null) db.table("t").delete(id);
+          else db.table("t").upsert({ id, n });
+        }
+        live.snapshot();
+      }
+      const after = live.snapshot();
+      using fresh = db.live("SELECT id % 200 FROM t ORDER BY n");
+      assert.deepEqual(after, fresh.snapshot());
+      assert.deepEqual(spliced(before, splicesBetween(before, after)), after);
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+});

@@ -20,7 +20,7 @@ export function follow<R>(last: Shown<R> | undefined, reading: Reading<R>): Show
   const rows = aliases
     ? Object.freeze(state.rows.map((row) => aliases.get(row as object) ?? row))
     : state.rows;
-  const next = { ...state, rows: isSameList(rows, before) ? before : rows };
+  const next = { ...state, rows: isSameList(before, rows) ? before : rows };
   return { state: kept(last.state, next), origin, aliases };
 }
 

@@ -62,6 +62,35 @@ export function reuser<R>(known: readonly R[]): (row: R) => R {
   return (row) => table.get(row) ?? row;
 }
 
-export function isSameList(a: readonly unknown[], b: readonly unknown[]): boolean {
-  return a === b || a.length === b.length && a.every((row, i) => Object.is(row, b[i]));
+/** How many rows two lists are known to share at their starts, and how many others at their ends. */
+export type SharedEnds = readonly [head: number, tail: number];
+
+// A shorter list is compared sooner than it is noted.
+const LONG = 256;
+// For a snapshot: its number, that of the one before, which this does not keep alive, and what they share.
+const lineage = new WeakMap<readonly unknown[], [own: number, parent: number, SharedEnds]>();
+let snapshots = 0;
+
+/** Notes that a snapshot is `before` with edits, so that comparing the two need not walk them. */
+export function noteEdited(
+  before: readonly unknown[] | undefined,
+  after: readonly unknown[],
+  ends: SharedEnds,
+): void {
+  if (after.length < LONG) return;
+  lineage.set(after, [++snapshots, (before && lineage.get(before)?.[0]) ?? 0, ends]);
+}
+
+export function sharedEnds(before: readonly unknown[], after: readonly unknown[]): SharedEnds {
+  const noted = after.length < LONG ? undefined : lineage.get(after);
+  return noted && noted[1] === lineage.get(before)?.[0] ? noted[2] : [0, 0];
+}
+
+export function isSameList(before: readonly unknown[], after: readonly unknown[]): boolean {
+  if (before === after || before.length !== after.length) return before === after;
+  const [head, tail] = sharedEnds(before, after);
+  for (let i = head; i < after.length - tail; i++) {
+    if (!Object.is(before[i], after[i])) return false;
+  }
+  return true;
 }

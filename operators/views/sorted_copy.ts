@@ -4,6 +4,7 @@ import { compare, copy, show } from "../../data/values/mod.ts";
 import { isPair } from "../../trace/updates.ts";
 import { Bag, Place } from "../aggregates/bag.ts";
 import { ASCENDING, type Sorting } from "../aggregates/order.ts";
+import { noteEdited } from "./readable.ts";
 import { held } from "../../data/size.ts";
 
 /** A value for a reader: a copy, except for flat frozen objects, which no one can change. */
@@ -97,6 +98,7 @@ export class SortedCopy<D> {
   readonly #copies: Pick<Copies<D>, "of">;
   readonly #sorting: Sorting<D>;
   #snapshot: readonly D[] | undefined = undefined;
+  #isStale = true;
   // The last snapshot, not frozen, while it is worth editing; and each row that has come or gone since.
   #list: D[] | undefined = undefined;
   #edits: [index: number, arrives: boolean, record: D][] = [];
@@ -117,7 +119,7 @@ export class SortedCopy<D> {
     const { order, keyOf } = this.#sorting;
     this.#records.add(order, keyOf(record), record, weight, this.#place);
     const { before, rank, value } = this.#place;
-    this.#snapshot = undefined;
+    this.#isStale = true;
     if (this.#list === undefined) return;
     const isEdit = Math.abs(weight) === 1 && !unlistable("", record, before + weight);
     if (!isEdit || this.#edits.push([rank, weight > 0, value as D]) > MOST_EDITS) this.#keep();
@@ -125,18 +127,26 @@ export class SortedCopy<D> {
 
   /** All records: the same array until one changes. */
   snapshot(): readonly D[] {
-    if (this.#snapshot !== undefined) return this.#snapshot;
-    const { of } = this.#copies, list = this.#list ?? listOf(this.#records, of);
+    if (!this.#isStale) return this.#snapshot!;
+    const { of } = this.#copies, before = this.#snapshot;
+    const list = this.#list ?? listOf(this.#records, of);
+    let head = list.length, tail = list.length;
     for (const [index, arrives, record] of this.#edits) {
       if (arrives) list.splice(index, 0, of(record));
       else list.splice(index, 1);
+      head = Math.min(head, index);
+      tail = Math.min(tail, list.length - index - Number(arrives));
     }
     this.#keep(list);
-    return this.#snapshot = Object.freeze(list.slice());
+    this.#isStale = false;
+    this.#snapshot = Object.freeze(list.slice());
+    noteEdited(before, this.#snapshot, [head, tail]);
+    return this.#snapshot;
   }
 
   #keep(list?: D[]): void {
     this.#list = list;
+    if (list === undefined) this.#snapshot = undefined;
     this.#edits = [];
     // Positions cost time to count, so only edits get them.
     this.#place.bound = list ? Infinity : 0;

@@ -1,5 +1,6 @@
 import { KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
 import { Order } from "../../operators/aggregates/order.ts";
+import { isSameList } from "../../operators/views/readable.ts";
 import { SortedCopy } from "../../operators/views/sorted_copy.ts";
 import { fieldOrders } from "../lower/order.ts";
 import type { Query } from "../plan/plan.ts";
@@ -73,8 +74,7 @@ export class Snapshots {
     this.#former = undefined;
     if (list === this.#listed) return given;
     this.#listed = list;
-    const isSame = list.length === given.length && list.every((row, i) => row === given[i]);
-    return isSame ? given : this.#given = list;
+    return isSameList(given, list) ? given : this.#given = list;
   }
 
   #visible(cells: Cell[]): Cell[] {
