@@ -51,8 +51,11 @@ export default async function (worker: Worker, task: QueryTask): Promise<Steps> 
       name,
     ) => [name, { rows: inputs[name].collection, columns: Object.fromEntries(COLUMNS[name]) }]);
     sql<unknown[]>(scope, text, Object.fromEntries(tables), { arrays: true })
-      .inspect((row, _time, weight) => output.defer(() => output.add(row.map(comparable), weight)))
-      .probe();
+      .view().subscribe((changes) =>
+        output.defer(() => {
+          for (const [row, weight] of changes) output.add(row.map(comparable), weight);
+        })
+      );
     return inputs;
   });
   const sell = (rows: Row[], weight: number) => {

@@ -5,7 +5,7 @@ import { retainedBytes } from "../harness/memory.ts";
 import { TPCH_SIZE } from "../harness/parts.ts";
 import type { Run } from "../harness/run.ts";
 import { CHUNK, rowsOf, series, type Session } from "../harness/window.ts";
-import { changes, rust, type Workload } from "../harness/workload.ts";
+import { changes, dbsp, rust, type Workload } from "../harness/workload.ts";
 import {
   comparable,
   fixedTables,
@@ -18,6 +18,7 @@ import {
 } from "./_tpch_rows.ts";
 
 const IN_RUST = ["q1", "q3", "q5", "q6", "q9", "q10", "q12", "q18"];
+const IN_DBSP = ["q1", "q3", "q12", "q18"];
 const IN_PG_IVM = ["q1", "q3", "q5", "q6", "q9", "q10", "q12"];
 const IN_TANSTACK = ["q3", "q6", "q12"];
 
@@ -124,6 +125,7 @@ function single([name, text]: [string, string]): Workload {
     ...plain.contenders,
     "tideline-columns": (run: Run) => fromColumns(run, text),
     rust: rust("tpch", name),
+    ...IN_DBSP.includes(name) && { dbsp: dbsp(name) },
     ...IN_PG_IVM.includes(name) && {
       "pg-ivm": async (run: Run) => await (await import("./_tpch_pglite.ts")).maintain(run, text),
     },
