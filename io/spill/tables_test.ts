@@ -8,6 +8,7 @@ import { Spill } from "../../operators/arranged/spill.ts";
 import { upsert } from "../../operators/mod.ts";
 import { Group } from "../../timely/mod.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
+import { commitsOf } from "../../timely/worker.ts";
 import { inFolder } from "../journal/_testing.ts";
 import { persist } from "../mod.ts";
 import { memoryFile } from "./_testing.ts";
@@ -82,7 +83,7 @@ Deno.test("a spilled keyed input holds what a map would, through undone and unfi
       else if (action === "abort") {
         assert.throws(() => worker.transaction(() => (undone(), refuse())), /refused/);
       } else if (action === "begin") {
-        scheduler.commits.begin();
+        commitsOf(worker).begin();
         for (let i = 0; i < n * n; i++) worker.step();
       } else if (action === "refuse") {
         worker.commit();
