@@ -1,4 +1,5 @@
 import { box, packAny, resizeAny, selectAny, Tuples } from "../data/columns/tuples.ts";
+import { asData } from "../data/values/check.ts";
 import { thresholds } from "../data/thresholds.ts";
 import type { Lattice } from "../lattice/lattice.ts";
 import { young } from "../data/table/arrays.ts";
@@ -139,7 +140,7 @@ export class Updates<D, T, W> {
   }
 }
 
-/** `from.map(logic)`. With `failed`, a row on which `logic` throws is told to that, and left `undefined`. */
+/** `from.map(logic)`. With `failed`, a row on which `logic` fails is told to that, and left `undefined`. */
 export function mapRows<D, E, T, W>(
   from: Updates<D, T, W>,
   logic: (record: D) => E,
@@ -149,7 +150,8 @@ export function mapRows<D, E, T, W>(
   for (let row = 0; row < from.length; row++) {
     let record;
     try {
-      record = logic(from.record(row));
+      const own = from.record(row);
+      record = asData(logic(own), own);
     } catch (cause) {
       if (!failed) throw cause;
       failed.add(from, row, cause);

@@ -1,5 +1,4 @@
 import type { Column } from "../../data/columns/column.ts";
-import { asData } from "../errors/callbacks.ts";
 import { columnOf } from "../linear/keying.ts";
 import { attempting } from "../linear/linear.ts";
 import { Tuples } from "../../data/columns/tuples.ts";
@@ -87,11 +86,7 @@ export function groupBy<D, R, T>(
       }
       const { of, add, result } = aggregate;
       if (add !== undefined) pick(dataflow, NAME, of);
-      return {
-        argument: of,
-        add,
-        result: (state: never, count: number) => asData(result(state, count)),
-      };
+      return { argument: of, add, result };
     }),
   );
   const pickers = layout.arguments.map((of) => pick(dataflow, NAME, of));

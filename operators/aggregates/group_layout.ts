@@ -7,6 +7,7 @@
  */
 
 import { VALUE } from "../../data/table/key_table.ts";
+import { asData } from "../../data/values/check.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Aggregate } from "./aggregates.ts";
 import { addTerm, type Sum } from "./exact_sum.ts";
@@ -66,10 +67,10 @@ export class GroupLayout<A = unknown> {
   read(cells: unknown[], group: number, figures: unknown[]): void {
     for (let i = 0; i < this.#figures.length; i++) {
       const { at, result } = this.#figures[i];
-      figures[i] = result(
+      figures[i] = asData(result(
         at === WEIGHT ? undefined : cells[group + at + 1],
         cells[group + at] as number,
-      );
+      ));
     }
   }
 

@@ -1,3 +1,4 @@
+import { asData } from "../../data/values/check.ts";
 import { dataOrder, isCollation } from "../../data/values/collation.ts";
 import { compare, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
@@ -148,6 +149,6 @@ export function sorting<D>(dataflow: Dataflow, name: string, options: OrderOptio
   }));
   const order = new Order(keys.map((key) => fieldOf(name, key)));
   const picks = keys.map(({ by }) => pick<D>(dataflow, name, by));
-  const keyOf = picks.length === 1 ? picks[0] : (row: D) => picks.map((each) => each(row));
-  return { order, keyOf };
+  const read = picks.length === 1 ? picks[0] : (row: D) => picks.map((each) => each(row));
+  return { order, keyOf: (row) => asData(read(row), row) };
 }

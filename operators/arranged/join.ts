@@ -20,7 +20,7 @@ import { GROUP, KeyGroup, Lookup } from "../../trace/lookup.ts";
 import type { TraceReader } from "../../trace/reader.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
-import { asData } from "../errors/callbacks.ts";
+import { asData } from "../../data/values/check.ts";
 import type { ErrorSite } from "../errors/site.ts";
 import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 import { requireScope } from "../../timely/graph/scope.ts";

@@ -3,7 +3,8 @@ import { requireOptions } from "../../data/options.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { isPair } from "../../trace/updates.ts";
-import { asData, pureMany } from "../errors/callbacks.ts";
+import { asData } from "../../data/values/check.ts";
+import { pureMany } from "../errors/callbacks.ts";
 import { requireWeights } from "../plan/flow.ts";
 import type { ArrangeOptions } from "./trace_writer.ts";
 

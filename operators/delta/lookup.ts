@@ -16,7 +16,8 @@ import { ownProduct, requireSameWeights } from "../linear/linear.ts";
 import { type Pairs, plain } from "../algorithms/pairs.ts";
 import type { Like } from "../types.ts";
 import { answer, type LookupOptions } from "./requests.ts";
-import { asData, pure } from "../errors/callbacks.ts";
+import { asData } from "../../data/values/check.ts";
+import { pure } from "../errors/callbacks.ts";
 import { keyed } from "../linear/stages.ts";
 
 /** @internal Gives the key to look up for a record. */

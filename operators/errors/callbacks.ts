@@ -1,5 +1,4 @@
 import { KeyTable } from "../../data/table/key_table.ts";
-import { ARRAY, kindOf, looksPlain, MAX_DEPTH } from "../../data/values/kind.ts";
 import { copy, equals, show } from "../../data/values/mod.ts";
 import { DataflowError } from "../../timely/errors.ts";
 import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
@@ -45,37 +44,6 @@ export function pureMany<A extends unknown[], R>(
   requireSync(name, logic);
   const checked = graphOf(dataflow).checker && typeof logic === "function";
   return pure(dataflow, name, checked ? (...args: A) => [...logic(...args)] : logic);
-}
-
-/**
- * A callback's result, unless it is not data. That must throw while its row is known, and not in
- * whatever later hashes it. `a` and `b` are the callback's arguments, which need no second look.
- */
-export function asData<R>(result: R, a?: unknown, b?: unknown): R {
-  if (!isPlain(result, a, b, 0)) copy(result);
-  return result;
-}
-
-// Settles the common kinds with no allocation. A copy checks the others, and explains.
-function isPlain(x: unknown, a: unknown, b: unknown, depth: number): boolean {
-  if (typeof x !== "object") return typeof x !== "function" && typeof x !== "symbol";
-  return x === null || x === a || x === b || (depth < MAX_DEPTH && holdsPlain(x, a, b, depth + 1));
-}
-
-function holdsPlain(x: object, a: unknown, b: unknown, depth: number): boolean {
-  if (Array.isArray(x)) {
-    for (let i = 0; i < x.length; i++) if (!isPlain(x[i], a, b, depth)) return false;
-    return x.constructor === Array;
-  }
-  if (!looksPlain(x)) return kindOf(x) < ARRAY;
-  let fields = 0;
-  for (const name in x) {
-    if (!Object.prototype.hasOwnProperty.call(x, name) || !isPlain(x[name], a, b, depth)) {
-      return false;
-    }
-    fields++;
-  }
-  return fields > 0;
 }
 
 function requireSync(name: string, callback: unknown): void {

@@ -6,6 +6,7 @@
 
 import type { FailedRows } from "../errors/site.ts";
 import { type Column, newColumn } from "../../data/columns/column.ts";
+import { asData } from "../../data/values/check.ts";
 import { type Updates, withColumns } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
 import { FieldOrders } from "../../data/values/field_orders.ts";
@@ -51,7 +52,7 @@ export function columnOf<D, T, W>(
   const { length, keys } = rows, values = newColumn(length);
   for (let row = 0; row < length; row++) {
     try {
-      const value = of(keys[row] as D);
+      const value = asData(of(keys[row] as D), keys[row]);
       // Or which of 0 and -0 came first would show.
       values[row] = value === 0 ? 0 : value;
     } catch (cause) {

@@ -13,7 +13,8 @@ import { type LoopTime, refinementOf, type Scope } from "../../timely/graph/scop
 import { Stream } from "../../timely/graph/stream.ts";
 import { mapRows, type Updates, type UpdatesBuilder } from "../../trace/updates.ts";
 import { type Flow, requireWeights } from "../plan/flow.ts";
-import { asData, pure, pureMany } from "../errors/callbacks.ts";
+import { asData } from "../../data/values/check.ts";
+import { pure, pureMany } from "../errors/callbacks.ts";
 import { ErrorSite, FailedRows } from "../errors/site.ts";
 import { reshape, rowStage, subset } from "./stages.ts";
 import { type Multiplication, times } from "../../data/weights/compound.ts";
@@ -56,8 +57,7 @@ export function map<D, E, T, W>(
   name = "map",
 ): Flow<E, T, W> {
   const apply = pure(flow.stream.scope.dataflow, name, logic);
-  const checked = (record: D) => asData(apply(record), record);
-  return attempting(flow, name, (updates, failed) => mapRows(updates, checked, failed));
+  return attempting(flow, name, (updates, failed) => mapRows(updates, apply, failed));
 }
 
 /** Keeps the records that pass `test`. */

@@ -1,6 +1,6 @@
 import { type Data, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
-import { asData, pure } from "../errors/callbacks.ts";
+import { pure } from "../errors/callbacks.ts";
 import { requireOptions as requireKnown } from "../../data/options.ts";
 
 /** @internal Picks something from a row: the name of a field, or a function. */
@@ -37,12 +37,9 @@ export type Matchable<A, B> = [NonNullable<A>] extends [never] ? unknown
   : true extends MayEqual<NonNullable<A>, NonNullable<B>> ? unknown
   : { "keys of these types are never equal": [A, B] };
 
-/** A selector of the operator `name`, as a function. */
+/** A selector of the operator `name`, as a function. Its caller checks that it gives data. */
 export function pick<D>(dataflow: Dataflow, name: string, selector: unknown): (row: D) => unknown {
-  if (typeof selector === "function") {
-    const apply = pure(dataflow, name, selector as (row: D) => unknown);
-    return (row) => asData(apply(row), row);
-  }
+  if (typeof selector === "function") return pure(dataflow, name, selector as (row: D) => unknown);
   if (Array.isArray(selector)) {
     const parts = selector.map((part) => pick<D>(dataflow, name, part));
     return (row) => parts.map((part) => part(row));
@@ -50,7 +47,6 @@ export function pick<D>(dataflow: Dataflow, name: string, selector: unknown): (r
   if (typeof selector === "string" || typeof selector === "number") {
     return (row) => {
       const field = (row as Record<string, unknown>)[selector];
-      if (typeof field === "function") return asData(field);
       if (field !== undefined || !Array.isArray(row) || !isNaN(Number(selector))) return field;
       throw new TypeError(
         `An array has no field ${show(selector)} (for the rows of a table, use its \`rows\`)`,

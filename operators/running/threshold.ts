@@ -38,7 +38,15 @@ class RunningTotals<D, E, T, W, X> extends Totals<D, T, W> {
   }
 
   protected changed(record: D, before: W | undefined, after: W | undefined): void {
-    if ((isNegative(before) || isNegative(after)) && !this.#errors.signed) {
+    if (isNegative(before) || isNegative(after)) {
+      return this.#changedBelowZero(record, before, after);
+    }
+    this.#write(this.#out, record, before, after, this.#fail);
+  }
+
+  // Apart, so that the usual path is short enough to be inlined.
+  #changedBelowZero(record: D, before: W | undefined, after: W | undefined): void {
+    if (!this.#errors.signed) {
       this.#errors.checkTotal(record, this.order.time, Number(before ?? 0), Number(after ?? 0));
       if (isNegative(before)) before = undefined;
       if (isNegative(after)) after = undefined;

@@ -9,6 +9,7 @@
  */
 
 import { natural } from "../../lattice/natural.ts";
+import { asData } from "../../data/values/check.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
 import { schedulerOf } from "../../timely/scheduler/scheduler.ts";
 import type { Updates } from "../../trace/updates.ts";
@@ -176,7 +177,7 @@ export class OrderedContents<D, T> extends InOrder<D, T, number> {
       let key: unknown;
       try {
         key = window.keyOf(row);
-        this.#identify(row);
+        asData(this.#identify(row), row);
       } catch (cause) {
         this.#errors.raiseAt(updates, i, cause);
         continue;

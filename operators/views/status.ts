@@ -2,7 +2,7 @@ import { natural } from "../../lattice/natural.ts";
 import { ErrorWatch, innerTime } from "../errors/watch.ts";
 import { type Listeners, type Subscription, subscription, type Unsubscribe } from "./listeners.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
-import { graphOf } from "../../timely/graph/dataflow.ts";
+import { type Dataflow, graphOf } from "../../timely/graph/dataflow.ts";
 import { Resource } from "../../data/resource.ts";
 
 /** Whether a view has yet to complete a time, can be read, or is in error. */
@@ -16,6 +16,8 @@ type Visitable<T> = Operator<T> & { visit(time: T): void; hasPassed(time: T): bo
 /** The status of one view's operator, and those who listen for it. */
 export class StatusTracker<T> {
   readonly #operator: Visitable<T>;
+  // Kept, since reading a field of the many kinds of operator is slow.
+  readonly #dataflow: Dataflow;
   readonly #listeners: Listeners;
   readonly #watch: ErrorWatch<T>;
   readonly #subscriptions = new Set<Subscription<Error | undefined>>();
@@ -28,6 +30,7 @@ export class StatusTracker<T> {
   /** Serves `operator`, whose `finish` must call `advanceTo` and then `publish`. */
   constructor(operator: Visitable<T>, listeners: Listeners) {
     const { scope } = this.#operator = operator, { root, worker } = graphOf(scope.dataflow);
+    this.#dataflow = scope.dataflow;
     this.#listeners = listeners;
     this.#watch = new ErrorWatch(operator, (time) => operator.visit(time));
     this.#start = innerTime(scope, root.lattice === natural ? worker.time : root.lattice.minimum);
@@ -35,7 +38,7 @@ export class StatusTracker<T> {
 
   /** Why it cannot be read, if it cannot. */
   get error(): Error | undefined {
-    return this.#operator.dataflow.failure ?? this.#watch.error;
+    return this.#dataflow.failure ?? this.#watch.error;
   }
 
   /** Its status. */
@@ -87,7 +90,7 @@ export class StatusTracker<T> {
   /** Notes that the operator has retired. */
   release(): void {
     this.#listeners.retire();
-    if (this.#operator.dataflow.failure) this.publish();
+    if (this.#dataflow.failure) this.publish();
   }
 
   /** Lets go of its listeners. The errors that reach a view that nobody can read are ignored. */
