@@ -33,10 +33,15 @@ export class History<V, T, W> {
   /** Forgets its rows, and gives back the space that a large key took. */
   shrink(): void {
     this.clear();
-    if (this.vals.length <= FEW) return;
-    this.vals = newColumn(0);
-    this.times = newColumn(0);
-    this.weights = newColumn(0);
+    if (this.vals.length > FEW) this.renew(0);
+  }
+
+  /** Forgets its rows, and takes new space: V8 is slow to store a new object in an old array. */
+  renew(room = FEW): void {
+    this.clear();
+    this.vals = newColumn(room);
+    this.times = newColumn(room);
+    this.weights = newColumn(room);
   }
 
   /** Notes that the next `length` rows to be added ascend by value. */
@@ -78,17 +83,24 @@ export class History<V, T, W> {
    * so `Object.is` finds where one ends.
    */
   consolidate(): void {
-    const { length, lattice, algebra } = this;
-    if (length < 2) return;
-    if (length > FEW) this.#mergeRuns();
-    else this.#insertionSort();
-    const { vals, times, weights } = this;
+    if (this.length < 2) return;
+    if (this.length <= FEW) this.#insertEach();
+    else {
+      this.#mergeRuns();
+      this.#addUp();
+    }
+    if (this.length > FEW || this.#runs.length > 0) this.#runs = [0, this.length];
+  }
+
+  // Adds up rows that are in order of value.
+  #addUp(): void {
+    const { length, lattice, algebra, vals, times, weights } = this;
     let kept = 0;
     for (let i = 0; i < length;) {
       const value = vals[i];
       let end = i + 1;
       while (end < length && equals(vals[end], value)) end++;
-      if (length > FEW && end - i > 1) this.#sortByTime(i, end);
+      if (end - i > 1) this.#sortByTime(i, end);
       while (i < end) {
         const time = times[i];
         let weight = weights[i++];
@@ -102,7 +114,6 @@ export class History<V, T, W> {
       }
     }
     this.length = kept;
-    if (kept > FEW || this.#runs.length > 0) this.#runs = [0, kept];
   }
 
   /** Sorts the rows by time alone. */
@@ -142,23 +153,37 @@ export class History<V, T, W> {
     }
   }
 
-  #insertionSort(): void {
-    const { length, lattice, vals, times, weights } = this;
+  // Sorts and adds up in one pass, by insertion.
+  #insertEach(): void {
+    const { length, lattice, algebra, vals, times, weights } = this;
+    let kept = 1;
     for (let i = 1; i < length; i++) {
-      const value = vals[i], time = times[i], weight = weights[i];
-      let at = i;
+      const time = times[i], weight = weights[i];
+      let value = vals[i], at = kept, side = 1;
       for (; at > 0; at--) {
-        if ((compare(vals[at - 1], value) || lattice.compare(times[at - 1], time)) <= 0) break;
-        vals[at] = vals[at - 1];
-        times[at] = times[at - 1];
-        weights[at] = weights[at - 1];
+        if ((side = compare(vals[at - 1], value)) === 0) {
+          value = vals[at - 1];
+          if (times[at - 1] !== time) side = lattice.compare(times[at - 1], time);
+        }
+        if (side <= 0) break;
       }
-      if (at === i) continue;
-      vals[at] = value;
-      times[at] = time;
-      weights[at] = weight;
+      if (side !== 0) {
+        for (let row = kept++; row > at; row--) move(vals, times, weights, row - 1, row);
+        vals[at] = value;
+        times[at] = time;
+        weights[at] = weight;
+      } else if (algebra.isZero(weights[at - 1] = algebra.plus(weights[at - 1], weight))) {
+        for (kept--; at <= kept; at++) move(vals, times, weights, at, at - 1);
+      }
     }
+    this.length = kept;
   }
+}
+
+function move(vals: unknown[], times: unknown[], weights: unknown[], from: number, to: number) {
+  vals[to] = vals[from];
+  times[to] = times[from];
+  weights[to] = weights[from];
 }
 
 function range(start: number, end: number): number[] {

@@ -13,8 +13,9 @@
 import type { Lattice } from "../../lattice/lattice.ts";
 import { isBeyond, type Minimal, minimalOf, NO_TIMES, withTime } from "../../lattice/minimal.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
+import type { Batch } from "../../trace/batch.ts";
 import { History, Replay } from "../../trace/history.ts";
-import { Lookup } from "../../trace/lookup.ts";
+import { GROUP, type KeyGroup, Lookup } from "../../trace/lookup.ts";
 import { sortTimes } from "../../trace/time_table.ts";
 import type { UpdatesBuilder } from "../../trace/updates.ts";
 import type { GroupErrors } from "../errors/groups.ts";
@@ -27,10 +28,9 @@ const BLOCK = 8;
 export class KeyReducer<K, V, O, T, W, X> {
   /** Times not beyond this are complete. */
   upper: Minimal<T> = NO_TIMES;
-  /** Where the keys of the current group are in the whole input. */
-  readonly inputs: Lookup<V, T, W> = new Lookup();
-  /** Where they are in the output so far. */
-  readonly outputs: Lookup<O, T, X> = new Lookup();
+  // Where the keys of the current group are in the whole input, and in the output so far.
+  readonly #inputs: Lookup<V, T, W> = new Lookup();
+  readonly #outputs: Lookup<O, T, X> = new Lookup();
   readonly #lattice: Lattice<T>;
   readonly #reduction: Reduction<K, V, O, W, X>;
   readonly #corrections: UpdatesBuilder<unknown, T, X>;
@@ -69,6 +69,20 @@ export class KeyReducer<K, V, O, T, W, X> {
     this.#changes = new History(lattice, reduction.weights);
   }
 
+  /** Looks up the next group of keys. */
+  find(
+    group: KeyGroup<K>,
+    inputs: readonly Batch<K, V, T, W>[],
+    outputs: readonly Batch<K, O, T, X>[],
+  ): void {
+    this.#inputs.find(inputs, group);
+    this.#outputs.find(outputs, group);
+    if (group.length < GROUP) return;
+    this.#input.renew();
+    this.#output.renew();
+    this.#changes.renew();
+  }
+
   /**
    * Handles the key at `index` in the group. Its seeds, the times at which its input changed or it
    * was deferred, are a range of `times`, in any order. Returns the work done, in rows.
@@ -81,8 +95,8 @@ export class KeyReducer<K, V, O, T, W, X> {
     if (lattice.compare(floor, this.#floor) === 0) floor = this.#floor;
     else this.#floor = floor;
     // Every time evaluated is at or after the floor, so earlier history can be summed up to it.
-    this.inputs.load(index, input, floor);
-    this.outputs.load(index, output, floor);
+    this.#inputs.load(index, input, floor);
+    this.#outputs.load(index, output, floor);
     this.#work = 4 + input.length + output.length;
     if (end - start + input.length + output.length > LONG) {
       const seeds = sortTimes(lattice, times.slice(start, end));
@@ -94,7 +108,7 @@ export class KeyReducer<K, V, O, T, W, X> {
     }
     input.consolidate();
     output.consolidate();
-    for (let i = start; i < end; i++) this.#enqueue(times[i]);
+    for (let i = start; i < end; i++) this.#enqueue(end - start === 1 ? floor : times[i]);
     while (this.#queue.length > 0) this.#evaluate(key, input, output);
     return this.#work;
   }
@@ -102,8 +116,8 @@ export class KeyReducer<K, V, O, T, W, X> {
   /** Lets go of the batches, and of the space that large keys took. */
   rest(): void {
     this.#errors.settle(this.upper);
-    this.inputs.clear();
-    this.outputs.clear();
+    this.#inputs.clear();
+    this.#outputs.clear();
     this.#input.shrink();
     this.#output.shrink();
     this.#changes.shrink();
@@ -145,21 +159,25 @@ export class KeyReducer<K, V, O, T, W, X> {
 
   // Sums a consolidated history at `#time`, and notes the joins with the rows that it leaves out.
   #sum<U, Y>({ length, vals, times, weights, algebra }: History<U, T, Y>): Weighted<U, Y> {
-    const lattice = this.#lattice, time = this.#time, result: Weighted<U, Y> = [];
+    const lattice = this.#lattice, time = this.#time;
+    let result: Weighted<U, Y> | undefined;
     for (let i = 0, noted = time; i < length;) {
       const value = vals[i];
       let found = false, sum = weights[i];
       do {
-        if (lattice.lessEqual(times[i], time)) {
+        if (times[i] === time || lattice.lessEqual(times[i], time)) {
           sum = found ? algebra.plus(sum, weights[i]) : weights[i];
           found = true;
         } else if (times[i] !== noted && !isBeyond(lattice, this.#next, noted = times[i])) {
           this.#next = withTime(lattice, this.#next, lattice.join(noted, time));
         }
       } while (++i < length && Object.is(vals[i], value));
-      if (found && !algebra.isZero(sum)) result.push([value, sum]);
+      if (!found || algebra.isZero(sum)) continue;
+      // Most have one entry, and a push would make room for many.
+      if (result === undefined) result = [[value, sum]];
+      else result.push([value, sum]);
     }
-    return result;
+    return result ?? [];
   }
 
   // Admits rows a block at a time, in time order, and compacts the past between blocks. An admitted

@@ -165,8 +165,7 @@ class Reduce<K, V, O, T, W, X> extends Operator<T> {
       }
       this.#fillGroup();
       if (group.length === 0) return true;
-      reducer.inputs.find(inputs, group);
-      reducer.outputs.find(outputs, group);
+      reducer.find(group, inputs, outputs);
     }
   }
 
