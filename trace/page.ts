@@ -6,7 +6,7 @@
  * All its integers are cells of one array, so that finding a key and reading its rows touches three
  * places in memory, and finding that it is absent mostly one:
  *
- * - **Keys:** for each its prefix, its first row and itself. One more entry ends the last key.
+ * - **Entries:** three cells for each key, its prefix, its first row and itself. One more entry ends the last key.
  * - **Rows:** for each its value, time and weight, but for a time or weight that all rows share.
  * - **Directory:** the page's range of prefixes is cut into slots, 8 to 16 for each key. A word has
  *   a bit for each of 16 slots, set if a key is there, and above those the count of earlier keys.
@@ -34,8 +34,6 @@ export interface PageRef<K, V, W> {
 /** More than any prefix. */
 export const PAST_ALL = 0x40000000;
 
-/** The cells of a key's entry. */
-export const ENTRY = 3;
 /** The bits of a page's `fields`. */
 export const VALUES = 1, TIMES = 2, WEIGHTS = 4;
 
@@ -46,7 +44,7 @@ export function widthOf(fields: number): number {
 
 /** Where the rows start. The two cells before them are the time and weight that they may share. */
 export function rowsAfter(keyCount: number): number {
-  return ENTRY * keyCount + 4;
+  return 3 * keyCount + 4;
 }
 
 /** How many low bits of a prefix a slot ignores, if the first and last are `range` apart. */
@@ -68,8 +66,9 @@ export class Page<K, V, W> implements PageRef<K, V, W> {
   readonly lastPrefix: number = 0;
   readonly #directory: number = 0;
   readonly #shift: number = 0;
+  readonly #hasValues: boolean = false;
   // Where each field of the first row is, and how far on that of the next is.
-  readonly #valueAt: number = 0;
+  readonly #rows: number = 0;
   readonly #width: number = 0;
   readonly #timeAt: number = 0;
   readonly #timeStep: number = 0;
@@ -85,13 +84,13 @@ export class Page<K, V, W> implements PageRef<K, V, W> {
     readonly vals: Column<V> | null,
     readonly weights: Column<W> | null,
   ) {
-    const rows = rowsAfter(keyCount), width = this.#width = widthOf(fields);
+    const rows = this.#rows = rowsAfter(keyCount), width = this.#width = widthOf(fields);
     this.length = this.start(keyCount);
     this.firstPrefix = this.prefix(0);
     this.lastPrefix = this.prefix(keyCount - 1);
     this.#directory = rows + width * this.length;
     this.#shift = slotShift(this.lastPrefix - this.firstPrefix, keyCount);
-    this.#valueAt = fields & VALUES ? rows : -1;
+    this.#hasValues = (fields & VALUES) !== 0;
     this.#timeAt = fields & TIMES ? rows + (fields & VALUES) : rows - 2;
     this.#timeStep = fields & TIMES ? width : 0;
     this.#weightAt = fields & WEIGHTS ? rows + width - 1 : rows - 1;
@@ -115,22 +114,22 @@ export class Page<K, V, W> implements PageRef<K, V, W> {
 
   /** The prefix of the key at `index`; past the last key, more than any prefix. */
   prefix(index: number): number {
-    return this.cells[ENTRY * index];
+    return this.cells[3 * index];
   }
 
   /** The first row of the key at `index`, which is the row after those of the key before. */
   start(index: number): number {
-    return this.cells[ENTRY * index + 1];
+    return this.cells[3 * index + 1];
   }
 
   /** The key at `index`. */
   key(index: number): K {
-    return this.keys === null ? this.cells[ENTRY * index + 2] as K : this.keys[index];
+    return this.keys === null ? this.cells[3 * index + 2] as K : this.keys[index];
   }
 
   /** The value of a row. */
   value(row: number): V {
-    if (this.#valueAt >= 0) return this.cells[this.#valueAt + row * this.#width] as V;
+    if (this.#hasValues) return this.cells[this.cellOfRow(row)] as V;
     return this.vals === null ? undefined as V : this.vals[row];
   }
 
@@ -145,24 +144,46 @@ export class Page<K, V, W> implements PageRef<K, V, W> {
     return this.cells[this.#weightAt + row * this.#weightStep] as W;
   }
 
+  /** Which cell starts a row. */
+  cellOfRow(row: number): number {
+    return this.#rows + row * this.#width;
+  }
+
   /** The position of a key, or if it is absent, the complement (`~`) of where it would go. */
   search(prefix: number, key: unknown): number {
     if (prefix < this.firstPrefix) return ~0;
     if (prefix > this.lastPrefix) return ~this.keyCount;
-    return this.match(prefix, key, this.probe(prefix) >> 1);
+    const slot = (prefix - this.firstPrefix) >> this.#shift;
+    return this.match(prefix, key, keysBefore(this.cells[this.#directory + (slot >> 4)], slot));
   }
 
   /**
-   * A search's first step, for a prefix from the page's first to its last. It gives twice a position
-   * that is not past the key's, and adds 1 unless the key is surely absent. It takes no branch.
+   * A search's first step, for a range of ascending `prefixes` that are not past the page's last.
+   * Each that may be here gets three cells of `out` from `end` on: `tag`, the cell of an entry that
+   * is not past its own, and its place in `prefixes`. Returns the new end.
    */
-  probe(prefix: number): number {
-    const slot = (prefix - this.firstPrefix) >> this.#shift, bit = slot & 15;
-    const word = this.cells[this.#directory + (slot >> 4)];
-    return ((word >> 16) + countBits(word & ((1 << bit) - 1))) << 1 | (word >> bit) & 1;
+  probe(
+    prefixes: readonly number[],
+    from: number,
+    to: number,
+    tag: number,
+    out: Int32Array,
+    end: number,
+  ): number {
+    const { cells, firstPrefix } = this, shift = this.#shift, directory = this.#directory;
+    while (from < to && prefixes[from] < firstPrefix) from++;
+    for (let i = from; i < to; i++) {
+      const slot = (prefixes[i] - firstPrefix) >> shift, word = cells[directory + (slot >> 4) | 0];
+      out[end] = tag;
+      out[end + 1 | 0] = 3 * keysBefore(word, slot);
+      out[end + 2 | 0] = i;
+      // By arithmetic, since a branch would be unpredictable.
+      end = end + (3 & -(word >> (slot & 15) & 1)) | 0;
+    }
+    return end;
   }
 
-  /** A search's second step: from the position that `probe` gave to the result. */
+  /** A search's second step: from a position that is not past the key's to the result. */
   match(prefix: number, key: unknown, at: number): number {
     for (const limit = at + WALK; at < limit; at++) {
       const side = this.#side(at, prefix, key);
@@ -189,9 +210,10 @@ export class Page<K, V, W> implements PageRef<K, V, W> {
   }
 }
 
-// How many of 16 bits are set.
-function countBits(bits: number): number {
+// At least how many keys come before a slot, whose word of the directory is given.
+function keysBefore(word: number, slot: number): number {
+  let bits = word & ~(-1 << (slot & 15));
   bits -= (bits >> 1) & 0x5555;
   bits = (bits & 0x3333) + ((bits >> 2) & 0x3333);
-  return (Math.imul((bits + (bits >> 4)) & 0x0f0f, 0x0101) >> 8) & 31;
+  return (word >> 16) + (Math.imul((bits + (bits >> 4)) & 0x0f0f, 0x0101) >> 8 & 31);
 }

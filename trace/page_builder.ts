@@ -3,7 +3,6 @@ import type { Algebra } from "../data/weights/algebra.ts";
 import { CHUNK, leading, newColumn, resized, take } from "../data/columns/column.ts";
 import type { Format } from "./layout.ts";
 import {
-  ENTRY,
   Page,
   type PageRef,
   PAST_ALL,
@@ -135,7 +134,7 @@ export class PageBuilder<K, V, W> {
 
     this.#writeEntries(cells, directory, shift);
     countKeys(cells, directory);
-    if (keysFit) spread(keys, keyCount, cells, 2, ENTRY);
+    if (keysFit) spread(keys, keyCount, cells, 2, 3);
     cells[rows - 4] = PAST_ALL;
     cells[rows - 3] = length;
     cells[rows - 2] = timeOf[0];
@@ -159,9 +158,9 @@ export class PageBuilder<K, V, W> {
   #writeEntries(cells: Int32Array, directory: number, shift: number): void {
     const prefixes = this.#prefixes, offsets = this.#offsets, first = prefixes[0];
     for (let i = 0; i < this.#keyCount; i++) {
-      const slot = ((cells[ENTRY * i] = prefixes[i]) - first) >> shift;
+      const slot = ((cells[3 * i] = prefixes[i]) - first) >> shift;
       const word = directory + (slot >> 4);
-      cells[ENTRY * i + 1] = offsets[i];
+      cells[3 * i + 1] = offsets[i];
       cells[word] = (cells[word] | 1 << (slot & 15)) + 0x10000;
     }
   }
