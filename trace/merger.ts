@@ -14,6 +14,37 @@ class Source<K, V, T, W> extends KeyWalk<K, V, T, W> {
   keepsOrder = true;
   row = 0;
   stop = 0;
+  // The value at `row`.
+  value = undefined as V;
+
+  // Starts on the rows of its key, and returns how many there are.
+  openKey(): number {
+    const { page, index } = this, row = this.row = page.start(index);
+    this.value = page.value(row);
+    return (this.stop = page.start(index + 1)) - row;
+  }
+
+  // Copies the rows of its next value.
+  copyValue(out: PageBuilder<K, V, W>): void {
+    const { page, stop, positions, value } = this;
+    let { row } = this, next = value;
+    for (let time = page.time(row);;) {
+      out.add(value, positions[time], page.weight(row));
+      if (++row === stop) break;
+      next = page.value(row);
+      // A value's times ascend, so where they do not, the values differ and need no comparing.
+      if (time >= (time = page.time(row)) || !equals(next, value)) break;
+    }
+    this.row = row;
+    this.value = next;
+  }
+
+  // Copies its next keys, up to the prefix `limit`, and returns how many rows they have.
+  copyKeys(out: PageBuilder<K, V, W>, limit: number): number {
+    const before = out.length;
+    this.stepTo(out.addKeys(this.page, this.index, limit, this.positions));
+    return out.length - before;
+  }
 }
 
 const NONE: never[] = [];
@@ -29,9 +60,8 @@ export class Merger<K, V, T, W> {
   readonly #since: Minimal<T>;
   readonly #times: readonly T[];
   readonly #pages: PageRef<K, V, W>[] = [];
-  // Those with keys left, and among them the ones that have the current key.
+  // Those with keys left.
   readonly #sources: Source<K, V, T, W>[] = [];
-  readonly #tied: Source<K, V, T, W>[] = [];
   // Whether one of them has just run out of keys.
   #ended = false;
 
@@ -104,14 +134,11 @@ export class Merger<K, V, T, W> {
         least += gap & lower;
         first += (i - first) & lower;
       }
-      if (least === next) read += this.#mergeKey(out, least);
-      else {
-        const source = sources[first];
-        read += source.keepsOrder || source.page.hasOneTime
-          ? copyKeys(out, source, next)
-          : this.#addUpKey(out, source);
+      const source = sources[first];
+      if (least < next && (source.keepsOrder || source.page.hasOneTime)) {
+        read += source.copyKeys(out, next);
         this.#ended = source.done;
-      }
+      } else read += this.#mergeKey(out, least);
     }
     return read;
   }
@@ -125,78 +152,44 @@ export class Merger<K, V, T, W> {
     }
   }
 
-  // Merges a key that only one source has.
-  #addUpKey(out: PageBuilder<K, V, W>, source: Source<K, V, T, W>): number {
-    const { start, end } = source;
-    source.stop = end;
-    for (source.row = start; source.row < end;) {
-      const first = out.length;
-      copyValue(out, source);
-      if (out.length - first > 1) out.endValue(first, this.#format.weights);
-    }
-    out.endKey(source.prefix, source.key);
-    source.step();
-    return end - start;
-  }
-
-  // Merges the least key with `prefix`, which several sources have.
+  // Merges the least key with `prefix`.
   #mergeKey(out: PageBuilder<K, V, W>, prefix: number): number {
-    const sources = this.#sources, tied = this.#tied;
-    let count = 0, read = 0;
+    const sources = this.#sources;
+    // Sets of sources are bits: those that have the key, and then those with rows of it left.
+    let tied = 0, key = undefined as K, read = 0;
     for (let i = 0; i < sources.length; i++) {
       if (sources[i].prefix !== prefix) continue;
-      const side = count === 0 ? 0 : compare(sources[i].key, tied[0].key);
-      if (side < 0) count = 0;
-      if (side <= 0) tied[count++] = sources[i];
+      const own = sources[i].key, side = tied === 0 ? -1 : compare(own, key);
+      if (side < 0) key = own;
+      if (side <= 0) tied = side < 0 ? 1 << i : tied | 1 << i;
     }
-    const { key } = tied[0];
-    for (let i = 0; i < count; i++) {
-      read += (tied[i].stop = tied[i].end) - (tied[i].row = tied[i].start);
-    }
-    while (true) {
-      // One bit for each source whose next value is the least.
-      let chosen = 0, least: V | undefined;
-      for (let i = 0; i < count; i++) {
-        const { page, row, stop } = tied[i];
-        if (row === stop) continue;
-        const value = page.value(row), side = chosen === 0 ? -1 : compare(value, least);
-        if (side < 0) [chosen, least] = [1 << i, value];
-        else if (side === 0) chosen |= 1 << i;
+    for (let rest = tied; rest !== 0; rest &= rest - 1) read += sources[firstOf(rest)].openKey();
+    for (let left = tied; left !== 0;) {
+      let chosen = left & -left, least = sources[firstOf(left)].value;
+      for (let rest = left & left - 1; rest !== 0; rest &= rest - 1) {
+        const { value } = sources[firstOf(rest)], side = compare(value, least);
+        if (side < 0) least = value;
+        if (side <= 0) chosen = side < 0 ? rest & -rest : chosen | rest & -rest;
       }
-      if (chosen === 0) break;
       const first = out.length;
-      for (let i = 0; chosen !== 0; i++, chosen >>>= 1) if (chosen & 1) copyValue(out, tied[i]);
+      for (; chosen !== 0; chosen &= chosen - 1) {
+        const source = sources[firstOf(chosen)];
+        source.copyValue(out);
+        if (source.row === source.stop) left ^= chosen & -chosen;
+      }
       if (out.length - first > 1) out.endValue(first, this.#format.weights);
     }
     out.endKey(prefix, key);
-    for (let i = 0; i < count; i++) {
-      tied[i].step();
-      this.#ended = tied[i].done || this.#ended;
+    for (; tied !== 0; tied &= tied - 1) {
+      const source = sources[firstOf(tied)];
+      source.step();
+      this.#ended = source.done || this.#ended;
     }
     return read;
   }
 }
 
-// Copies a source's next keys, up to the prefix `limit`. Returns how many rows they have.
-function copyKeys<K, V, T, W>(
-  out: PageBuilder<K, V, W>,
-  source: Source<K, V, T, W>,
-  limit: number,
-): number {
-  const before = out.length;
-  source.stepTo(out.addKeys(source.page, source.index, limit, source.positions));
-  return out.length - before;
-}
-
-// Copies the rows of a source's next value.
-function copyValue<K, V, T, W>(out: PageBuilder<K, V, W>, source: Source<K, V, T, W>): void {
-  const { page, stop, positions } = source;
-  let { row } = source;
-  const value = page.value(row);
-  // A value's times ascend, so where they do not, the values differ and need no comparing.
-  do out.add(value, positions[page.time(row)], page.weight(row)); while (
-    ++row < stop && page.time(row) > page.time(row - 1) &&
-    equals(page.value(row), value)
-  );
-  source.row = row;
+// The lowest of a set of bits.
+function firstOf(bits: number): number {
+  return 31 - Math.clz32(bits & -bits);
 }

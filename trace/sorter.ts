@@ -25,6 +25,15 @@ function shiftFor(range: number, buckets: number): number {
   return Math.max(0, Math.clz32(buckets) - Math.clz32(range) + 1);
 }
 
+// The columns of some messages, by message. `times` are the places of each one's in the whole table.
+interface Columns {
+  readonly keys: Column[];
+  readonly vals: (Column | null)[];
+  readonly weights: Column[];
+  readonly timeOf: (Column<number> | null)[];
+  readonly times: (number[] | null)[];
+}
+
 /** One bucket's rows, in scratch space. */
 class Rows {
   length = 0;
@@ -52,18 +61,26 @@ class Rows {
   // on every call. So each loop over all the rows has a method to itself.
 
   addMessage<T, W>(from: Updates<unknown, T, W>, layout: Layout, times: number[] | null): void {
-    for (let i = 0; i < from.length; i++) this.#add(layout.prefix(from.keys[i]), from, i, times);
+    const { length, keys, vals, weights, timeOf } = from, start = this.length;
+    this.length += length;
+    for (let row = 0, at = start; row < length; row++, at++) {
+      this.#prefixes[at] = layout.prefix(this.#keys[at] = keys[row]);
+      if (vals !== null) this.#vals[at] = vals[row];
+      this.#timeOf[at] = times === null ? 0 : times[timeOf === null ? 0 : timeOf[row]];
+      this.#weights[at] = weights[row];
+    }
   }
 
-  addDealt<T, W>(
-    dealt: Int32Array,
-    start: number,
-    end: number,
-    messages: readonly Updates<unknown, T, W>[],
-    times: (number[] | null)[],
-  ): void {
-    for (let i = 3 * start; i < 3 * end; i += 3) {
-      this.#add(dealt[i], messages[dealt[i + 1]], dealt[i + 2], times[dealt[i + 1]]);
+  // A column at a time, since a short loop lets more cache misses overlap.
+  addDealt(dealt: Int32Array, start: number, end: number, from: Columns): void {
+    this.length = end - start;
+    gather(from.keys, dealt, start, end, this.#keys);
+    gather(from.vals, dealt, start, end, this.#vals);
+    gather(from.weights, dealt, start, end, this.#weights);
+    for (let i = 3 * start, at = 0; i < 3 * end; i += 3, at++) {
+      const times = from.times[dealt[i + 1]], timeOf = from.timeOf[dealt[i + 1]];
+      this.#prefixes[at] = dealt[i];
+      this.#timeOf[at] = times === null ? 0 : times[timeOf === null ? 0 : timeOf[dealt[i + 2]]];
     }
   }
 
@@ -80,15 +97,6 @@ class Rows {
       if (out.isFull) out.flush(pages, format);
     }
     this.#forget();
-  }
-
-  #add<T, W>(prefix: number, from: Updates<unknown, T, W>, row: number, times: number[] | null) {
-    const at = this.length++;
-    this.#prefixes[at] = prefix;
-    this.#keys[at] = from.keys[row];
-    if (from.vals !== null) this.#vals[at] = from.vals[row];
-    this.#timeOf[at] = times === null ? 0 : times[from.timeOf === null ? 0 : from.timeOf[row]];
-    this.#weights[at] = from.weights[row];
   }
 
   // Writes keys from position `i` on until the page is full, and returns where it stopped.
@@ -272,7 +280,13 @@ export class Sorter<K, V, T, W> {
 
   *#sortInBuckets(): Generator<number> {
     const format = this.#format, messages = this.#messages;
-    const times = messages.map((message) => this.#positions(message));
+    const columns: Columns = {
+      keys: messages.map(({ keys }) => keys),
+      vals: messages.map(({ vals }) => vals),
+      weights: messages.map(({ weights }) => weights),
+      timeOf: messages.map(({ timeOf }) => timeOf),
+      times: messages.map((message) => this.#positions(message)),
+    };
     const prefixes: Int32Array[] = [], range = Int32Array.of(2 ** 30, 0);
     for (const message of messages) {
       const column = new Int32Array(message.length);
@@ -299,7 +313,7 @@ export class Sorter<K, V, T, W> {
     const out = PageBuilder.borrow<K, V, W>();
     for (let b = 0, start = 0; b < ends.length - 1; start = ends[b++]) {
       const rows = borrowRows(ends[b] - start);
-      rows.addDealt(dealt, start, ends[b], messages, times);
+      rows.addDealt(dealt, start, ends[b], columns);
       rows.drain(out, this.pages, format);
       if (rows.room === ROOM) spare = rows;
       yield ends[b] - start;
@@ -316,8 +330,8 @@ function findPrefixes(keys: Column, layout: Layout, prefixes: Int32Array): void 
 // Widens `range`, a least and a greatest prefix, to take in `prefixes`.
 function widen(range: Int32Array, prefixes: Int32Array, length: number): void {
   for (let i = 0; i < length; i++) {
-    range[0] = Math.min(range[0], prefixes[i]);
-    range[1] = Math.max(range[1], prefixes[i]);
+    if (prefixes[i] < range[0]) range[0] = prefixes[i];
+    if (prefixes[i] > range[1]) range[1] = prefixes[i];
   }
 }
 
@@ -348,5 +362,19 @@ function deal(
     dealt[at] = prefixes[i];
     dealt[at + 1] = message;
     dealt[at + 2] = i;
+  }
+}
+
+// Copies one column of a range of dealt rows.
+function gather(
+  columns: readonly (Column | null)[],
+  dealt: Int32Array,
+  start: number,
+  end: number,
+  to: unknown[],
+): void {
+  for (let i = 3 * start, at = 0; at < end - start; i = i + 3 | 0, at++) {
+    const column = columns[dealt[i + 1 | 0]];
+    if (column !== null) to[at] = column[dealt[i + 2 | 0]];
   }
 }
