@@ -100,7 +100,9 @@ export class Lookup<V, T, W> {
     const pages = this.#pages, hits = this.#hits, first = this.#first, from = this.#end;
     const overlaps = length > 1, boxed = overlaps && this.#anyBoxed();
     if (overlaps) touchCells(this.#cells, end);
-    for (let c = 0; boxed && c < end; c += 3) touch(pages[candidates[c]].key(candidates[c + 1] / 3));
+    for (let c = 0; boxed && c < end; c += 3) {
+      touch(pages[candidates[c]].key(candidates[c + 1] / 3));
+    }
     let hit = from, found = 0;
     for (let c = 0; c < end; c += 3) {
       const number = candidates[c], page = pages[number], i = candidates[c + 2];
