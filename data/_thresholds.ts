@@ -27,8 +27,9 @@ const LOW: Thresholds = {
   node: 8,
   unsorted: 2,
   loops: 2,
-  planned: 0,
-  grouped: 1.3,
+  planned: 1,
+  grouped: 1.6,
+  thinned: 0,
 };
 
 /** No thresholds lowered, all of them, or some. */

@@ -53,4 +53,6 @@ export const thresholds = {
   planned: 2000,
   /** It takes groups of this many to cost less than their rows do. */
   grouped: 8,
+  /** It makes only the groups that a join wants, if that is at most one in this many. */
+  thinned: 4,
 };

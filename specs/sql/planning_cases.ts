@@ -126,6 +126,10 @@ export const FAILING = "SELECT id, (SELECT y FROM u WHERE u.k = t.k) FROM t WHER
 
 /** Each would divide by zero, or find too many rows, but for its guard. */
 export const GUARDED = lines(`
+  SELECT t.id, sum(10 / y) FROM t JOIN u ON u.k = t.id GROUP BY t.id
+  SELECT s, max(z) FROM t JOIN (SELECT k, 10 / y AS z FROM u) w ON w.k = t.k GROUP BY s
+  SELECT z FROM (SELECT k, 10 / y AS z FROM u) w WHERE k IN (SELECT id FROM t)
+  SELECT 10 / y, count(*) FROM t JOIN u ON u.k = t.k GROUP BY 1
   SELECT id FROM (SELECT * FROM t WHERE x <> 0) w WHERE 10 / x > 2
   SELECT id FROM (SELECT t.* FROM t JOIN u ON u.y = t.id AND u.id > 0 WHERE u.k = 1 OFFSET 0) w WHERE 10 / x > 2
   SELECT w.id, a FROM (SELECT t.* FROM t JOIN u ON u.y = t.id WHERE u.k = 1 OFFSET 0) w JOIN e ON 10 / x = b

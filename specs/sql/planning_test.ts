@@ -8,8 +8,8 @@ const { SCHEMA: schema, TRANSACTIONS: transactions } = cases;
 
 Deno.test("queries are planned to mean what they do in PostgreSQL", JUDGED, async (t) => {
   const postgres = await start();
-  const agree = async (queries) =>
-    assert.deepEqual(await judge(postgres, { schema, transactions, queries }), []);
+  const agree = async (queries, crowded) =>
+    assert.deepEqual(await judge(postgres, { schema, transactions, queries, crowded }), []);
 
   await t.step("the same rows, live", () =>
     agree([
@@ -20,7 +20,11 @@ Deno.test("queries are planned to mean what they do in PostgreSQL", JUDGED, asyn
 
   await t.step("no error that a guard rules out", async () => {
     // OFFSET 0 stops PostgreSQL from moving a condition. It is not needed here.
-    await agree(cases.GUARDED.map((judged) => ({ text: judged.replace(" OFFSET 0", ""), judged })));
+    const queries = cases.GUARDED.map((judged) => ({
+      text: judged.replace(" OFFSET 0", ""),
+      judged,
+    }));
+    for (const crowded of [false, true]) await agree(queries, crowded);
     for (const text of cases.GUARDED) await postgres.query(text);
   });
 

@@ -8,6 +8,7 @@ import { Random } from "../oracle/random.ts";
 import { COLUMNS, type Script } from "./_program.ts";
 import { Generator } from "./generate.ts";
 import { history, SCHEMA } from "./histories.ts";
+import { Reports } from "./reports.ts";
 
 export interface Query {
   readonly text: string;
@@ -41,11 +42,12 @@ const OPTIONS = { parsers: { [types.DATE]: (text: string) => text } };
 
 export function randomTrial(seed: number, queries = 20, transactions = 8): Trial {
   const random = new Random(seed), generator = new Generator(random);
+  const reports = new Reports(random);
   return {
     schema: SCHEMA,
     crowded: seed % 2 === 1,
     transactions: history(random, transactions),
-    queries: Array.from({ length: queries }, () => generator.next()),
+    queries: Array.from({ length: queries }, (_, i) => (i % 3 === 2 ? reports : generator).next()),
   };
 }
 

@@ -83,7 +83,9 @@ export function asSweep(
       const other = 1 - own, { plan, key } = halves[other];
       const at = test.args.findIndex((arg) => !reads([arg], other));
       if (at < 0 || reads([test.args[1 - at]], own)) continue;
-      const isBound = isUniqueOn(plan, key) && (on.length === 0 || isTotals(plan));
+      // A bound that meets one row at most is as well joined to it.
+      const isBound = isUniqueOn(plan, key) && (on.length === 0 || isTotals(plan)) &&
+        !isUniqueOn(halves[own].plan, halves[own].key);
       if (!isTest && (!isBound || reads([...rest, ...outputs], other))) continue;
       const [a, b] = unify([test.args[at], test.args[1 - at]], test.name);
       if (type === "anti" && canFail(a)) continue;

@@ -14,16 +14,15 @@ import {
   equalityOn,
   isFragile,
   isMissing,
-  joinKey,
+  joinKeys,
   reads,
   readsAny,
   readsOnly,
   same,
 } from "../plan/conditions.ts";
 import { matchesOnce } from "../plan/keys.ts";
-import { dependsOn, idsOf } from "../plan/properties.ts";
-import { type Computation, inputsOf, type Output, type Relation, walk } from "../plan/relation.ts";
-import { isInteger } from "../types/type.ts";
+import { cannotFail, dependsOn, idsOf } from "../plan/properties.ts";
+import { inputsOf, type Output, type Relation, walk } from "../plan/relation.ts";
 import { withoutTotal } from "./domain.ts";
 import { pullConditions, type Pulled } from "./pull_conditions.ts";
 
@@ -61,11 +60,6 @@ function isTame(rel: Relation, outer: Columns): boolean {
   return inputsOf(rel).every((input) => isTame(input, outer));
 }
 
-function cannotFail({ name, args }: Computation): boolean {
-  if (name !== "sum" && name !== "avg") return /^(count|min|max|bool_\w+|any_value)$/.test(name);
-  return isInteger(args[0].type) || args[0].type.kind === "numeric";
-}
-
 // Whether an equality with the outer row picks its rows.
 function isKeyed(rel: Relation, outer: Columns): boolean {
   const picks = (condition: Expr) => reads(equalityOn(condition, outer)?.right ?? TRUE).size > 0;
@@ -94,7 +88,7 @@ function fromRight(rel: Relation, outer: Columns): Relation {
   if (rel.kind !== "join" || rel.type !== "semi" || rel.conditions.some(isFragile)) return rel;
   const { left, right } = rel;
   if (isKeyed(left, outer) || !isKeyed(right, outer)) return rel;
-  const keys = rel.conditions.flatMap((test) => joinKey(test, idsOf(left), idsOf(right)) ?? []);
+  const keys = joinKeys(rel.conditions, idsOf(left), idsOf(right));
   if (keys.length < rel.conditions.length) return rel;
   const group = keys.map((key) => define(key.right));
   const present = keys.flatMap((key) => key.nullSafe ? [] : [isMissing(key.right, true)]);

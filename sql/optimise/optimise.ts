@@ -10,16 +10,23 @@ import { decorrelate } from "./decorrelate.ts";
 import { factorDisjunctions } from "./factor_disjunctions.ts";
 import { foldConstants } from "./fold_constants.ts";
 import { inlineShared } from "./inline_shared.ts";
+import { liftFragile } from "./lift_fragile.ts";
 import { narrowUnequal } from "./narrow_unequal.ts";
 import { numberVolatile } from "./number_volatile.ts";
+import { orderConditions } from "./order_conditions.ts";
 import { orderJoins } from "./order_joins.ts";
 import { blameSubscribers, forSubscribers, type Subscribers } from "./parameters.ts";
 import { placeColumns } from "./place_columns.ts";
+import { pushAggregates } from "./push_aggregates.ts";
 import { pushFilters } from "./push_filters.ts";
+import { pushLimits } from "./push_limits.ts";
 import { pushSemijoins } from "./push_semijoins.ts";
 import { ranksToTop } from "./ranks_to_top.ts";
+import { reduceGroups } from "./reduce_groups.ts";
 import { removeRedundant } from "./remove_redundant.ts";
+import { reuseGroups } from "./reuse_groups.ts";
 import { splitDisjunctions } from "./split_disjunctions.ts";
+import { withSamples } from "./statistics.ts";
 
 /** Binds and optimises a query. */
 export function planQuery(
@@ -43,8 +50,12 @@ function optimise(bound: Output, subscribers: Subscribers | undefined): Plan {
   root = transform(transform(root, pushFilters), ranksToTop);
   root = inlineShared(transform(root, (rel) => removeRedundant(decorrelate(rel))));
   if (subscribers) root = inlineShared(forSubscribers(transform(root, pushFilters), subscribers));
-  root = orderJoins(transform(root, pushFilters));
+  root = orderJoins(withSamples(transform(transform(root, pushFilters), liftFragile)));
   root = transform(transform(root, pushSemijoins), splitDisjunctions);
+  root = transform(root, (rel) => pushLimits(pushAggregates(rel)));
   if (subscribers?.exprs.length) root = blameSubscribers(root);
-  return placeColumns(transform(transform(root, narrowUnequal), numberVolatile));
+  root = transform(root, (rel) => orderConditions(reuseGroups(narrowUnequal(rel))));
+  // A new subscriber must find its groups made.
+  if (!subscribers?.exprs.length) root = reduceGroups(root);
+  return placeColumns(transform(root, numberVolatile));
 }

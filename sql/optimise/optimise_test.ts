@@ -1,17 +1,5 @@
 import assert from "node:assert/strict";
-import { lines, plan } from "./_schema.ts";
-
-/** Checks the printed plan, projections aside. `expected` has a line and an indent for each node. */
-function plans(text, expected, rows) {
-  const depths = [];
-  const shown = lines(text, rows).flatMap((line) => {
-    const level = line.search(/\S/) / 2, depth = depths[level - 1] ?? 0;
-    const hidden = line.trimStart().startsWith("Project");
-    depths[level] = hidden ? depth : depth + 1;
-    return hidden ? [] : "  ".repeat(depth) + line.trim();
-  });
-  assert.deepEqual(shown, expected);
-}
+import { lines, plan, plans } from "./_schema.ts";
 
 Deno.test("filters and projections go down to the tables, and across equalities", () => {
   plans("SELECT votes FROM (SELECT * FROM users u JOIN posts p USING (team)) w WHERE team = $1", [

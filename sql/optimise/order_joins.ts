@@ -1,153 +1,64 @@
 /**
- * Chooses the order of each run of inner joins, greedily: of the parts that a condition connects, it
- * joins the two whose result keys bound best, and among those the smallest.
+ * Chooses the order of each run of inner joins, a join at a time. Of the parts that a condition
+ * connects, it joins the two whose result keys bound best, and among those the result that costs
+ * least to store, by its rows and its width. On large tables it follows several choices at once.
  */
 
-import { type Expr, volatileCall } from "../expressions/expr.ts";
+import { thresholds } from "../../data/thresholds.ts";
+import type { Expr } from "../expressions/expr.ts";
 import { filter, map } from "../plan/build.ts";
-import { equality, isFragile, readsAny, sizeOf } from "../plan/conditions.ts";
-import { idsOf } from "../plan/properties.ts";
+import { type Columns, joinKeys, reads } from "../plan/conditions.ts";
+import { matchesOnce } from "../plan/keys.ts";
+import { attributesOf, idsOf } from "../plan/properties.ts";
 import {
-  type Definition,
+  exprsOf,
   memoised,
   type Output,
   type Relation,
-  substitute,
+  transform,
   walk,
 } from "../plan/relation.ts";
-import { estimate, FANOUT, fanoutOf } from "./estimate.ts";
+import { hasNumberCells } from "../types/order.ts";
+import { type EqualColumns, equalColumns, equalityAcross } from "./equal_columns.ts";
+import { estimate, FANOUT, fanoutOf, groupsIn } from "./estimate.ts";
+import { type Edge, type Graph, graphOf } from "./join_graph.ts";
+import { isLarge } from "./statistics.ts";
 
-/** A condition, the leaves that must be joined for it, and the conditions that must come first. */
-interface Edge {
-  readonly condition: Expr;
-  readonly leaves: readonly number[];
-  readonly guards: readonly Edge[];
-  /** The other equalities of its join as written, if with them it closes a cycle. */
-  readonly partners?: readonly Expr[];
-}
+/** How many choices are followed, and among how many leaves at most. */
+const BEAM = 8, MOST_LEAVES = 12;
 
-interface Graph {
-  readonly leaves: Relation[];
-  /** In the order in which the query as written would apply them. */
-  readonly edges: Edge[];
-  /** Columns that were computed between the joins, and now wait for the last. */
-  readonly later: Definition[];
-}
+/** What storing a row costs besides its cells, and a cell that is no number, both in numbers. */
+const ROW = 6, BOXED = 3;
 
-/** The largest definition that is written into a condition, to join across it. */
-const MOST_INLINED = 50;
+/** What it costs besides if its key has too many rows for a chain. */
+const CROWDED = 10;
 
 export function orderJoins(root: Output): Output {
+  const carried = memoised(carriedIn);
   return walk(root, (rel, descend) => {
     if (rel.kind !== "join" || rel.type !== "inner") return descend(rel);
-    const graph: Graph = { leaves: [], edges: [], later: [] };
-    gather(rel, graph, new Map());
-    return map(combine(graph.leaves.map(descend), graph.edges), graph.later);
+    const graph = graphOf(rel), leaves = graph.leaves.map(descend);
+    const wanted = leaves.length > 2 ? carried(root) : new Set<number>();
+    return map(combine({ ...graph, leaves }, wanted), graph.later);
   });
 }
 
-/** Whether a run of inner joins has leaves that no chain of its conditions connects. */
-export function isProduct(rel: Relation): boolean {
-  const graph: Graph = { leaves: [], edges: [], later: [] };
-  gather(rel, graph, new Map());
-  return connected([0], graph.edges).leaves.length < graph.leaves.length;
-}
-
-/** Whether `rel` is an inner join, with at most small definitions on top. */
-function continuesRun(rel: Relation, size = 1): boolean {
-  if (rel.kind !== "map") return rel.kind === "join" && rel.type === "inner";
-  const exprs = rel.definitions.map(({ expr }) => expr);
-  const grown = size * exprs.reduce((most, expr) => Math.max(most, sizeOf(expr)), 1);
-  return grown <= MOST_INLINED && !exprs.some(volatileCall) && continuesRun(rel.input, grown);
-}
-
-function gather(rel: Relation, graph: Graph, defined: Map<number, Expr>): void {
-  const { leaves, edges } = graph;
-  if (rel.kind === "map" && continuesRun(rel)) {
-    gather(rel.input, graph, defined);
-    for (const { column, expr } of rel.definitions) {
-      defined.set(column.index, substitute(expr, defined));
-      graph.later.push({ column, expr: defined.get(column.index)! });
-    }
-    return;
-  }
-  if (rel.kind !== "join" || rel.type !== "inner") return void leaves.push(rel);
-  const [firstLeaf, firstEdge] = [leaves.length, edges.length];
-  gather(rel.left, graph, defined);
-  gather(rel.right, graph, defined);
-  const beneath = edges.slice(firstEdge);
-  const all = leaves.map((_, i) => i).slice(firstLeaf);
-  const conditions = rel.conditions.map((condition) => substitute(condition, defined));
-  const read = conditions.map((test) => all.filter((i) => readsAny(test, idsOf(leaves[i]))));
-  // Fragile conditions wait for the whole join, unless one is a key without which it is a product.
-  const lastKey = conditions.findLastIndex((test, i) =>
-    read[i].length > 1 && isFragile(test) && equality(test)
-  );
-  conditions.forEach((condition, i) => {
-    const own = read[i].length > 0 ? read[i] : all;
-    if (isFragile(condition)) {
-      return void edges.push({ condition, ...connected(i <= lastKey ? own : all, beneath) });
-    }
-    const { leaves: reached } = connected(own, beneath);
-    const partners = conditions.filter((test, j) =>
-      read[j].length > 1 && equality(test) && read[j].every((leaf) => reached.includes(leaf))
-    );
-    edges.push({ condition, leaves: own, guards: [], partners });
+/** The columns that more than conditions read, and that joins must therefore pass on. */
+function carriedIn(root: Output): Columns {
+  const ids = new Set(root.columns.map(({ index }) => index));
+  transform(root, (rel) => {
+    const exprs = rel.kind === "set" ? rel.inputs.flatMap(({ columns }) => columns) : exprsOf(rel);
+    if (!("conditions" in rel)) { for (const expr of exprs) reads(expr).forEach(ids.add, ids); }
+    return rel;
   });
-}
-
-/** The leaves that `earlier` edges connect with `own`, and those edges. */
-function connected(own: readonly number[], earlier: readonly Edge[]): Omit<Edge, "condition"> {
-  const leaves = new Set(own), guards = new Set<Edge>();
-  // A set's iterator goes on to what is added meanwhile.
-  for (const leaf of leaves) {
-    for (const edge of earlier.filter((edge) => edge.leaves.includes(leaf))) {
-      guards.add(edge);
-      for (const other of edge.leaves) leaves.add(other);
-    }
-  }
-  return { leaves: [...leaves], guards: [...guards] };
+  return ids;
 }
 
 /** Some leaves, joined. */
 interface Part {
   readonly rel: Relation;
-}
-
-function combine(leaves: readonly Relation[], edges: readonly Edge[]): Relation {
-  let partOf: Part[] = leaves.map((leaf, i) => {
-    const own = edges.filter((edge) => edge.leaves.length === 1 && edge.leaves[0] === i);
-    return { rel: filter(leaf, own.map((edge) => edge.condition)) };
-  });
-  let open = edges.filter((edge) => edge.leaves.length > 1);
-  const partsOf = (edge: Edge) => [...new Set(edge.leaves.map((leaf) => partOf[leaf]))];
-  const rows = (part: Part) => estimate(part.rel).rows;
-  const known = memoised((_: Part) => new Map<Part, Candidate>());
-  const candidate = (a: Part, b: Part): Candidate => {
-    const [left, right] = rows(a) >= rows(b) ? [a, b] : [b, a];
-    if (!known(left).has(right)) {
-      const ready = open.filter((edge) =>
-        edge.leaves.every((i) => partOf[i] === a || partOf[i] === b)
-      );
-      known(left).set(right, joined(left, right, ready));
-    }
-    return known(left).get(right)!;
-  };
-  for (let joins = 1; joins < leaves.length; joins++) {
-    const spans = open.map(partsOf);
-    const pairs = spans.filter((parts) => parts.length === 2);
-    // With no condition on just two parts, a product brings one nearer.
-    if (pairs.length === 0) {
-      pairs.push((spans[0] ?? [...new Set(partOf)]).sort((a, b) => rows(a) - rows(b)));
-    }
-    const best = pairs.map(([a, b]) => candidate(a, b))
-      .reduce((best, next) =>
-        (next.fanout - best.fanout || rows(next) - rows(best)) < 0 ? next : best
-      );
-    partOf = partOf.map((part) => best.parts.includes(part) ? best : part);
-    open = open.filter((edge) => !best.edges.includes(edge));
-  }
-  return partOf[0].rel;
+  /** What the cells that it passes on cost to store. */
+  readonly width: number;
 }
 
 /** A join that could come next. */
@@ -155,11 +66,90 @@ interface Candidate extends Part {
   readonly parts: readonly Part[];
   readonly edges: readonly Edge[];
   readonly fanout: number;
+  readonly cost: number;
 }
 
-function joined(left: Part, right: Part, edges: readonly Edge[]): Candidate {
+/** Some joins that have been chosen, and the sums of their fanouts and their costs. */
+interface Forest {
+  readonly partOf: readonly Part[];
+  readonly open: readonly Edge[];
+  readonly fanout: number;
+  readonly cost: number;
+}
+
+const rows = (part: Part) => estimate(part.rel).rows;
+
+function combine(graph: Graph, wanted: Columns): Relation {
+  const { leaves, edges } = graph, classes = equalColumns(graph);
+  const beam = leaves.length <= MOST_LEAVES && leaves.some(isLarge) ? BEAM : 1;
+  const partOf = leaves.map((leaf, i) => {
+    const own = edges.filter((edge) => edge.leaves.length === 1 && edge.leaves[0] === i);
+    const width = attributesOf(leaf).filter(({ index }) => wanted.has(index))
+      .reduce((sum, { type }) => sum + (hasNumberCells(type) ? 1 : BOXED), 0);
+    return { rel: filter(leaf, own.map((edge) => edge.condition)), width };
+  });
+  const known = memoised((_: Part) => new Map<Part, Candidate>());
+  const candidate = ({ partOf, open }: Forest, [a, b]: readonly Part[]): Candidate => {
+    const [left, right] = rows(a) >= rows(b) ? [a, b] : [b, a];
+    if (!known(left).has(right)) {
+      const ready = open.filter((edge) =>
+        edge.leaves.every((i) => partOf[i] === a || partOf[i] === b)
+      );
+      known(left).set(right, joined(left, right, ready, classes));
+    }
+    return known(left).get(right)!;
+  };
+  const open = edges.filter((edge) => edge.leaves.length > 1);
+  let forests: Forest[] = [{ partOf, open, fanout: 0, cost: 0 }];
+  for (let joins = 1; joins < leaves.length; joins++) {
+    const moves = forests.flatMap((forest) =>
+      pairsIn(forest, classes).map((pair) => {
+        const next = candidate(forest, pair), cost = forest.cost + next.cost;
+        return { forest, next, fanout: forest.fanout + next.fanout, cost };
+      })
+    ).sort((a, b) => a.fanout - b.fanout || a.cost - b.cost);
+    // Of those that have joined the same leaves, only the best goes on.
+    const best = new Map<string, Forest>();
+    for (const { forest, next, fanout, cost } of moves) {
+      const partOf = forest.partOf.map((part) => next.parts.includes(part) ? next : part);
+      const name = partOf.map((part) => partOf.indexOf(part)).join();
+      if (best.has(name)) continue;
+      const open = forest.open.filter((edge) => !next.edges.includes(edge));
+      if (best.set(name, { partOf, open, fanout, cost }).size === beam) break;
+    }
+    forests = [...best.values()];
+  }
+  return forests[0].partOf[0].rel;
+}
+
+/** The parts that could be joined next. */
+function pairsIn({ partOf, open }: Forest, classes: readonly EqualColumns[]): Part[][] {
+  const partsOf = (leaves: readonly number[]) => [...new Set(leaves.map((leaf) => partOf[leaf]))];
+  const spans = open.map((edge) => partsOf(edge.leaves));
+  const pairs = spans.filter((parts) => parts.length === 2);
+  for (const { members } of classes) {
+    const parts = partsOf(members.map(({ leaf }) => leaf));
+    pairs.push(...parts.flatMap((a, i) => parts.slice(0, i).map((b) => [b, a])));
+  }
+  // With no condition on just two parts, a product brings one nearer.
+  return pairs.length > 0
+    ? pairs
+    : [(spans[0] ?? [...new Set(partOf)]).sort((a, b) => rows(a) - rows(b))];
+}
+
+function joined(
+  left: Part,
+  right: Part,
+  edges: readonly Edge[],
+  classes: readonly EqualColumns[],
+): Candidate {
   const waits = (edge: Edge) => edge.guards.some((guard) => edges.includes(guard));
-  const conditions = edges.filter((edge) => !waits(edge)).map((edge) => edge.condition);
+  const written = edges.filter((edge) => !waits(edge));
+  const conditions = [
+    ...classes.flatMap((equal) => equalityAcross(equal, left.rel, right.rel)),
+    ...written.filter((edge) => !classes.some(({ edges }) => edges.includes(edge)))
+      .map((edge) => edge.condition),
+  ];
   const pairs = {
     kind: "join",
     type: "inner",
@@ -169,9 +159,24 @@ function joined(left: Part, right: Part, edges: readonly Edge[]): Candidate {
   } as const;
   const rel = filter(pairs, edges.filter(waits).map((edge) => edge.condition));
   // Part of a key that was written as a whole may be a column with few values, such as a kind.
-  const isPartial = (edge: Edge) => edge.partners?.some((test) => !conditions.includes(test));
+  const isPartial = (edge: Edge) =>
+    edge.partners?.some((test) => !written.some(({ condition }) => condition === test));
   const fanout = fanoutOf(pairs);
-  const isRisky = fanout === FANOUT.equality && estimate(right.rel).rows > 1 &&
-    edges.some(isPartial);
-  return { rel, parts: [left, right], edges, fanout: isRisky ? FANOUT.partial : fanout };
+  // So may a column that only a chain of equalities joins.
+  const isRisky = fanout === FANOUT.equality && rows(right) > 1 &&
+    (edges.length === 0 || edges.some(isPartial));
+  const width = left.width + right.width;
+  const cost = estimate(rel).rows * (ROW + width) +
+    CROWDED * (crowded(left, right, conditions) + crowded(right, left, conditions));
+  const parts = [left, right];
+  return { rel, width, parts, edges, cost, fanout: isRisky ? FANOUT.partial : fanout };
+}
+
+/** The rows of `side`, if a join would keep them in long lists. */
+function crowded(side: Part, other: Part, conditions: readonly Expr[]): number {
+  if (!isLarge(side.rel) || matchesOnce(side.rel, conditions)) return 0;
+  const key = joinKeys(conditions, idsOf(side.rel), idsOf(other.rel)).map(({ left }) => left);
+  const lists = groupsIn(side.rel, key)?.rows ?? Infinity;
+  // Lists vary in length, and so do estimates.
+  return rows(side) > lists * thresholds.chain * 0.75 ? rows(side) : 0;
 }

@@ -13,7 +13,7 @@ import {
 } from "../plan/conditions.ts";
 import { dependsOn, idsOf, isNotNull } from "../plan/properties.ts";
 import { type Definition, exprsOf, type Relation } from "../plan/relation.ts";
-import { isProduct } from "./order_joins.ts";
+import { isProduct } from "./join_graph.ts";
 
 /** A relation that reads no outer column, and the conditions that it has yet to meet. */
 export interface Pulled {

@@ -17,7 +17,7 @@ import {
   sizeOf,
 } from "../plan/conditions.ts";
 import { idsOf } from "../plan/properties.ts";
-import { type Definition, type Relation, substitute } from "../plan/relation.ts";
+import { type Relation, substitute, valuesOf } from "../plan/relation.ts";
 import { sameType } from "../types/type.ts";
 import { impliedFor } from "./factor_disjunctions.ts";
 
@@ -49,10 +49,6 @@ function split(conditions: readonly Expr[], moves: (condition: Expr) => boolean)
   return [moved, kept];
 }
 
-function lookup(definitions: readonly Definition[]): Map<number, Expr> {
-  return new Map(definitions.map(({ column, expr }) => [column.index, expr]));
-}
-
 /** `rel` filtered by `conditions`. Its own are already as low as they go. */
 function sink(rel: Relation, conditions: readonly Expr[]): Relation {
   if (conditions.length === 0) return rel;
@@ -64,7 +60,7 @@ function sink(rel: Relation, conditions: readonly Expr[]): Relation {
     case "map":
     case "aggregate": {
       if (rel.kind === "aggregate" && rel.total) break;
-      const by = lookup(rel.kind === "map" ? rel.definitions : rel.group);
+      const by = valuesOf(rel.kind === "map" ? rel.definitions : rel.group);
       const results = new Set(rel.kind === "map" ? [] : rel.calls.map((call) => call.column.index));
       const [moved, kept] = split(conditions, (condition) => {
         const inlined = substitute(condition, by);
@@ -89,7 +85,7 @@ function sink(rel: Relation, conditions: readonly Expr[]): Relation {
         (test) => rel.operation === "union" || !isFragile(test),
       );
       const inputs = rel.inputs.map(({ rel: input, columns }) => {
-        const by = lookup(rel.columns.map((column, i) => ({ column, expr: columns[i] })));
+        const by = valuesOf(rel.columns.map((column, i) => ({ column, expr: columns[i] })));
         return { rel: sink(input, moved.map((condition) => substitute(condition, by))), columns };
       });
       return filter({ ...rel, inputs }, kept);

@@ -99,6 +99,11 @@ export function share(original: Relation): () => Copy {
   };
 }
 
+/** The use under the numbers that the relation itself has. Only one use may take them. */
+export function asItWas({ rel }: Copy): Relation {
+  return { ...rel, columns: rel.shared.columns };
+}
+
 /** `input` as it was, and the distinct values that `columns` have in its rows that pass `guard`. */
 export function withDomain(
   input: Relation,
@@ -110,7 +115,7 @@ export function withDomain(
   const passing = filter(rel, guard ? [substitute(guard, copies)] : []);
   const values: Relation = { kind: "aggregate", input: passing, group, calls: [], total: false };
   return {
-    rows: { ...rel, columns: rel.shared.columns },
+    rows: asItWas({ rel, copies }),
     domain: { rel: values, columns: group.map(({ column }) => column) },
   };
 }

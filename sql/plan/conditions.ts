@@ -102,3 +102,8 @@ export function joinKey(condition: Expr, left: Columns, right: Columns): Equalit
   const key = equalityOn(condition, left);
   return key && readsAny(key.right, right) && !readsAny(key.left, right) ? key : undefined;
 }
+
+/** Those of `conditions` that are such keys. */
+export function joinKeys(conditions: readonly Expr[], left: Columns, right: Columns): Equality[] {
+  return conditions.flatMap((condition) => joinKey(condition, left, right) ?? []);
+}

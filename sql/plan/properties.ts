@@ -1,8 +1,16 @@
 /** What follows from the shape of a relation: its columns, its outer references and its NULLs. */
 
 import { type Expr, rejectsNull } from "../expressions/expr.ts";
+import { isInteger } from "../types/type.ts";
 import { type Columns, isFragile, overlaps, reads } from "./conditions.ts";
-import { type Attribute, exprsOf, inputsOf, memoised, type Relation } from "./relation.ts";
+import {
+  type Attribute,
+  type Computation,
+  exprsOf,
+  inputsOf,
+  memoised,
+  type Relation,
+} from "./relation.ts";
 
 /** The columns that a relation gives. */
 export const attributesOf: (rel: Relation) => readonly Attribute[] = memoised((rel) => {
@@ -55,6 +63,13 @@ export function dependsOn(rel: Relation, outer: Columns): boolean {
 export const hasFragile: (rel: Relation) => boolean = memoised((rel) =>
   rel.kind === "expand" || exprsOf(rel).some(isFragile) || inputsOf(rel).some(hasFragile)
 );
+
+/** Whether an aggregate has a result for any arguments. Each of these passes over NULLs. */
+export function cannotFail({ name, args }: Computation): boolean {
+  if (name !== "sum" && name !== "avg") return /^(count|min|max|bool_\w+|any_value)$/.test(name);
+  const { type } = args[0];
+  return isInteger(type) || type.kind === "numeric" || name === "sum" && type.kind === "float8";
+}
 
 /** Whether it always has exactly one row. */
 export function isSingleRow(rel: Relation): boolean {

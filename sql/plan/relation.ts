@@ -73,7 +73,7 @@ interface Partitioned extends Unary {
 
 /** The kinds that `Plan` has too mean the same there. */
 interface Kinds {
-  scan: Source & { readonly table: Table };
+  scan: Source & { readonly table: Table; readonly isSampled?: boolean };
   values: Source & { readonly rows: readonly (readonly Expr[])[] };
   filter: Unary & { readonly conditions: readonly Expr[] };
   /** Adds columns to its input's. */
@@ -194,33 +194,53 @@ export function substitute(expr: Expr, by: ReadonlyMap<number, Expr>): Expr {
   return mapChildren(expr, (child) => substitute(child, by));
 }
 
+/** What to substitute for the columns that are defined. */
+export function valuesOf(definitions: readonly Definition[]): Map<number, Expr> {
+  return new Map(definitions.map(({ column, expr }) => [column.index, expr]));
+}
+
 /** A function that remembers its result for each argument. */
 export function memoised<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
   return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key)!;
+    let value = known.get(key);
+    if (value === undefined && !known.has(key)) known.set(key, value = compute(key));
+    return value as V;
   };
+}
+
+/** `object` with those fields, or itself if it has them already. */
+function having<T extends object>(object: T, fields: Partial<T>): T {
+  for (const name in fields) if (fields[name] !== object[name]) return { ...object, ...fields };
+  return object;
+}
+
+/** `items` with each replaced, or itself if none changes. */
+function replaced<T>(items: readonly T[], replace: (item: T) => T): readonly T[] {
+  const all = items.map((item) => replace(item));
+  return all.every((item, i) => item === items[i]) ? items : all;
 }
 
 /**
  * Replaces the root by what `visit` gives. `descend` gives a node with its inputs replaced in the
- * same way. What was shared stays shared.
+ * same way. What was shared stays shared, and what does not change keeps what is known of it.
  */
 export function walk(
   root: Output,
   visit: (rel: Relation, descend: (rel: Relation) => Relation) => Relation,
 ): Output {
-  const output = memoised((old: Output): Output => ({ ...old, rel: visit(old.rel, descend) }));
-  const loop = memoised((old: Recursion) => ({ ...old, definitions: old.definitions.map(output) }));
+  const output = memoised((old: Output): Output => having(old, { rel: visit(old.rel, descend) }));
+  const loop = memoised((old: Recursion) =>
+    having(old, { definitions: replaced(old.definitions, output) })
+  );
   function descend(rel: Relation): Relation {
-    if ("input" in rel) return { ...rel, input: visit(rel.input, descend) };
+    if ("input" in rel) return having(rel, { input: visit(rel.input, descend) });
     if ("left" in rel) {
-      return { ...rel, left: visit(rel.left, descend), right: visit(rel.right, descend) };
+      return having(rel, { left: visit(rel.left, descend), right: visit(rel.right, descend) });
     }
-    if (rel.kind === "set") return { ...rel, inputs: rel.inputs.map(output) };
-    if (rel.kind === "use") return { ...rel, shared: output(rel.shared) };
-    return rel.kind === "fixpoint" ? { ...rel, loop: loop(rel.loop) } : rel;
+    if (rel.kind === "set") return having(rel, { inputs: replaced(rel.inputs, output) });
+    if (rel.kind === "use") return having(rel, { shared: output(rel.shared) });
+    return rel.kind === "fixpoint" ? having(rel, { loop: loop(rel.loop) }) : rel;
   }
   return output(root);
 }

@@ -1,0 +1,33 @@
+/**
+ * Puts first those conditions on a table that drop the most rows for their cost. None passes one
+ * that can fail, which so sees the same rows as before.
+ */
+
+import { children, type Expr, readsClock } from "../expressions/expr.ts";
+import { isFragile } from "../plan/conditions.ts";
+import type { Relation } from "../plan/relation.ts";
+import { hasNumberCells } from "../types/order.ts";
+import { selectivity } from "./estimate.ts";
+
+export function orderConditions(rel: Relation): Relation {
+  if (rel.kind !== "filter" || rel.input.kind !== "scan" || rel.conditions.length < 2) return rel;
+  let barriers = 0;
+  const ranked = rel.conditions.map((condition) => {
+    const stays = isFragile(condition) || readsClock(condition);
+    if (stays) return { condition, run: (barriers += 2) - 1, rank: 0 };
+    const dropped = 1 - selectivity([condition], rel.input);
+    return { condition, run: barriers, rank: costOf(condition) / (dropped + 0.01) };
+  }).sort((a, b) => a.run - b.run || a.rank - b.rank);
+  return { ...rel, conditions: ranked.map(({ condition }) => condition) };
+}
+
+// In steps of a loop over numbers. Any other function is called for each row, and most read text.
+function costOf(expr: Expr): number {
+  const inner = children(expr).reduce((sum, child) => sum + costOf(child), 0);
+  if (expr.kind !== "call") return inner + children(expr).length;
+  const { arithmetic, comparison, relabels } = expr.routine;
+  if (relabels) return inner;
+  if (arithmetic || comparison) return inner + 1;
+  return inner +
+    (expr.name === "in" || expr.args.every(({ type }) => hasNumberCells(type)) ? 4 : 10);
+}
