@@ -5,7 +5,7 @@
  */
 import type { Lattice } from "./lattice.ts";
 import { decodeValue, encodeValue, isRecord, PathError } from "./shape.ts";
-import { show } from "../data/values/show.ts";
+import { reasonOf, show } from "../data/values/show.ts";
 
 /** How much text is read before it is refused. */
 export interface TextLimits {
@@ -80,8 +80,7 @@ export function decodeText<R>(
     return decode(parseJson(text, limits));
   } catch (cause) {
     const place = cause instanceof PathError && cause.path ? ` at $${cause.path}` : "";
-    const reason = (cause as Error).message.replace(/^Cannot/, "cannot");
-    throw new SyntaxError(`Cannot decode ${what}${place}: ${reason}`, { cause });
+    throw new SyntaxError(`Cannot decode ${what}${place}: ${reasonOf(cause)}`, { cause });
   }
 }
 

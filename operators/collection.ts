@@ -1,5 +1,5 @@
 import { type Data, type Frozen, show } from "../data/values/mod.ts";
-import { type Algebra, integers } from "../data/weights/algebra.ts";
+import type { Algebra } from "../data/weights/algebra.ts";
 import { Probe } from "../timely/operators/probe.ts";
 import { type LoopTime, refinementOf, requireScope, type Scope } from "../timely/graph/scope.ts";
 import type { Stream } from "../timely/graph/stream.ts";
@@ -8,7 +8,7 @@ import type { Updates } from "../trace/updates.ts";
 import { type Arranged, arrangedOf, importWith } from "./arranged/arranged.ts";
 import type { Arrangement, Flow, Keying } from "./plan/flow.ts";
 import { FlowNode, IndexNode, type WeightedSpec } from "./plan/flow_node.ts";
-import { implicit, PlanNode } from "./plan/node.ts";
+import { PlanNode } from "./plan/node.ts";
 import type { ImportOptions } from "./arranged/import.ts";
 import * as joins from "./plan/joins.ts";
 import { delay } from "./linear/delay.ts";
@@ -18,18 +18,17 @@ import { type Aggregates, type Figures, groupBy } from "./aggregates/group_by.ts
 import { during, type DuringOptions } from "./aggregates/during.ts";
 import { nest, type Nested, type NestOptions } from "./aggregates/nest.ts";
 import { OrderedView, type OrderedViewOptions } from "./views/ordered_view.ts";
-import type { Key, Matchable, Selected } from "./linear/selector.ts";
+import type { Matching, RowKey, Selected } from "./linear/selector.ts";
 import { topK, type TopKOptions } from "./aggregates/top_k.ts";
 import type { Imported } from "./arranged/shared.ts";
-import { compareSets, consolidate, count, distinct, reduce, threshold } from "./plan/reductions.ts";
+import * as reductions from "./plan/reductions.ts";
 import { writeLeft } from "./arranged/join.ts";
 import type { ArrangeOptions } from "./arranged/trace_writer.ts";
-import type { KeyOf, Like, Narrowed, PairLike, Sync, ValueOf, Values, Widened } from "./types.ts";
-import { nextRound, Recursion } from "./loops/recursion.ts";
+import type { KeyOf, Like, Narrowed, PairLike, Sync, ValueOf, Widened } from "./types.ts";
+import type { ReduceCoreLogic, ReduceLogic } from "./types.ts";
+import { iterate } from "./loops/recursion.ts";
 import { View } from "./views/view.ts";
-import { requireOptions } from "../data/options.ts";
 import { type ReduceOptions, reducer } from "./arranged/reduction.ts";
-import { graphOf } from "../timely/graph/dataflow.ts";
 import type { Multiplication } from "../data/weights/compound.ts";
 
 let unwrap: <D, T, W>(collection: Collection<D, T, W>) => FlowNode<D, T, W>;
@@ -101,7 +100,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Replaces each record with `logic(record)`. */
   map<E extends Data>(logic: (record: Frozen<D>) => E): Collection<E, T, W> {
-    return this.#derive("map", (flow) => linear.map(flow, logic as (record: D) => E));
+    return this.#derive("map", (flow) => linear.map(flow, logic));
   }
 
   /** Keeps the records that pass a type guard, with their narrower type. */
@@ -111,13 +110,12 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** Keeps the records that pass `test`. */
   filter<R>(test: (record: Frozen<D>) => R & NoInfer<Sync<R>>): Collection<D, T, W>;
   filter(test: (record: Frozen<D>) => unknown): unknown {
-    return this.#derive("filter", (flow) => linear.filter(flow, test as (record: D) => unknown));
+    return this.#derive("filter", (flow) => linear.filter(flow, test));
   }
 
   /** Replaces each record with all of `logic(record)`. */
   flatMap<E extends Data>(logic: (record: Frozen<D>) => Iterable<E>): Collection<E, T, W> {
-    const each = logic as (record: D) => Iterable<E>;
-    return this.#derive("flatMap", (flow) => linear.flatMap(flow, each));
+    return this.#derive("flatMap", (flow) => linear.flatMap(flow, logic));
   }
 
   /** Replaces each record with the `[record, weight]` entries of `logic`, times its own weight. */
@@ -125,9 +123,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     logic: (record: Frozen<D>) => Iterable<readonly [E, NoInfer<X>]>,
     product: Multiplication<X, W, Y> = this.#product("explode"),
   ): Collection<E, T, Y> {
-    const each = logic as (record: D) => Iterable<readonly [E, X]>;
     const spec = { weights: product.weights, signed: true };
-    return this.#derive("explode", (flow) => linear.explode(flow, each, product), spec);
+    return this.#derive("explode", (flow) => linear.explode(flow, logic, product), spec);
   }
 
   /** Like `explode`, with `[record, time, weight]` entries: each time is joined with the record's. */
@@ -135,9 +132,8 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     logic: (record: Frozen<D>) => Iterable<readonly [E, T, NoInfer<X>]>,
     product: Multiplication<X, W, Y> = this.#product("joinFunction"),
   ): Collection<E, T, Y> {
-    const each = logic as (record: D) => Iterable<readonly [E, T, X]>;
     const spec = { weights: product.weights, signed: true };
-    return this.#derive("joinFunction", (flow) => linear.joinFunction(flow, each, product), spec);
+    return this.#derive("joinFunction", (flow) => linear.joinFunction(flow, logic, product), spec);
   }
 
   /** Moves each update to `later(time)`, which must be monotone and never go back. */
@@ -147,17 +143,12 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Calls `observe` with each update once its time is complete, but for those that cancel. */
   inspect(observe: (record: Frozen<D>, time: T, weight: W) => void): Collection<D, T, W> {
-    const each = graphOf(this.scope.dataflow).guard("inspect", observe, false);
-    return this.#derive(
-      "inspect",
-      (flow) => inspect(flow, each as (record: D, time: T, weight: W) => void),
-    );
+    return this.#derive("inspect", (flow) => inspect(flow, observe));
   }
 
   /** Calls `observe` with each message as it passes, before any adding up, and its time. */
   inspectBatch(observe: (updates: Updates<Frozen<D>, T, W>, time: T) => void): Collection<D, T, W> {
-    const each = observe as (updates: Updates<D, T, W>, time: T) => void;
-    return this.#derive("inspect", (flow) => inspectBatch(flow, each));
+    return this.#derive("inspect", (flow) => inspectBatch(flow, observe));
   }
 
   /** Tells which of its times are complete. With `handle`, it adds this collection to that probe. */
@@ -169,9 +160,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Adds the weights of other collections to its own. */
   concat<E extends Like<D>>(...others: Collection<E, T, W>[]): Collection<D, T, W> {
-    const rest = others.map((other) => this.#peer(other, "concat") as FlowNode<D, T, W>);
-    const lower = (flow: Flow<D, T, W>) => linear.concat(flow, rest.map((node) => node.flow));
-    return this.#derive("concat", lower, { inputs: [this.#node, ...rest] });
+    return wrap(this.#node.concat(others.map((other) => this.#peer(other, "concat"))));
   }
 
   /** Negates every weight. */
@@ -181,12 +170,12 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** The same collection, with at most one update for each record and time, once that is complete. */
   consolidate(): Collection<D, T, W> {
-    return wrap(consolidate(this.#node));
+    return wrap(reductions.consolidate(this.#node));
   }
 
   /** Each record whose total is not zero, once. */
   distinct(): Collection<D, T, number> {
-    return wrap(distinct(this.#node));
+    return wrap(reductions.distinct(this.#node));
   }
 
   /** Gives each record whose total is not zero the weight `logic(record, total)`. */
@@ -194,15 +183,12 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     logic: (record: Frozen<D>, total: W) => X,
     options: Omit<ReduceOptions<D, never, T, X>, "storage"> = {},
   ): Collection<D, T, Widened<X>> {
-    requireOptions('add operator "threshold"', options, ["name", "weights", "signed"]);
-    const { name = "threshold", weights = integers, signed } = options;
-    const spec = { name, weights: weights as Algebra<Widened<X>>, signed };
-    return wrap(threshold(this.#node, logic as (record: D, total: W) => Widened<X>, spec));
+    return wrap(reductions.weighTotals(this.#node, logic, options));
   }
 
   /** `[record, total]` for each record whose total is not zero. */
   count(): Collection<[D, W], T, number> {
-    return wrap(count(this.#node));
+    return wrap(reductions.count(this.#node));
   }
 
   /** `[key, [a, b]]` for each `[key, a]` here and `[key, b]` in `other`. */
@@ -242,7 +228,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   }
 
   /** `[key, row]` for each row. The same field or function gives the same collection and index. */
-  keyBy<const S extends Key<Frozen<D>>>(key: S): Collection<[Selected<D, S>, D], T, W> {
+  keyBy<const S extends RowKey<D>>(key: S): Collection<[Selected<D, S>, D], T, W> {
     const node = this.#node.keyBy(key) as FlowNode<[Selected<D, S>, D], T, W>;
     node.implicit = false;
     return node.shared(Collection, () => wrap(node));
@@ -251,41 +237,33 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   /** `[key, [a, b]]` for each row here and row of `other` whose keys are equal. Null matches nothing. */
   joinOn<
     E,
-    const S extends Key<Frozen<D>>,
+    const S extends RowKey<D>,
     J extends joins.JoinKind = "inner",
-    const O extends Key<Frozen<E>> = Key<Frozen<E>>,
+    const O extends RowKey<E> = RowKey<E>,
   >(
     other: Collection<E, T, W>,
     key: S,
-    otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
+    otherKey: O & Matching<D, S, E, O>,
     kind: J = "inner" as J,
   ): Collection<[Selected<D, S>, joins.Joined<D, E, J>], T, W> {
     return wrap(joins.outerJoin(this.#matchOn("joinOn", other, key, otherKey), kind));
   }
 
   /** Its rows, at their own weights, whose key some row of `other` has. */
-  whereExists<
-    E,
-    const S extends Key<Frozen<D>> = Key<Frozen<D>>,
-    const O extends Key<Frozen<E>> = Key<Frozen<E>>,
-  >(
+  whereExists<E, const S extends RowKey<D> = RowKey<D>, const O extends RowKey<E> = RowKey<E>>(
     other: Collection<E, T, W>,
     key: S,
-    otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
+    otherKey: O & Matching<D, S, E, O>,
   ): Collection<D, T, W> {
     const match = this.#matchOn("whereExists", other, key, otherKey);
     return wrap(joins.whereExists(match, { present: true }));
   }
 
   /** Its rows, at their own weights, whose key no row of `other` has. */
-  whereNotExists<
-    E,
-    const S extends Key<Frozen<D>> = Key<Frozen<D>>,
-    const O extends Key<Frozen<E>> = Key<Frozen<E>>,
-  >(
+  whereNotExists<E, const S extends RowKey<D> = RowKey<D>, const O extends RowKey<E> = RowKey<E>>(
     other: Collection<E, T, W>,
     key: S,
-    otherKey: O & NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>,
+    otherKey: O & Matching<D, S, E, O>,
   ): Collection<D, T, W> {
     const match = this.#matchOn("whereNotExists", other, key, otherKey);
     return wrap(joins.whereExists(match, { present: false }));
@@ -293,30 +271,32 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** Each record that is here or in `other`, once. */
   union<E extends Like<D>>(other: Collection<E, T, W>): Collection<D, T, number> {
-    return wrap(compareSets("union", this.#node, this.#peer(other, "union")));
+    return wrap(reductions.compareSets("union", this.#node, this.#peer(other, "union")));
   }
 
   /** Each record that is both here and in `other`, once. */
   intersection<E extends Like<D>>(other: Collection<E, T, W>): Collection<D, T, number> {
-    return wrap(compareSets("intersection", this.#node, this.#peer(other, "intersection")));
+    return wrap(
+      reductions.compareSets("intersection", this.#node, this.#peer(other, "intersection")),
+    );
   }
 
   /** Each record that is here and not in `other`, once. */
   difference<E extends Like<D>>(other: Collection<E, T, W>): Collection<D, T, number> {
-    return wrap(compareSets("difference", this.#node, this.#peer(other, "difference")));
+    return wrap(reductions.compareSets("difference", this.#node, this.#peer(other, "difference")));
   }
 
   /** `[key, figures]` for each group of rows with one key; see `count`, `sum` and their kin. */
-  groupBy<const S extends Key<Frozen<D>>, A extends Aggregates<Frozen<D>>>(
+  groupBy<const S extends RowKey<D>, A extends Aggregates<Frozen<D>>>(
     key: S,
     aggregates: A,
   ): Collection<[Selected<D, S>, Figures<A>], T, number> {
-    return wrap(groupBy(this.#counted("groupBy"), key, aggregates));
+    return wrap(groupBy(this.#node.counted("groupBy"), key, aggregates));
   }
 
   /** Keeps `limit` of each key's `[key, value]` records, in the order of their values. */
   topK(options: TopKOptions<Frozen<ValueOf<D>>>): Collection<D, T, number> {
-    const rows = this.#counted<[unknown, Frozen<ValueOf<D>>]>("topK");
+    const rows = this.#node.counted<[unknown, Frozen<ValueOf<D>>]>("topK");
     return wrap(topK(rows, options) as FlowNode<D, T, number>);
   }
 
@@ -325,7 +305,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     clock: Collection<N, T, number>,
     options: DuringOptions<Frozen<D>>,
   ): Collection<D, T, number> {
-    const kept = during(this.#counted("during"), this.#peer(clock, "during"), options);
+    const kept = during(this.#node.counted("during"), this.#peer(clock, "during"), options);
     return wrap(kept as FlowNode<unknown, T, number> as FlowNode<D, T, number>);
   }
 
@@ -333,18 +313,16 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   nest<
     C,
     F extends string,
-    const S extends Key<Frozen<D>> = Key<Frozen<D>>,
-    const O extends Key<Frozen<C>> = Key<Frozen<C>>,
+    const S extends RowKey<D> = RowKey<D>,
+    const O extends RowKey<C> = RowKey<C>,
   >(
     children: Collection<C, T, W>,
     options: Omit<NestOptions<Frozen<D>, Frozen<C>, F>, "on"> & {
-      readonly on:
-        & readonly [parent: S, child: O]
-        & NoInfer<Matchable<Selected<D, S>, Selected<C, O>>>;
+      readonly on: readonly [parent: S, child: O] & Matching<D, S, C, O>;
     },
   ): Collection<Nested<D, C, F>, T, number> {
     this.#peer(children, "nest");
-    return wrap(nest(this.#counted("nest"), children.#counted("nest"), options));
+    return wrap(nest(this.#node.counted("nest"), children.#node.counted("nest"), options));
   }
 
   /** Its `[key, value]` records, each multiplied by the weight of its key in `keys`. */
@@ -367,25 +345,18 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
    * entries in ascending order; there is at least one, and no weight is zero.
    */
   reduce<O extends Data, X = number>(
-    logic: (
-      key: Frozen<KeyOf<D>>,
-      values: Values<ValueOf<D>, W>,
-    ) => Iterable<readonly [O, NoInfer<X>]>,
+    logic: ReduceLogic<KeyOf<D>, ValueOf<D>, W, O, NoInfer<X>>,
     options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    return wrap(reduce(this.#node, reducer(this.scope, "reduce", logic, options)));
+    return wrap(reductions.reduce(this.#node, reducer(this.scope, "reduce", logic, options)));
   }
 
   /** Like `reduce`, but `logic` sees the present output and returns the change to make to it. */
   reduceCore<O extends Data, X = number>(
-    logic: (
-      key: Frozen<KeyOf<D>>,
-      values: Values<ValueOf<D>, W>,
-      output: Values<O, NoInfer<X>>,
-    ) => Iterable<readonly [O, NoInfer<X>]>,
+    logic: ReduceCoreLogic<KeyOf<D>, ValueOf<D>, W, O, NoInfer<X>>,
     options: ReduceOptions<KeyOf<D>, NoInfer<O>, T, X> = {},
   ): Collection<[KeyOf<D>, O], T, X> {
-    return wrap(reduce(this.#node, reducer(this.scope, "reduceCore", logic, options)));
+    return wrap(reductions.reduce(this.#node, reducer(this.scope, "reduceCore", logic, options)));
   }
 
   /** Applies `body` again and again, starting from this collection, until nothing changes. */
@@ -396,18 +367,10 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     ) => Collection<E, LoopTime<T>, W>,
     options: { readonly name?: string } = {},
   ): Collection<D, T, W> {
-    requireOptions('add operator "iterate"', options, ["name"]);
-    const { name = "iterate" } = options;
-    const loop = this.scope.iterative(name), start = implicit(this.#node.enter(loop));
-    const variable = new Recursion(loop, nextRound(loop), this.weights, start, name);
-    const result: unknown = body(wrap(variable.node), loop);
-    if (!(result instanceof Collection)) {
-      throw new TypeError(
-        `Cannot add operator "${name}": its body returned ${show(result)}, not a collection`,
-      );
-    }
-    variable.set(result.#node);
-    return result.leave(this.scope);
+    return wrap(iterate(this.#node, options, (variable, loop) => {
+      const result: unknown = body(wrap(variable), loop);
+      return result instanceof Collection ? result.#node : result;
+    }));
   }
 
   /** The same collection in a scope nested in its own. The two share their indexes. */
@@ -421,8 +384,7 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
     roundOf: (record: Frozen<D>) => number,
   ): Collection<D, LoopTime<T>, W> {
     refinementOf(loop, this.scope, "enter");
-    const round = roundOf as (record: D) => number;
-    return this.#derive("enterAt", (flow) => linear.enterAt(flow, loop, round), { scope: loop });
+    return this.#derive("enterAt", (flow) => linear.enterAt(flow, loop, roundOf), { scope: loop });
   }
 
   /** The same collection in `outer`, the scope around its own, summed over all rounds. */
@@ -449,15 +411,17 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
 
   /** A window on its records in order, which can move, and which tells of changes by position. */
   orderedView(options: OrderedViewOptions<Frozen<D>>): OrderedView<Frozen<D>> {
-    return new OrderedView(this.#counted<Frozen<D>>("orderedView"), options);
+    return new OrderedView(this.#node.counted<Frozen<D>>("orderedView"), options);
   }
 
+  // Callbacks are given records as read-only, which changes nothing but their type.
   #derive<E, X = W, U = T>(
     name: string,
-    lower: (flow: Flow<D, T, W>) => Flow<E, U, X>,
+    lower: (flow: Flow<Frozen<D>, T, W>) => Flow<E | Frozen<E>, U, X>,
     spec?: Partial<WeightedSpec<U, X>>,
   ): Collection<E, U, X> {
-    return wrap(this.#node.derive(name, lower, spec));
+    const node = this.#node as FlowNode<unknown, T, W> as FlowNode<Frozen<D>, T, W>;
+    return wrap(node.derive(name, lower, spec) as FlowNode<E, U, X>);
   }
 
   // The node of another input of the operator `name`.
@@ -472,12 +436,6 @@ export class Collection<D, T = number, W = number> implements Flow<D, T, W> {
   #matchOn<E>(name: string, other: Collection<E, T, W>, key: unknown, otherKey: unknown) {
     const right = this.#peer(other, name).keyBy(otherKey);
     return { name, left: this.#node.keyBy(key), right, strict: true };
-  }
-
-  // Its node, for an operator that counts rows.
-  #counted<E = Frozen<D>>(name: string): FlowNode<E, T, number> {
-    linear.requireSameWeights<unknown>(name, integers, this.weights);
-    return this.#node as FlowNode<unknown, T, unknown> as FlowNode<E, T, number>;
   }
 
   #product<X, Y>(name: string): Multiplication<X, W, Y> {

@@ -12,6 +12,19 @@ export type Like<D> = D | Frozen<D>;
 /** @internal What a reduction's callback is given: `[value, weight]` entries, ascending by value. */
 export type Values<V, W> = readonly (readonly [value: Frozen<V>, weight: W])[];
 
+/** @internal The callback of `reduce`: from a key's values to its `[output, weight]` entries. */
+export type ReduceLogic<K, V, W, O, X> = (
+  key: Frozen<K>,
+  values: Values<V, W>,
+) => Iterable<readonly [O, X]>;
+
+/** @internal The callback of `reduceCore`, which sees the present output and gives its change. */
+export type ReduceCoreLogic<K, V, W, O, X> = (
+  key: Frozen<K>,
+  values: Values<V, W>,
+  output: Values<O, X>,
+) => Iterable<readonly [O, X]>;
+
 /** @internal The records of type `D` that pass a guard for `E`, which was given them read-only. */
 export type Narrowed<D, E> = D extends E ? D : E extends Frozen<D> ? E : never;
 

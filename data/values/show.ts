@@ -73,3 +73,8 @@ export function messageOf(error: unknown): string {
   if (error instanceof Error) return error.message;
   return kindOf(error) === kinds.OBJECT ? show(error) : String(error);
 }
+
+/** The same, as the cause in another message of the form "Cannot <action>: <cause>". */
+export function reasonOf(error: unknown): string {
+  return messageOf(error).replace(/^Cannot/, "cannot");
+}

@@ -4,6 +4,7 @@
  *
  * @module
  */
+import { reasonOf } from "../../data/values/show.ts";
 import { parseJson, stringifyJson } from "../../lattice/json.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
 import { Updates } from "../../trace/updates.ts";
@@ -38,10 +39,6 @@ function messageType<D, T, W>({ record, time, weight }: MessageSchema<D, T, W>) 
     Updates: vec(tuple(record, time, weight)),
     Progress: struct({ lower: vec(time), upper: vec(time), counts: vec(tuple(time, u64)) }),
   });
-}
-
-function reasonOf(error: unknown): string {
-  return (error as Error).message.replace(/^Cannot/, "cannot");
 }
 
 /** Turns events into the bytes that Timely's `EventReader` reads. */
@@ -86,13 +83,13 @@ export function decodeTimelyEvents<D, T>(
 export function encodeJsonCapture<D, T, W>(
   schema: MessageSchema<D, T, W>,
 ): ReadableWritablePair<Uint8Array<ArrayBuffer>, CaptureMessage<D, T, W>> {
-  const type = messageType(schema), encoder = new TextEncoder();
+  const type: Schema<unknown> = messageType(schema), encoder = new TextEncoder();
   return transform(async function* (next) {
     for (let message; (message = await next());) {
       const variant = message.kind === "updates" ? { Updates: [...message.updates] } : {
         Progress: { lower: message.lower, upper: message.upper, counts: message.counts },
       };
-      const line = encoder.encode(`${stringifyJson(type.toJson(variant as never))}\n`);
+      const line = encoder.encode(`${stringifyJson(type.toJson(variant))}\n`);
       requireSendable(line.length);
       yield line;
     }

@@ -1,3 +1,4 @@
+import { reasonOf } from "../../data/values/show.ts";
 import { DecodeError } from "../codec/reader.ts";
 import type { Format } from "./frames.ts";
 
@@ -9,6 +10,5 @@ export function describe(format: Format, path: string): string {
 /** An error that says which `action` failed, and keeps the system's error as its cause. */
 export function failure(action: string, format: Format, path: string, cause: unknown): Error {
   if (cause instanceof DecodeError) return cause;
-  const reason = (cause as Error).message.replace(/^Cannot/, "cannot");
-  return new Error(`Cannot ${action} ${describe(format, path)}: ${reason}`, { cause });
+  return new Error(`Cannot ${action} ${describe(format, path)}: ${reasonOf(cause)}`, { cause });
 }

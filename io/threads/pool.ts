@@ -1,4 +1,4 @@
-import type { Worker as Thread } from "node:worker_threads";
+import type { Transferable, Worker as Thread } from "node:worker_threads";
 import { PeerError } from "../../timely/group/transport.ts";
 import type { WorkerOptions } from "../../timely/worker.ts";
 import { Alarm, type Fault } from "./alarm.ts";
@@ -95,7 +95,9 @@ export class Pool {
       thread.on("error", reject);
       thread.on("exit", () => reject(new Error("Cannot finish a program: it ended its thread")));
       expired.then(() => reject(this.#stopped()));
-      thread.postMessage(this.#start(index, module, options, port2), [port2 as never]);
+      thread.postMessage(this.#start(index, module, options, port2), [
+        port2 as unknown as Transferable,
+      ]);
       options.onPort?.(port1, index);
       return await promise;
     } catch (error) {

@@ -2,7 +2,7 @@
 
 import { show } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
-import { pick, requireOptions, type Selector } from "../linear/selector.ts";
+import { pick, requireObject, type Selector } from "../linear/selector.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { Crossing } from "./crossing.ts";
 import { ASCENDING } from "./order.ts";
@@ -29,7 +29,7 @@ export function during<D, T>(
   options: DuringOptions<D>,
 ): FlowNode<D, T, number> {
   const name = "during";
-  requireOptions(name, options, "options", ["from", "until"]);
+  requireObject(name, options, "options", ["from", "until"]);
   const ends = (["from", "until"] as const).filter((end) => options[end] !== undefined);
   if (ends.length === 0) {
     throw new TypeError(`Cannot add operator "${name}": it needs from, until or both`);

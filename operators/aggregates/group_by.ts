@@ -5,7 +5,7 @@ import { Tuples } from "../../data/columns/tuples.ts";
 import { equals, show } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import { withColumns } from "../../trace/updates.ts";
-import { pick, requireOptions } from "../linear/selector.ts";
+import { pick, requireObject } from "../linear/selector.ts";
 import type { Flow } from "../plan/flow.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
@@ -75,7 +75,7 @@ export function groupBy<D, R, T>(
   aggregates: Aggregates<never>,
 ): FlowNode<R, T, number> {
   const { scope } = rows, { dataflow } = scope, weights = integers;
-  requireOptions(NAME, aggregates, "aggregates");
+  requireObject(NAME, aggregates, "aggregates");
   const keyOf = pick(dataflow, NAME, key);
   const layout = new GroupLayout(
     Object.entries(aggregates).map(([name, aggregate]) => {

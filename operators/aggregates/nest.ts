@@ -4,7 +4,7 @@ import { isPair } from "../../trace/updates.ts";
 import { map } from "../linear/linear.ts";
 import { timesListed } from "../views/sorted_copy.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
-import { type Key, requireOptions } from "../linear/selector.ts";
+import { type Key, requireObject } from "../linear/selector.ts";
 import { topK, windowOf } from "./top_k.ts";
 import { Window, type WindowBounds } from "./window.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
@@ -56,7 +56,7 @@ export function nest<P, C, R, T>(
   children: FlowNode<C, T, number>,
   options: NestOptions<P, C, string>,
 ): FlowNode<R, T, number> {
-  requireOptions("nest", options, "options", ["as", "on", ...ORDER_OPTIONS]);
+  requireObject("nest", options, "options", ["as", "on", ...ORDER_OPTIONS]);
   const { as, on, ...order } = options;
   if (typeof as !== "string" || !isPair(on)) {
     throw new TypeError(

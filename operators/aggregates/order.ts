@@ -2,7 +2,7 @@ import { asData } from "../../data/values/check.ts";
 import { dataOrder, isCollation } from "../../data/values/collation.ts";
 import { compare, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
-import { pick, requireOptions, type Selector } from "../linear/selector.ts";
+import { pick, requireObject, type Selector } from "../linear/selector.ts";
 
 /** @internal The direction of a sort key. */
 export interface Direction {
@@ -127,7 +127,7 @@ export const ORDER_OPTIONS: readonly string[] = /* @__PURE__ */ KEY_OPTIONS.conc
 );
 
 function fieldOf(name: string, key: Omit<SortKey<never>, "by">): Partial<SortField> {
-  requireOptions(name, key, "sort key", KEY_OPTIONS);
+  requireObject(name, key, "sort key", KEY_OPTIONS);
   const { descending, nulls, collation } = key;
   const refuse = (cause: string) => new RangeError(`Cannot add operator "${name}": ${cause}`);
   if (nulls !== undefined && nulls !== "first" && nulls !== "last") {

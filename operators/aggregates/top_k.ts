@@ -8,7 +8,7 @@ import { arrange } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { thinned } from "./buckets.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
-import { requireOptions } from "../linear/selector.ts";
+import { requireObject } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
 import type { FlowNode } from "../plan/flow_node.ts";
 import { keyedNode } from "../plan/keyed.ts";
@@ -139,7 +139,7 @@ export function topK<K, V, T>(
   options: TopKOptions<V>,
   name = "topK",
 ): FlowNode<[K, V], T, number> {
-  requireOptions(name, options, "options", ORDER_OPTIONS);
+  requireObject(name, options, "options", ORDER_OPTIONS);
   const bounds = edges(`add operator "${name}"`, options);
   return ranked(rows, new Window(sorting(rows.scope.dataflow, name, options), ...bounds), name);
 }

@@ -14,7 +14,7 @@ import { joinTraces, type MatchWriter, writeBoth, writeLeft, writeMapped } from 
 import { ownProduct, requireLater, requireSameWeights } from "../linear/linear.ts";
 import { reduceTraces } from "./reduce.ts";
 import { type Imported, SharedArrangement } from "./shared.ts";
-import type { Values } from "../types.ts";
+import type { ReduceCoreLogic, ReduceLogic } from "../types.ts";
 import { fallible, FlowNode, IndexNode, type WeightedSpec } from "../plan/flow_node.ts";
 import { implicit } from "../plan/node.ts";
 import { asData } from "../../data/values/check.ts";
@@ -183,7 +183,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** For each key with any input, the `[output, weight]` entries that `logic` gives. */
   reduce<O extends Data, X = number>(
-    logic: (key: Frozen<K>, values: Values<V, W>) => Iterable<readonly [O, X]>,
+    logic: ReduceLogic<K, V, W, O, X>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
     return this.#reduce(reducer(this.scope, "reduce", logic, options));
@@ -191,11 +191,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
 
   /** Like `reduce`, but `logic` sees the present output and returns the change: no negation needed. */
   reduceCore<O extends Data, X = number>(
-    logic: (
-      key: Frozen<K>,
-      values: Values<V, W>,
-      output: Values<O, X>,
-    ) => Iterable<readonly [O, X]>,
+    logic: ReduceCoreLogic<K, V, W, O, X>,
     options: ReduceOptions<K, O, T, X> = {},
   ): Arranged<K, O, T, X> {
     return this.#reduce(reducer(this.scope, "reduceCore", logic, options));

@@ -55,10 +55,11 @@ export function inspect<D, T, W>(
   flow: Flow<D, T, W>,
   observe: (record: D, time: T, weight: W) => void,
 ): Flow<D, T, W> {
+  const each = graphOf(flow.stream.scope.dataflow).guard("inspect", observe, false);
   return observed(netted(flow, "inspect"), (updates, _time, fail) => {
     for (let row = 0; row < updates.length; row++) {
       try {
-        observe(updates.record(row), updates.time(row), updates.weights[row]);
+        each(updates.record(row), updates.time(row), updates.weights[row]);
       } catch (cause) {
         fail(cause, [updates.record(row)]);
       }

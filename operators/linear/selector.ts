@@ -1,13 +1,16 @@
-import { type Data, show } from "../../data/values/mod.ts";
+import { type Data, type Frozen, show } from "../../data/values/mod.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { pure } from "../errors/callbacks.ts";
-import { requireOptions as requireKnown } from "../../data/options.ts";
+import { requireOptions } from "../../data/options.ts";
 
 /** @internal Picks something from a row: the name of a field, or a function. */
 export type Selector<D> = keyof D | ((row: D) => Data);
 
 /** A selector, or a list of them, which picks a list. */
 export type Key<D> = Selector<D> | readonly Selector<D>[];
+
+/** @internal A key of rows of type `D`, whose functions are given them read-only. */
+export type RowKey<D> = Key<Frozen<D>>;
 
 /** @internal What the selector or list `S` picks from a `D`. */
 export type Selected<D, S> = S extends (row: never) => infer R ? R
@@ -37,6 +40,9 @@ export type Matchable<A, B> = [NonNullable<A>] extends [never] ? unknown
   : true extends MayEqual<NonNullable<A>, NonNullable<B>> ? unknown
   : { "keys of these types are never equal": [A, B] };
 
+/** @internal `Matchable`, for the key `S` of a `D` and the key `O` of an `E`. */
+export type Matching<D, S, E, O> = NoInfer<Matchable<Selected<D, S>, Selected<E, O>>>;
+
 /** A selector of the operator `name`, as a function. Its caller checks that it gives data. */
 export function pick<D>(dataflow: Dataflow, name: string, selector: unknown): (row: D) => unknown {
   if (typeof selector === "function") return pure(dataflow, name, selector as (row: D) => unknown);
@@ -59,14 +65,14 @@ export function pick<D>(dataflow: Dataflow, name: string, selector: unknown): (r
 }
 
 /** Throws unless the operator `name` was given an object as its `what`, with only `known` fields. */
-export function requireOptions(
+export function requireObject(
   name: string,
   options: unknown,
   what: string,
   known?: readonly string[],
 ): void {
   if (typeof options === "object" && options !== null) {
-    return known && requireKnown(`add operator "${name}"`, options, known);
+    return known && requireOptions(`add operator "${name}"`, options, known);
   }
   throw new TypeError(
     `Cannot add operator "${name}": it needs an object of ${what}, not ${show(options)}`,

@@ -1,3 +1,5 @@
+import { requireOptions } from "../../data/options.ts";
+import { show } from "../../data/values/mod.ts";
 import type { Summary } from "../../lattice/summary.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import {
@@ -11,7 +13,7 @@ import type { Updates } from "../../trace/updates.ts";
 import { arrange, recordsOf } from "../arranged/arrange.ts";
 import { requireWeights } from "../plan/flow.ts";
 import { FlowNode } from "../plan/flow_node.ts";
-import { PlanNode } from "../plan/node.ts";
+import { implicit, PlanNode } from "../plan/node.ts";
 import { concat, negate, requireSameWeights, resultsIn } from "../linear/linear.ts";
 import { LoopLimit } from "./limit.ts";
 
@@ -104,4 +106,23 @@ export class Recursion<D, T, W> {
     // A loop is a range of the schedule, so one that has begun is ended before anything else is added.
     if (node.isLowered) feedback.lower();
   }
+}
+
+/** The fixed point of `body`, starting from `rows`. `body` must give a node. */
+export function iterate<D, T, W>(
+  rows: FlowNode<D, T, W>,
+  options: { readonly name?: string },
+  body: (variable: FlowNode<D, LoopTime<T>, W>, loop: Scope<LoopTime<T>>) => unknown,
+): FlowNode<D, T, W> {
+  requireOptions('add operator "iterate"', options, ["name"]);
+  const { name = "iterate" } = options, loop = rows.scope.iterative(name);
+  const start = implicit(rows.enter(loop));
+  const variable = new Recursion(loop, nextRound(loop), rows.weights, start, name);
+  const result = body(variable.node, loop);
+  if (!(result instanceof FlowNode)) {
+    const cause = `its body returned ${show(result)}, not a collection`;
+    throw new TypeError(`Cannot add operator "${name}": ${cause}`);
+  }
+  variable.set(result);
+  return result.leave(rows.scope);
 }

@@ -1,8 +1,9 @@
+import type { Frozen } from "../../data/values/mod.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { type GraphNode, refinementOf, type Scope } from "../../timely/graph/scope.ts";
 import { arrange, enterArrangement, pairsOf } from "../arranged/arrange.ts";
 import { keyBy } from "../linear/keying.ts";
-import { enter, leave } from "../linear/linear.ts";
+import { concat, enter, leave, requireSameWeights } from "../linear/linear.ts";
 import { pick } from "../linear/selector.ts";
 import type { Arrangement, Flow, Keying } from "./flow.ts";
 import { implicit, type NodeSpec, PlanNode } from "./node.ts";
@@ -103,6 +104,18 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
   ): FlowNode<E, U, X> {
     const { scope, weights } = this as FlowNode<D, unknown, unknown> as FlowNode<D, U, X>;
     return new FlowNode({ name, scope, inputs: [this], weights, ...spec }, () => lower(this.flow));
+  }
+
+  /** Its sum with `others`, whose records are of its type. */
+  concat(others: readonly FlowNode<unknown, T, W>[]): FlowNode<D, T, W> {
+    const flows = () => others.map(({ flow }) => flow as Flow<D, T, W>);
+    return this.derive("concat", (flow) => concat(flow, flows()), { inputs: [this, ...others] });
+  }
+
+  /** Itself, for the operator `name`, which counts rows and reads them as `E`. */
+  counted<E = Frozen<D>>(name: string): FlowNode<E, T, number> {
+    requireSameWeights<unknown>(name, integers, this.weights);
+    return this as FlowNode<unknown, T, unknown> as FlowNode<E, T, number>;
   }
 
   /** The same rows in a nested scope. */

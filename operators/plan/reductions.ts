@@ -5,6 +5,7 @@
  * @module
  */
 
+import { requireOptions } from "../../data/options.ts";
 import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import { recordsOf } from "../arranged/arrange.ts";
 import { reduce as reduceArranged, reduceTraces } from "../arranged/reduce.ts";
@@ -99,6 +100,18 @@ export function threshold<D, T, W, X>(
       );
     },
   });
+}
+
+/** The same, with the callback and the options that a user gave. */
+export function weighTotals<D, T, W, X>(
+  rows: FlowNode<D, T, W>,
+  logic: (record: never, total: W) => unknown,
+  options: { readonly name?: string; readonly weights?: object; readonly signed?: boolean },
+): FlowNode<D, T, X> {
+  requireOptions('add operator "threshold"', options, ["name", "weights", "signed"]);
+  const { name = "threshold", weights = integers, signed } = options;
+  const spec = { name, weights: weights as Algebra<X>, signed };
+  return threshold(rows, logic as (record: D, total: W) => X, spec);
 }
 
 /** Each record whose total is not zero, once. */

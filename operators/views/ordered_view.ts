@@ -2,7 +2,7 @@ import { isPair } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
 import { streamOf, subscription, type Unsubscribe } from "./listeners.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "../aggregates/order.ts";
-import { pick, requireOptions, type Selector } from "../linear/selector.ts";
+import { pick, requireObject, type Selector } from "../linear/selector.ts";
 import { edges, Window, type WindowBounds } from "../aggregates/window.ts";
 import { FlowNode } from "../plan/flow_node.ts";
 import { PlanNode } from "../plan/node.ts";
@@ -42,7 +42,7 @@ export class OrderedView<D> extends BaseView {
   /** Made by `collection.orderedView()`. */
   constructor(flow: Flow<D, unknown, number>, options: OrderedViewOptions<D>) {
     const name = "orderedView", rows = FlowNode.of(flow), { scope } = rows, { dataflow } = scope;
-    requireOptions(name, options, "options", [...ORDER_OPTIONS, "key"]);
+    requireObject(name, options, "options", [...ORDER_OPTIONS, "key"]);
     const bounds = edges(`add operator "${name}"`, options);
     const window = new Window(sorting(dataflow, name, options), ...bounds);
     const { key = (row: D) => isPair(row) ? row[0] : undefined } = options;
