@@ -29,6 +29,10 @@ export interface Format<T, W> {
   readonly layout: Layout;
   /** Takes each new page into other storage; by default pages stay as they are. */
   readonly store?: <K, V>(page: Page<K, V, W>) => PageRef<K, V, W>;
+  /** The rows that the next page should have, if fewer than usual. */
+  readonly pageRows?: () => number;
+  /** How many times longer than usual a batch waits for others to merge with. */
+  readonly patience?: number;
   /** Called when a merge has replaced its batches, whose result a further merge may soon replace. */
   readonly merged?: () => void;
 }

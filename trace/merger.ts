@@ -96,7 +96,7 @@ export class Merger<K, V, T, W> {
 
   /** Merges whole pages until it has read `fuel` rows or is finished; returns how many it read. */
   work(fuel: number): number {
-    const out = PageBuilder.borrow<K, V, W>(), { batches } = this;
+    const out = PageBuilder.borrow<K, V, W>(this.#format), { batches } = this;
     let read = 0;
     do {
       read += this.#fillPage(out);

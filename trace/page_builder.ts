@@ -23,6 +23,7 @@ export class PageBuilder<K, V, W> {
   /** The rows so far in the page being built. */
   length = 0;
   #keyCount = 0;
+  #full = 0;
   readonly #prefixes = new Int32Array(CHUNK);
   readonly #offsets = new Int32Array(CHUNK + 1);
   readonly #keys = newColumn<K>(CHUNK);
@@ -30,9 +31,11 @@ export class PageBuilder<K, V, W> {
   #timeOf = new Int32Array(ROOM);
   #weights = newColumn<W>(ROOM);
 
-  /** An empty builder. */
-  static borrow<K, V, W>(): PageBuilder<K, V, W> {
-    return (spare.pop() ?? new PageBuilder()) as PageBuilder<K, V, W>;
+  /** An empty builder, for pages of the size that `format` asks for. */
+  static borrow<K, V, W>(format?: Pick<Format<unknown, W>, "pageRows">): PageBuilder<K, V, W> {
+    const builder = (spare.pop() ?? new PageBuilder()) as PageBuilder<K, V, W>;
+    builder.#full = format?.pageRows?.() ?? thresholds.chunk;
+    return builder;
   }
 
   /** Gives a flushed builder back to the pool, unless a large key has made it grow. */
@@ -44,7 +47,7 @@ export class PageBuilder<K, V, W> {
 
   /** Whether the page has reached its size. */
   get isFull(): boolean {
-    return this.length >= thresholds.chunk;
+    return this.length >= this.#full;
   }
 
   /** Adds a row to the key that `endKey` will name. */
@@ -63,7 +66,7 @@ export class PageBuilder<K, V, W> {
   addKeys(page: Page<K, V, W>, index: number, limit: number, positions: readonly number[]): number {
     const prefixes = this.#prefixes, offsets = this.#offsets, keys = this.#keys;
     let row = page.start(index), end = row, count = this.#keyCount;
-    const moved = this.length - row, full = thresholds.chunk - moved;
+    const moved = this.length - row, full = this.#full - moved;
     for (let prefix = page.prefix(index); prefix < limit && end < full;) {
       prefixes[count] = prefix;
       keys[count] = page.key(index);
@@ -113,11 +116,12 @@ export class PageBuilder<K, V, W> {
   }
 
   /** Appends the page to `pages`, unless it is empty, and starts the next. */
-  flush<T>(pages: PageRef<K, V, W>[], format: Pick<Format<T, W>, "store">): void {
+  flush<T>(pages: PageRef<K, V, W>[], format: Pick<Format<T, W>, "store" | "pageRows">): void {
     if (this.length === 0) return;
     const page = this.#page();
     this.length = this.#keyCount = 0;
     pages.push(format.store ? format.store(page) : page);
+    if (format.pageRows) this.#full = format.pageRows();
   }
 
   #page(): Page<K, V, W> {

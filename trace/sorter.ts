@@ -268,7 +268,7 @@ export class Sorter<K, V, T, W> {
 
   #sortAtOnce(): void {
     const format = this.#format, { layout } = format, messages = this.#messages;
-    const rows = borrowRows(this.#length), out = PageBuilder.borrow<K, V, W>();
+    const rows = borrowRows(this.#length), out = PageBuilder.borrow<K, V, W>(format);
     for (let m = 0; m < messages.length; m++) {
       rows.addMessage(messages[m], layout, this.#positions(messages[m]));
     }
@@ -310,7 +310,7 @@ export class Sorter<K, V, T, W> {
       yield prefixes[m].length >> 1;
     }
     prefixes.length = 0;
-    const out = PageBuilder.borrow<K, V, W>();
+    const out = PageBuilder.borrow<K, V, W>(format);
     for (let b = 0, start = 0; b < ends.length - 1; start = ends[b++]) {
       const rows = borrowRows(ends[b] - start);
       rows.addDealt(dealt, start, ends[b], columns);

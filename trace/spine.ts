@@ -141,7 +141,9 @@ export class Spine<K, V, T, W> implements Storage<K, V, T, W> {
       after += batches[i + 1].length - (i + WIDTH < free ? batches[i + WIDTH].length : 0);
       const { length } = batches[i];
       // The oldest has most of the rows, so it bounds the space that cancelled ones take.
-      const needed = length * (length < TINY ? WIDTH - 1 : i === 0 ? 0.5 : lazy ? 3 : 1);
+      const usual = (i === 0 ? 0.5 : 1) * (this.#format.patience ?? 1);
+      const needed = length *
+        (length < TINY ? WIDTH - 1 : i > 0 && lazy ? Math.max(3, usual) : usual);
       const crowded = length < TINY && i + WIDTH <= free && batches[i + WIDTH - 1].length < TINY;
       if (after < needed && !crowded) continue;
       let end = i + 1;

@@ -12,6 +12,7 @@
  * @module
  */
 import { explain, type Fields, looksPlain } from "../../data/values/kind.ts";
+import { Template } from "../../data/values/fields.ts";
 import { type Column, newColumn } from "../../data/columns/column.ts";
 import type { ByteReader } from "./reader.ts";
 import { readNested, writeNested } from "./value.ts";
@@ -296,19 +297,11 @@ function readRows(input: ByteReader, length: number, depth: number): Column {
   for (let left = readWidth(input); left > 0; left--) {
     fields.push([input.string(), readParts(input, length, depth + 1)]);
   }
-  // Copying a template adds no field one by one, and leaves "__proto__" an ordinary field.
-  const template = Object.fromEntries(fields.map(([name]) => [name, null]));
-  const rows = newColumn<Fields>(length);
-  // Names taken from an object are interned, which spares each store a lookup.
-  const names = Object.keys(template), width = names.length, partOf = new Map(fields);
-  const parts = names.map((name) => partOf.get(name)!);
+  const template = new Template(fields.map(([name]) => name)), partOf = new Map(fields);
+  const parts = template.names.map((name) => partOf.get(name)!), rows = newColumn<Fields>(length);
   for (let i = 0; i < length; i++) {
-    const row = { ...template } as Fields;
-    // V8 makes a store fast while it has seen one name only, so the first few have their own.
-    row[names[0]] = parts[0][i];
-    if (width > 1) row[names[1]] = parts[1][i];
-    if (width > 2) row[names[2]] = parts[2][i];
-    for (let field = 3; field < width; field++) row[names[field]] = parts[field][i];
+    const row = template.blank();
+    for (let place = 0; place < parts.length; place++) template.set(row, place, parts[place][i]);
     rows[i] = Object.freeze(row);
   }
   return rows;

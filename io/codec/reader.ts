@@ -1,7 +1,11 @@
 const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-/** Text up to this long is cheaper to build in a loop, and V8 still keeps it flat. */
-const SHORT_TEXT = 12;
+// Text up to this long is cheaper to build from its codes, of which each length has an array.
+const SHORT_TEXT = 40;
+const CODES = /* @__PURE__ */ Array.from(
+  { length: SHORT_TEXT + 1 },
+  (_, length) => Array<number>(length).fill(0),
+);
 
 /** Bytes that are cut short, damaged or of another format. */
 export class DecodeError extends Error {
@@ -112,15 +116,21 @@ export class ByteReader {
     return head % 2 === 0 ? this.utf8(head / 2) : this.#utf16((head - 1) / 2);
   }
 
+  /** Steps over a string. */
+  skipString(): void {
+    const head = this.uint();
+    this.skip(head % 2 === 0 ? head / 2 : head - 1);
+  }
+
   /** Reads `count` bytes of UTF-8. */
   utf8(count: number): string {
     const bytes = this.#bytes;
     const start = this.skip(count);
     if (count <= SHORT_TEXT) {
-      let text = "";
-      let i = start;
-      while (i < start + count && bytes[i] < 128) text += String.fromCharCode(bytes[i++]);
-      if (i === start + count) return text;
+      const codes = CODES[count];
+      let seen = 0;
+      for (let i = 0; i < count; i++) seen |= codes[i] = bytes[start + i];
+      if (seen < 128) return String.fromCharCode.apply(null, codes);
     }
     try {
       return decoder.decode(bytes.subarray(start, start + count));

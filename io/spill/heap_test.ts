@@ -68,6 +68,9 @@ Deno.test("a page of any data survives its bytes", () => {
     fc.property(batches, (batch) => {
       const read = new Batch([0], [2], [0], batch.times, [readPage(bytesOf(batch))]);
       assert.ok(equals([...read], [...batch]));
+      const [{ keys, vals }] = read.pages, [page] = batch.pages;
+      if (keys) assert.ok(equals(keys[page.keyCount - 1], page.lastKey));
+      if (vals) assert.ok(equals(Array.from(vals), Array.from(page.vals).slice(0, page.length)));
     }),
     { seed: 4, numRuns: 100 },
   );
@@ -79,6 +82,8 @@ Deno.test("bytes that a faulty codec gives are refused, or make a page no larger
       let page;
       try {
         page = readPage(bytes);
+        for (let i = 0; i < page.keyCount; i++) page.key(i);
+        for (let row = 0; row < page.length; row++) page.value(row);
       } catch (error) {
         return assert.ok(error instanceof DecodeError, error);
       }

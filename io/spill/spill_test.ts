@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import fc from "fast-check";
 import { Input, Worker } from "@tideline/dataflow";
-import { compare } from "../../data/values/mod.ts";
+import { compare, registerClass, toData } from "../../data/values/mod.ts";
 import { Spill } from "../../operators/arranged/spill.ts";
 import { contents, edge, expectedHops, hops } from "../../timely/group/_programs.ts";
 import { Group } from "../../timely/group/group.ts";
@@ -327,4 +327,34 @@ Deno.test("a merge whose result is merged again at once leaves no page behind", 
   fill(input, 0, 12_000, -1);
   rest(worker);
   assert.deepEqual([spill.stats.stateBytes, spill.stats.storedBytes], [0, 0]);
+});
+
+Deno.test("large rows get short pages, and a lookup decodes only the rows that it finds", () => {
+  let decoded = 0;
+  class Counted {
+    constructor(readonly text: string) {}
+    [toData]() {
+      return this.text;
+    }
+  }
+  registerClass("Counted", Counted, (text) => (decoded++, new Counted(text)));
+  const spill = onFile(0);
+  using worker = new Worker({ spill });
+  const { input, shared } = table(worker);
+  for (let i = 0; i < 6000; i++) input.insert([i, { note: new Counted(`${i}`.padEnd(400)) }]);
+  worker.commit();
+  using reader = shared.reader();
+  const lengths = reader.batchesThrough()[0].pages.map(({ length }) => length);
+  assert.ok(lengths.length > 3 && lengths.slice(1).every((length) => length < 700), `${lengths}`);
+  const { keys, found } = worker.dataflow((scope) => {
+    const keys = new Input(scope);
+    const notes = keys.collection.arrangeByKey()
+      .joinMap(shared.import(scope), (_, __, row) => [row.note.text.trim(), Object.isFrozen(row)]);
+    return { keys, found: notes.view() };
+  });
+  worker.commit();
+  decoded = 0;
+  keys.insert([1234, null]);
+  worker.commit();
+  assert.deepEqual([found.snapshot(), decoded], [[["1234", true]], 1]);
 });

@@ -162,6 +162,8 @@ Deno.test("a spilled table keeps no row in its hash table, and gives back its pa
     most = Math.max(most, source.rows);
   }
   assert.ok(most < 4 * 4000, `${most} updates are stored`);
+  for (const key of range(0, 3000)) input.delete(key), key % 10 === 9 && worker.commit();
+  assert.ok(source.rows < 3 * 1000, `${source.rows} updates are stored`);
   input.clear();
   worker.commit();
   assert.equal(source.rows, 0);

@@ -53,6 +53,9 @@ export class PagedMap<K, V> {
   readonly #batcher: Batcher<K, V, number, number>;
   readonly #lookup = new Lookup<V, number, number>();
   readonly #history = new History<V, number, number>(natural, integers);
+  // How many keys have a value, and how many rows updates have paid to merge.
+  #size = 0;
+  #credit = 0;
 
   /** Starts empty. */
   constructor(pager: Pager) {
@@ -109,8 +112,14 @@ export class PagedMap<K, V> {
     this.#reader.setLogicalCompaction(batch.upper);
     trace.insert(batch, batch.lower[0], ONE_STEP);
     this.#draft.release();
-    for (let left = EFFORT * batch.length, work = 1; left > 0 && work > 0; left -= work) {
-      yield work = left < CHUNK ? 0 : trace.exert(CHUNK, false);
+    for (const { length, weights } of changes) {
+      for (let i = 0; i < length; i++) this.#size += weights[i];
+    }
+    for (this.#credit += EFFORT * batch.length; this.#credit >= CHUNK;) {
+      // Nothing else would merge away the rows of a map that has shrunk.
+      const work = trace.exert(CHUNK, trace.length > 2 * this.#size);
+      this.#credit = work === 0 ? 0 : this.#credit - work;
+      yield work;
     }
   }
 

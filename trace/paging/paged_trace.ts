@@ -5,6 +5,7 @@
  * @module
  */
 
+import { thresholds } from "../../data/thresholds.ts";
 import { type Minimal, sameFrontier } from "../../lattice/minimal.ts";
 import type { Batch } from "../batch.ts";
 import type { Format, Fuel } from "../layout.ts";
@@ -13,18 +14,30 @@ import { Spine, type Storage } from "../spine.ts";
 import { Reader, Trace, type TraceFormat } from "../trace.ts";
 import { hold, Paged, type Pager, release } from "./pager.ts";
 
+// A lookup reads a whole page, so large rows get shorter ones.
+const PAGE_BYTES = 1 << 18;
+// A merge decodes and encodes each row, which costs far more than searching another batch.
+const PATIENCE = 3;
+// The pages from which a batch counts as long.
+const LONG = 4;
+
 /** Holds the pages of unfinished batches. */
 export class Draft<T, W> {
   /** The format to build with: its pages come under the budget. */
   readonly format: Format<T, W>;
   readonly #pages = new Set<PageRef<unknown, unknown, unknown>>();
+  #pageRows = thresholds.chunk;
 
   constructor(pager: Pager, format: Format<T, W>) {
     this.format = {
       ...format,
+      patience: PATIENCE,
+      pageRows: () => this.#pageRows,
       store: (page) => {
-        const ref = pager.admit(page);
-        if (ref instanceof Paged) this.#pages.add(ref);
+        const ref = pager.admit(page, this.#pages.size >= LONG);
+        if (!(ref instanceof Paged)) return ref;
+        this.#pages.add(ref);
+        this.#pageRows = Math.min(thresholds.chunk, Math.ceil(page.length * PAGE_BYTES / ref.size));
         return ref;
       },
     };

@@ -1,7 +1,7 @@
 /**
  * Invariant: a page that has not been freed is in memory, in the store, or both. Those in memory
- * add up to no more than the budget, unless the store refuses writes. A page is written when it is
- * first evicted, so one that is merged away before then costs no I/O.
+ * add up to no more than the budget, unless the store refuses writes. A page is written only for
+ * want of room, so one that is merged away before then costs no I/O.
  *
  * Pages count their holders. One with none is retired, and is freed only after every operator that
  * was then at work on batches has been seen at rest: so operators need take no holds of their own.
@@ -46,8 +46,11 @@ export class Paged<K = unknown, V = unknown, W = unknown> implements PageRef<K, 
   used = false;
   /** The bytes that its pager had read back when it last read this page. */
   readAt = -Infinity;
+  /** The bytes that it takes while in memory, which may be fewer than `size` once it is read back. */
+  resident: number;
 
   constructor(readonly pager: Pager, page: Page<K, V, W>, public size: number) {
+    this.resident = size;
     this.length = page.length;
     this.lastPrefix = page.lastPrefix;
     this.lastKey = page.lastKey;
@@ -121,14 +124,19 @@ export class Pager implements Disposable {
     this.#stats = stats;
   }
 
-  /** Puts a new page under the budget, with the caller as its one holder. */
-  admit<K, V, W>(page: Page<K, V, W>): PageRef<K, V, W> {
+  /**
+   * Puts a new page under the budget, with the caller as its one holder. If it `isBulk` and there is
+   * no room, it is written at once: it would flush the cache, and its rows would not die young.
+   */
+  admit<K, V, W>(page: Page<K, V, W>, isBulk = false): PageRef<K, V, W> {
     const size = sizeOfPage(page);
     if (this.#disposed || size < Math.min(SMALL, this.#budget / 64)) return page;
     const paged = new Paged(this, page, size);
     this.#all.add(paged);
     this.#stats.stateBytes += size;
-    this.#enter(paged);
+    const isCold = isBulk && this.#residentBytes + size > this.#budget;
+    if (isCold && this.#write(paged)) paged.page = undefined;
+    else this.#enter(paged);
     return paged;
   }
 
@@ -147,8 +155,9 @@ export class Pager implements Disposable {
     this.#stats.pagesRead++;
     // A scan of more than the budget would flush the cache and gain nothing from it.
     const again = this.#bytesRead - paged.readAt <= this.#budget;
-    paged.readAt = this.#bytesRead += paged.size;
-    if (again || this.#residentBytes + paged.size <= this.#budget) {
+    paged.resident = Math.max(sizeOfPage(page), paged.stored.bytes);
+    paged.readAt = this.#bytesRead += paged.resident;
+    if (again || this.#residentBytes + paged.resident <= this.#budget) {
       paged.page = page;
       this.#enter(paged);
     } else this.#shrink();
@@ -202,7 +211,7 @@ export class Pager implements Disposable {
 
   #enter(paged: Paged): void {
     this.#resident.add(paged);
-    this.#count(paged.size);
+    this.#count(paged.resident);
     this.#shrink();
   }
 
@@ -232,7 +241,6 @@ export class Pager implements Disposable {
     const missed = Math.max(0, bytes - paged.size);
     paged.size += missed;
     stats.stateBytes += missed;
-    this.#count(missed);
     return true;
   }
 
@@ -251,7 +259,7 @@ export class Pager implements Disposable {
 
   #evict(paged: Paged): void {
     paged.page = undefined;
-    if (this.#resident.delete(paged)) this.#count(-paged.size);
+    if (this.#resident.delete(paged)) this.#count(-paged.resident);
   }
 
   #forget(paged: Paged): void {

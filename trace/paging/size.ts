@@ -8,13 +8,13 @@ const SAMPLE = 32;
 /** About how many bytes a page keeps alive. */
 export function sizeOfPage(page: Page<unknown, unknown, unknown>): number {
   const { keyCount, length } = page;
-  return 24 * WORD + sizeOf(page.cells) + sizeOfColumn(page.keys, keyCount) +
+  // The buffer of a page that has been read back may hold its keys and values too.
+  return 48 * WORD + page.cells.buffer.byteLength + sizeOfColumn(page.keys, keyCount) +
     sizeOfColumn(page.vals, length) + sizeOfColumn(page.weights, length);
 }
 
 function sizeOfColumn(column: Column | null, length: number): number {
-  if (column === null) return 0;
-  if (ArrayBuffer.isView(column)) return sizeOf(column);
+  if (!Array.isArray(column)) return ArrayBuffer.isView(column) ? sizeOf(column) : 0;
   const count = Math.min(length, SAMPLE);
   let sum = 0;
   for (let i = 0; i < count; i++) sum += sizeOf(column[Math.floor(i * length / count)]);
