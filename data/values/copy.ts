@@ -6,10 +6,12 @@ import {
   type Fields,
   isArraySubclass,
   kindOf,
+  looksPlain,
   NOT_DATA,
   symbolKeyOf,
 } from "./kind.ts";
 import { compare } from "./compare.ts";
+import { SPREADS_WELL } from "./fields.ts";
 import type { FieldOrders } from "./field_orders.ts";
 import { emptyShape } from "./shape.ts";
 
@@ -37,9 +39,6 @@ export function canonicalCopy<T>(x: T, orders: FieldOrders): T {
   return typeof x === "string" ? x : copyRoot(x, orders) as T;
 }
 
-// V8 before Node 22 gives each frozen result of a spread a hidden class of its own.
-const SPREADS_WELL = "groupBy" in Object;
-
 function copyRoot(x: unknown, orders?: FieldOrders): unknown {
   try {
     return copyOther(x, 0, orders);
@@ -55,6 +54,10 @@ function copyAt(x: unknown, depth: number, orders?: FieldOrders): unknown {
 
 function copyOther(x: unknown, depth: number, orders?: FieldOrders): unknown {
   if (Array.isArray(x)) return copyArray(x, deeper(depth), orders);
+  // Once V8 has seen which hidden class a row has, it knows its prototype without a call.
+  if (looksPlain(x) && Object.getPrototypeOf(x) === Object.prototype) {
+    return copyFields(x, deeper(depth), orders);
+  }
   const kind = kindOf(x);
   if (kind === kinds.OBJECT) return copyFields(x as Fields, deeper(depth), orders);
   return kind < kinds.DATE ? x : copyRare(kind, x, depth, orders);
@@ -70,6 +73,7 @@ function copyArray(items: unknown[], depth: number, orders?: FieldOrders): unkno
 
 function copyFields(x: Fields, depth: number, orders?: FieldOrders): Fields {
   if (symbolKeyOf(x) !== undefined) throw NOT_DATA;
+  // Not `spread`, since a spread is fast only while it has met few shapes.
   const result = SPREADS_WELL ? { ...x } : { __proto__: Object.prototype, ...x } as Fields;
   let shape = emptyShape();
   for (const name in result) {

@@ -7,6 +7,7 @@
  *
  * @module
  */
+import { spread } from "./fields.ts";
 import { type Fields, looksPlain, MAX_DEPTH } from "./kind.ts";
 import { emptyShape, type Shape } from "./shape.ts";
 
@@ -56,7 +57,9 @@ export class FieldOrders {
       shape = shape.with(name);
       if (typeof fields[name] !== "object") continue;
       const field = this.align(fields[name], depth);
-      if (field !== fields[name]) result = { ...result, [name]: field };
+      if (field !== fields[name]) {
+        (result = result === fields ? spread(fields) : result)[name] = field;
+      }
     }
     result = this.arrange(result, shape);
     return result === fields ? fields : Object.freeze(result);

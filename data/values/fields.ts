@@ -5,6 +5,11 @@ import type { Fields } from "./kind.ts";
 /** Whether frozen results of a spread share a hidden class. In V8 before Node 22 each gets its own. */
 export const SPREADS_WELL: boolean = "groupBy" in Object;
 
+/** `{ ...fields }`, in a form that may be frozen. */
+export function spread(fields: Fields): Fields {
+  return SPREADS_WELL ? { ...fields } : { __proto__: Object.prototype, ...fields };
+}
+
 /** Makes objects that all have the same fields, in the same order. */
 export class Template {
   /** Its distinct names. Taken from an object, they are interned, which spares each store a lookup. */
@@ -19,7 +24,7 @@ export class Template {
 
   /** A new object, whose fields are null. */
   blank(): Fields {
-    return SPREADS_WELL ? { ...this.#blank } : { __proto__: Object.prototype, ...this.#blank };
+    return spread(this.#blank);
   }
 
   /** Sets the field at `place` among its names. */

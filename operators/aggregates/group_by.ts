@@ -1,3 +1,4 @@
+import { Template } from "../../data/values/fields.ts";
 import type { Column } from "../../data/columns/column.ts";
 import { columnOf } from "../linear/keying.ts";
 import { attempting } from "../linear/linear.ts";
@@ -31,10 +32,10 @@ const NAME = "groupBy";
 class ObjectOutput implements GroupOutput {
   readonly keyWidth = 1;
   readonly width = 1;
-  readonly #blank: Fields;
+  readonly #template: Template;
 
   constructor(readonly names: readonly string[]) {
-    this.#blank = Object.fromEntries(names.map((name) => [name, null]));
+    this.#template = new Template(names);
   }
 
   has(cells: unknown[], at: number, figures: unknown[]): boolean {
@@ -44,9 +45,8 @@ class ObjectOutput implements GroupOutput {
   }
 
   keep(cells: unknown[], at: number, figures: unknown[]): void {
-    // Not a spread, whose results Node 20 gives a hidden class each once they are frozen.
-    const { ...fields } = this.#blank, { names } = this;
-    for (let i = 0; i < names.length; i++) fields[names[i]] = figures[i];
+    const template = this.#template, fields = template.blank();
+    for (let i = 0; i < this.names.length; i++) template.set(fields, i, figures[i]);
     cells[at] = Object.freeze(fields);
   }
 

@@ -1,5 +1,6 @@
 /** Rows as users hold them: objects of JavaScript values, to and from cells. */
 
+import { Template } from "../../data/values/fields.ts";
 import { show } from "../../data/values/mod.ts";
 
 import { exporter } from "../types/javascript.ts";
@@ -25,12 +26,11 @@ export function rowMaker(
 ): (cells: readonly Cell[]) => unknown {
   const exporters = columns.map(({ type }) => exporter(type));
   if (arrays) return (cells) => exporters.map((convert, i) => convert(cells[i]));
-  const names = columns.map(({ name }) => name);
-  // A copy of it has its final shape at once, and takes `__proto__` as an ordinary name.
-  const blank = Object.fromEntries(names.map((name) => [name, null]));
+  const template = new Template(columns.map(({ name }) => name));
+  const places = columns.map(({ name }) => template.names.indexOf(name));
   return (cells) => {
-    const row: Row = { ...blank };
-    for (let i = 0; i < names.length; i++) row[names[i]] = exporters[i](cells[i]);
+    const row = template.blank();
+    for (let i = 0; i < places.length; i++) template.set(row, places[i], exporters[i](cells[i]));
     return row;
   };
 }
