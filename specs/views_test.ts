@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../data/values/mod.ts";
 import { Input, KeyedInput, Worker } from "../mod.ts";
+import { readOnly } from "../operators/views/read_only.ts";
 import { once, Query, signedQuery } from "./query.ts";
 
 function keyed(options = { check: true }) {
@@ -64,7 +65,7 @@ Deno.test("a snapshot and its rows keep their identity until they change", () =>
 });
 
 Deno.test("a snapshot is right after few changes or many, and earlier ones stay as they were", () => {
-  const change = fc.tuple(fc.nat(40), fc.constantFrom(1, 1, 1, -1, -1, 3));
+  const change = fc.tuple(fc.oneof(fc.nat(3), fc.nat(40)), fc.constantFrom(1, 1, 1, -1, -1, 3));
   const commits = fc.array(fc.array(change, { maxLength: 6 }), { maxLength: 25, size: "max" });
   const property = fc.property(commits, fc.nat(24), (commits, flood) => {
     using query = new Query((rows) => rows);
@@ -348,4 +349,31 @@ Deno.test("a pager hears of a row outside its window", () => {
   for (const n of [1, 2]) input.insert(n), worker.commit();
   assert.deepEqual(heard, [[1, 1, [1]], [0, 2, [1]]]);
   assert.equal(heard[0][2], heard[1][2]);
+});
+
+Deno.test("a list that is too long to freeze refuses every method that would change it", () => {
+  assert.ok(Object.isFrozen(readOnly([3, 1, 2], 3)));
+  const rows = readOnly([3, 1, 2], 2);
+  for (const name of Object.getOwnPropertyNames(Array.prototype)) {
+    for (const args of [[0, 1], [(a, b) => a - b]]) {
+      try {
+        rows[name](...args);
+      } catch { /* Refused, or given the wrong arguments. */ }
+    }
+    assert.deepEqual(rows, [3, 1, 2], name);
+  }
+  assert.throws(() => rows.sort(), /Cannot call sort on a snapshot: it is read-only/);
+  assert.deepEqual([rows.slice().sort(), structuredClone(rows)], [[1, 2, 3], [3, 1, 2]]);
+});
+
+Deno.test("a long snapshot cannot be sorted in place, and follows rows that change", () => {
+  using app = keyed({});
+  for (let key = 0; key < 1500; key++) app.table.set(key, 5);
+  app.set(0, 5);
+  const before = app.view.snapshot();
+  assert.throws(() => before.reverse(), TypeError);
+  for (const value of [9, 1]) {
+    app.set(700, value);
+    assert.deepEqual(app.view.snapshot(), before.with(700, [700, value]));
+  }
 });

@@ -9,6 +9,7 @@
 
 import { requireOptions } from "../../data/options.ts";
 import { KeyTable } from "../../data/table/key_table.ts";
+import { readOnly } from "../../operators/views/read_only.ts";
 import {
   Readers,
   streamOf,
@@ -103,7 +104,7 @@ export class FollowedView<R = Row> implements Disposable {
    */
   readonly snapshot: () => readonly Readonly<R>[] = () => {
     const rows = this.#read();
-    return this.#snapshot ??= Object.freeze([...rows]);
+    return this.#snapshot ??= readOnly([...rows]);
   };
 
   /** Passes `listener` the net changes of each event; none if only the order or `total` has changed. */

@@ -17,6 +17,7 @@ import type { Flow } from "../plan/flow.ts";
 import { InOrder } from "../running/in_order.ts";
 import { failFor, Listeners, type Subscription } from "./listeners.ts";
 import { Bag, Place } from "../aggregates/bag.ts";
+import { readOnly } from "./read_only.ts";
 import { Copies, listOf, timesListed } from "./sorted_copy.ts";
 import { edges, Ranking, type Window, type WindowBounds } from "../aggregates/window.ts";
 import { StatusTracker } from "./status.ts";
@@ -110,7 +111,7 @@ export class OrderedContents<D, T> extends InOrder<D, T, number> {
 
   snapshot(): readonly D[] {
     this.open("take a snapshot of");
-    return this.#snapshot ??= Object.freeze(listOf(this.#fault ?? this.#shown, this.#copies.of));
+    return this.#snapshot ??= readOnly(listOf(this.#fault ?? this.#shown, this.#copies.of));
   }
 
   moveTo(bounds: WindowBounds): void {

@@ -5,6 +5,7 @@ import { isPair } from "../../trace/updates.ts";
 import { Bag, Place } from "../aggregates/bag.ts";
 import { ASCENDING, type Sorting } from "../aggregates/order.ts";
 import { noteEdited } from "./readable.ts";
+import { readOnly } from "./read_only.ts";
 import { held } from "../../data/size.ts";
 
 /** A value for a reader: a copy, except for flat frozen objects, which no one can change. */
@@ -82,6 +83,22 @@ export class Copies<D> {
 // Beyond this many edits, listing the records afresh is quicker than making them.
 const MOST_EDITS = 128;
 
+// At an index a row goes, or one comes, or both.
+type Edit<D> = [index: number, goes: boolean, comes: boolean, record: D];
+
+// A changed row mostly keeps its place, and then no other need move.
+function addEdit<D>(edits: Edit<D>[], index: number, comes: boolean, record: D): void {
+  const last = edits.at(-1);
+  if (last !== undefined && last[1] === comes && last[2] !== comes) {
+    const isBeside = comes ? index === last[0] : Math.abs(index - last[0]) === 1;
+    if (isBeside) {
+      edits[edits.length - 1] = [Math.min(index, last[0]), true, true, comes ? record : last[3]];
+      return;
+    }
+  }
+  edits.push([index, !comes, comes, record]);
+}
+
 const FIRST_NUMBER = [-Infinity];
 
 // A number that never descends as records ascend. It settles most comparisons of numbered rows.
@@ -101,7 +118,7 @@ export class SortedCopy<D> {
   #isStale = true;
   // The last snapshot, not frozen, while it is worth editing; and each row that has come or gone since.
   #list: D[] | undefined = undefined;
-  #edits: [index: number, arrives: boolean, record: D][] = [];
+  #edits: Edit<D>[] = [];
 
   /** Starts empty, and lists the copies that `copies` makes. */
   constructor(copies: Pick<Copies<D>, "of">, sorting?: Sorting<D>) {
@@ -122,7 +139,8 @@ export class SortedCopy<D> {
     this.#isStale = true;
     if (this.#list === undefined) return;
     const isEdit = Math.abs(weight) === 1 && !unlistable("", record, before + weight);
-    if (!isEdit || this.#edits.push([rank, weight > 0, value as D]) > MOST_EDITS) this.#keep();
+    if (isEdit) addEdit(this.#edits, rank, weight > 0, value as D);
+    if (!isEdit || this.#edits.length > MOST_EDITS) this.#keep();
   }
 
   /** All records: the same array until one changes. */
@@ -131,15 +149,15 @@ export class SortedCopy<D> {
     const { of } = this.#copies, before = this.#snapshot;
     const list = this.#list ?? listOf(this.#records, of);
     let head = list.length, tail = list.length;
-    for (const [index, arrives, record] of this.#edits) {
-      if (arrives) list.splice(index, 0, of(record));
+    for (const [index, goes, comes, record] of this.#edits) {
+      if (comes) list.splice(index, Number(goes), of(record));
       else list.splice(index, 1);
       head = Math.min(head, index);
-      tail = Math.min(tail, list.length - index - Number(arrives));
+      tail = Math.min(tail, list.length - index - Number(comes));
     }
     this.#keep(list);
     this.#isStale = false;
-    this.#snapshot = Object.freeze(list.slice());
+    this.#snapshot = readOnly(list.slice());
     noteEdited(before, this.#snapshot, [head, tail]);
     return this.#snapshot;
   }
