@@ -48,7 +48,7 @@ export class Builder {
         const name = sharedName(relation, key);
         if (!held.has(name)) held.set(name, this.#share(relation, key));
       };
-      for (const { table, key } of indexesFor(plan, parameters, schema)) {
+      for (const { table, key } of indexesFor(plan, schema)) {
         if (!family?.demands.has(table.name)) hold(table, key);
       }
       for (const node of nodesOf(plan)) {

@@ -133,7 +133,7 @@ export class Dataflows {
       if (demanded?.has(plan.table)) return "on demand";
       return lookups.has(plan.table) ? `lookup in ${lookups.get(plan.table)!.name}` : undefined;
     });
-    const shared = indexesFor(query.plan, query.parameters.map(() => null), schema)
+    const shared = indexesFor(query.plan, schema)
       .filter(({ table }) => !demanded?.has(table.name))
       .map(({ name, table }) => `Shares index ${name} of ${table.name}`);
     return [tree.trimEnd(), ...new Set(shared)].join("\n");

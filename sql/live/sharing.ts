@@ -1,9 +1,7 @@
 /** Which indexes and views a live query shares with others. */
 
-import { RowInput } from "../../operators/typed/mod.ts";
-import { Worker } from "../../timely/worker.ts";
-import { lower } from "../lower/lower.ts";
 import type { Relation, Schema, View } from "../database/schema.ts";
+import { indexesIn } from "../lower/indexes.ts";
 import { planQuery } from "../optimise/optimise.ts";
 import type { Subscribers } from "../optimise/parameters.ts";
 import type { SelectStmt } from "../parse/tree.ts";
@@ -11,7 +9,7 @@ import type { Catalogue, Table as Scannable, View as Expandable } from "../plan/
 import type { Plan, Query } from "../plan/plan.ts";
 import { nodesOf } from "../statements/lookup.ts";
 import type { Index, Table } from "../tables/table.ts";
-import type { Cell, SqlType } from "../types/type.ts";
+import type { SqlType } from "../types/type.ts";
 
 /** Plans a query in which each shared view is a table. */
 export function planLive(
@@ -119,34 +117,15 @@ export interface JoinIndex {
   readonly key: readonly number[];
 }
 
-const joinIndexes = new WeakMap<Plan, JoinIndex[]>();
-
-/** The indexes that the joins of a plan ask for. They are found by lowering it with no rows. */
-export function indexesFor(plan: Plan, parameters: readonly Cell[], schema: Schema): JoinIndex[] {
-  if (joinIndexes.has(plan)) return joinIndexes.get(plan)!;
-  const found: JoinIndex[] = [], worker = new Worker();
-  const index = (name: string, key: readonly number[]) => {
+/** The indexes that the joins of a plan ask for. */
+export function indexesFor(plan: Plan, schema: Schema): JoinIndex[] {
+  return indexesIn(plan, ({ table: name, key }) => {
     const table = schema.relation(name);
     if (table?.kind !== "table") return undefined;
     const index = table.definition.indexes.find(({ origin, plain, entries: { columns } }) =>
       origin === "statement" && plain && columns.length === key.length &&
       columns.every((column) => key.includes(column))
     );
-    if (index) found.push({ name: index.name, table, key });
-  };
-  const mayAsk = (node: Plan) => node.kind === "scan" && hasIndex(schema.relation(node.table));
-  if ([...nodesOf(plan)].some(mayAsk)) {
-    worker.dataflow((scope) => {
-      const table = (_: string, columns: readonly number[]) =>
-        new RowInput(scope, columns.length).rows;
-      lower(scope, plan, { parameters, table, index, now: () => 0 });
-    });
-  }
-  worker.dispose();
-  joinIndexes.set(plan, found);
-  return found;
-}
-
-function hasIndex(relation: Relation | undefined): boolean {
-  return relation?.kind === "table" && relation.definition.origins.some(({ index }) => index);
+    return index && { name: index.name, table, key };
+  });
 }

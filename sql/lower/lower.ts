@@ -17,9 +17,9 @@ import { describe } from "../plan/explain.ts";
 import { inputsOf, type Loop, type Plan } from "../plan/plan.ts";
 import type { Cell } from "../types/type.ts";
 import { lowerAggregate } from "./group.ts";
+import { asIndexedScan } from "./indexes.ts";
 import { lowerJoin } from "./join.ts";
 import {
-  allColumns,
   compute,
   type Context,
   eachRow,
@@ -110,17 +110,9 @@ class Lowering<T> implements Context<T> {
       const outer = this.#iteration.outer.indexed(plan, key);
       return outer && { rows: outer.rows.enter(this.scope), fields: outer.fields };
     }
-    let columns = allColumns(plan);
-    while (plan.kind === "project") {
-      const { exprs } = plan;
-      columns = columns.map((i) => exprs[i].kind === "column" ? exprs[i].index : -1);
-      if (columns.includes(-1)) return undefined;
-      plan = plan.input;
-    }
-    if (plan.kind !== "scan" || key.length === 0) return undefined;
-    const scanned = plan.columns, wanted = columns.map((i) => scanned[i]);
-    const index = this.bindings.index?.(plan.table, key.map((i) => wanted[i]), wanted);
-    return index && { rows: index.rows, fields: wanted.map((i) => index.columns.indexOf(i)) };
+    const scan = asIndexedScan(plan, key);
+    const index = scan && this.bindings.index?.(scan.table, scan.key, scan.columns);
+    return index && { rows: index.rows, fields: scan.columns.map((i) => index.columns.indexOf(i)) };
   }
 
   #lower(plan: Plan): Rows<T> {

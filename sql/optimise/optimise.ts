@@ -4,7 +4,8 @@ import { bindQuery, type QueryOptions } from "../bind/query.ts";
 import type { SelectStmt } from "../parse/tree.ts";
 import type { Catalogue } from "../plan/catalogue.ts";
 import type { Plan, Query } from "../plan/plan.ts";
-import { type Output, transform } from "../plan/relation.ts";
+import { hasKind, type SoughtKind } from "../plan/properties.ts";
+import { type Output, type Relation, transform } from "../plan/relation.ts";
 import { SqlError } from "../types/error.ts";
 import { decorrelate } from "./decorrelate.ts";
 import { factorDisjunctions } from "./factor_disjunctions.ts";
@@ -36,7 +37,8 @@ export function planQuery(
 ): Query {
   try {
     const { output, ...query } = bindQuery(select, catalogue, options);
-    return { ...query, plan: optimise(output, options?.subscribers) };
+    const subscribers = query.parameters.length > 0 ? options?.subscribers : undefined;
+    return { ...query, plan: optimise(output, subscribers) };
   } catch (cause) {
     // Each limit leaves room on the stack, but a query can come near several at once.
     if (!(cause instanceof RangeError && /call stack/i.test(cause.message))) throw cause;
@@ -45,17 +47,40 @@ export function planQuery(
 }
 
 function optimise(bound: Output, subscribers: Subscribers | undefined): Plan {
-  let root = transform(inlineShared(bound), (rel) => factorDisjunctions(foldConstants(rel)));
+  let root = bound;
+  // Most queries have few kinds of node, and in a fresh process a rewrite must first be compiled.
+  const has = (kind: SoughtKind) => hasKind(root.rel, kind);
+  const apply = (...steps: ((rel: Relation) => Relation)[]) => {
+    for (const step of steps) root = transform(root, step);
+  };
+  const inline = () => void (has("use") && (root = inlineShared(root)));
+
+  inline();
+  apply((rel) => factorDisjunctions(foldConstants(rel)));
   // Filters go down before a domain shares the relation beneath them, and again into the new joins.
-  root = transform(transform(root, pushFilters), ranksToTop);
-  root = inlineShared(transform(root, (rel) => removeRedundant(decorrelate(rel))));
-  if (subscribers) root = inlineShared(forSubscribers(transform(root, pushFilters), subscribers));
-  root = orderJoins(withSamples(transform(transform(root, pushFilters), liftFragile)));
-  root = transform(transform(root, pushSemijoins), splitDisjunctions);
-  root = transform(root, (rel) => pushLimits(pushAggregates(rel)));
-  if (subscribers?.exprs.length) root = blameSubscribers(root);
-  root = transform(root, (rel) => orderConditions(reuseGroups(narrowUnequal(rel))));
-  // A new subscriber must find its groups made.
-  if (!subscribers?.exprs.length) root = reduceGroups(root);
-  return placeColumns(transform(root, numberVolatile));
+  apply(pushFilters);
+  const pushed = root;
+  if (has("window")) apply(ranksToTop);
+  apply((rel) => removeRedundant(decorrelate(rel)));
+  inline();
+  if (root !== pushed) apply(pushFilters);
+  const shared = subscribers && forSubscribers(root, subscribers);
+  const isShared = shared !== undefined && shared !== root;
+  if (isShared) {
+    root = shared;
+    inline();
+    apply(pushFilters);
+  }
+  root = withSamples(root);
+  if (has("join")) {
+    apply(liftFragile);
+    root = orderJoins(root);
+    apply(pushSemijoins, splitDisjunctions, (rel) => pushLimits(pushAggregates(rel)));
+    if (isShared) root = blameSubscribers(root);
+    apply((rel) => reuseGroups(narrowUnequal(rel)));
+    // A new subscriber must find its groups made.
+    if (has("aggregate") && !isShared) root = reduceGroups(root);
+  }
+  apply((rel) => numberVolatile(orderConditions(rel)));
+  return placeColumns(root);
 }

@@ -54,6 +54,24 @@ export const freeIn: (rel: Relation) => Columns = memoised((rel) => {
   return free;
 });
 
+const SOUGHT = ["use", "window", "join", "aggregate"] as const;
+
+/** The kinds of node that whole rewrites are skipped without. */
+export type SoughtKind = typeof SOUGHT[number];
+
+// A bit for each of those kinds that it has.
+const kindsIn: (rel: Relation) => number = memoised((rel) =>
+  inputsOf(rel).reduce(
+    (bits, input) => bits | kindsIn(input),
+    1 << SOUGHT.indexOf(rel.kind as SoughtKind),
+  )
+);
+
+/** Whether it has a node of that kind. */
+export function hasKind(rel: Relation, kind: SoughtKind): boolean {
+  return (kindsIn(rel) & 1 << SOUGHT.indexOf(kind)) !== 0;
+}
+
 /** Whether it reads any of those outer columns. */
 export function dependsOn(rel: Relation, outer: Columns): boolean {
   return overlaps(freeIn(rel), outer);

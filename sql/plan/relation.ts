@@ -229,10 +229,13 @@ export function walk(
   root: Output,
   visit: (rel: Relation, descend: (rel: Relation) => Relation) => Relation,
 ): Output {
-  const output = memoised((old: Output): Output => having(old, { rel: visit(old.rel, descend) }));
-  const loop = memoised((old: Recursion) =>
-    having(old, { definitions: replaced(old.definitions, output) })
-  );
+  const known = new Map<object, unknown>();
+  const once = <T extends object>(old: T, make: () => T) =>
+    (known.get(old) ?? known.set(old, make()).get(old)) as T;
+  const output = (old: Output): Output =>
+    once(old, () => having(old, { rel: visit(old.rel, descend) }));
+  const loop = (old: Recursion) =>
+    once(old, () => having(old, { definitions: replaced(old.definitions, output) }));
   function descend(rel: Relation): Relation {
     if ("input" in rel) return having(rel, { input: visit(rel.input, descend) });
     if ("left" in rel) {
