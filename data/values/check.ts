@@ -7,7 +7,11 @@ import { ARRAY, kindOf, looksPlain, MAX_DEPTH } from "./kind.ts";
  * It leaves out symbol keys, which would cost more to look for than the rest.
  */
 export function asData<R>(result: R, a?: unknown, b?: unknown): R {
-  if (!isScalar(result) && !isPlain(result, a, b, 0)) copy(result);
+  if (isScalar(result)) return result;
+  const isFlatPair = Array.isArray(result) && result.length === 2 && result.constructor === Array &&
+    isScalar(result[0]) &&
+    (isScalar(result[1]) || result[1] === a);
+  if (!isFlatPair && !isPlain(result, a, b, 0)) copy(result);
   return result;
 }
 

@@ -19,12 +19,12 @@ const BLANK = [undefined, undefined];
  * `width` is of arrays that long. It keeps their cells in its table, and so holds no array for each.
  */
 export class Tally<D, W> {
-  /** Whether a change that has yet to be applied may leave a total below zero. */
+  /** If it `watches`: whether a change that has yet to be applied may leave a total below zero. */
   mayBeNegative = false;
   readonly #table: KeyTable<unknown, W | undefined>;
 
-  /** Starts empty. */
-  constructor(readonly weights: Algebra<W>, readonly width?: number) {
+  /** Starts empty. One that `watches` has numbers as weights. */
+  constructor(readonly weights: Algebra<W>, readonly watches: boolean, readonly width?: number) {
     this.#table = new KeyTable(BLANK, width || 1);
   }
 
@@ -47,6 +47,7 @@ export class Tally<D, W> {
       const count = Math.min(AHEAD, length - start);
       this.#table.locateAll(records, start, count);
       this.#addFound(weights, start, count);
+      if (this.watches) this.#watchFound(weights as Column<number>, start, count);
     }
   }
 
@@ -73,10 +74,16 @@ export class Tally<D, W> {
     for (let i = 0; i < count; i++) {
       const entry = found[i], weight = weights[start + i];
       const cells = table.cellsOf(entry), at = table.placeOf(entry) + CHANGE;
-      const change = cells[at] = table.mark(entry) ? weight : algebra.plus(cells[at] as W, weight);
-      if (typeof change === "number" && change < 0) {
-        this.mayBeNegative ||= (cells[at - CHANGE + TOTAL] as number ?? 0) + change < 0;
-      }
+      cells[at] = table.mark(entry) ? weight : algebra.plus(cells[at] as W, weight);
+    }
+  }
+
+  #watchFound(weights: Column<number>, start: number, count: number): void {
+    const table = this.#table, { found } = table;
+    for (let i = 0; i < count; i++) {
+      if (weights[start + i] >= 0) continue;
+      const cells = table.cellsOf(found[i]) as number[], at = table.placeOf(found[i]);
+      if ((cells[at + TOTAL] ?? 0) + cells[at + CHANGE] < 0) this.mayBeNegative = true;
     }
   }
 

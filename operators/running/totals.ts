@@ -10,6 +10,8 @@ import type { Exchange } from "../../timely/graph/port.ts";
 export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
   /** How weights add up. */
   protected readonly weights: Algebra<W>;
+  /** Set to keep `mayBeNegative`, which costs a little for each removal. */
+  protected watches = false;
   // The records that are pairs or typed rows, and all others; each is made on first use.
   #tuples: Tally<D, W> | undefined = undefined;
   #others: Tally<D, W> | undefined = undefined;
@@ -38,13 +40,13 @@ export abstract class Totals<D, T, W> extends InOrder<D, T, W> {
   protected absorb({ length, keys, vals, weights }: Updates<D, T, W>): void {
     if (vals !== null) keys = new Tuples(length, [keys, vals]);
     if (keys instanceof Tuples) {
-      const tally = this.#tuples ??= new Tally(this.weights, keys.columns.length);
+      const tally = this.#tuples ??= new Tally(this.weights, this.watches, keys.columns.length);
       return tally.add(length, keys, weights);
     }
     let row = Array.isArray(keys) ? 0 : length;
     while (row < length && !isPair(keys[row])) row++;
     if (row === length) {
-      return (this.#others ??= new Tally(this.weights)).add(length, keys, weights);
+      return (this.#others ??= new Tally(this.weights, this.watches)).add(length, keys, weights);
     }
     // The builder splits pairs whenever a message has nothing else.
     const out = [false, true].map(() =>

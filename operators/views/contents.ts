@@ -47,6 +47,7 @@ export class Contents<D, T, W> extends Totals<D, T, W> {
   constructor({ stream, weights, unique }: Flow<D, T, W>) {
     super(stream, weights, "view", toFirst);
     this.#table = unique ? new Table() : undefined;
+    this.watches = weights as unknown === integers;
     this.dataflow.own(this);
   }
 
