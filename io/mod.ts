@@ -49,10 +49,9 @@ export {
   type RecordedUpdates,
   writeTrie,
 } from "./columns/bytes.ts";
-export type { ByteLists, ListColumn, MappedColumn, TupleColumn } from "./columns/compound.ts";
+export type { ListColumn, MappedColumn, TupleColumn } from "./columns/compound.ts";
 export { fromTries, toTries, trieToUpdates, updatesToTrie } from "./columns/flows.ts";
 export type { NumberColumn } from "./columns/scalars.ts";
-export type { SliceReader } from "./columns/slices.ts";
 export { ColumnTrie, type TrieLayout, type TrieRow } from "./columns/trie.ts";
 export * as columns from "./columns/types.ts";
 export type { ColumnType, ColumnView } from "./columns/view.ts";

@@ -61,14 +61,14 @@ function hashAll(keys: Column, start: number, count: number): void {
 }
 
 // The copy is only there so that the compiler keeps the reads.
-function touchSlots(segments: Int32Array[], copy: Int32Array, count: number): void {
+function touchSlots(segments: Int32Array[], copy: number[], count: number): void {
   for (let i = 0; i < count; i++) {
     const slots = segments[codes[i] & segments.length - 1];
     copy[i] = slots[home(slots, codes[i])];
   }
 }
 
-function guessAll(segments: Int32Array[], found: Int32Array, count: number): void {
+function guessAll(segments: Int32Array[], found: number[], count: number): void {
   for (let i = 0; i < count; i++) {
     const code = codes[i], slots = segments[code & segments.length - 1];
     let at = home(slots, code);
@@ -77,7 +77,9 @@ function guessAll(segments: Int32Array[], found: Int32Array, count: number): voi
   }
 }
 
-const NOTHING_FOUND = /* @__PURE__ */ new Int32Array(0);
+// Not typed: one of this length would lie off the heap, which is slow for a small query to make.
+const ZEROS = /* @__PURE__ */ Array.from({ length: AHEAD }, () => 0);
+const NOTHING_FOUND = /* @__PURE__ */ ZEROS.slice(0, 0);
 // Shared until a table's first key, since a typed array is slow to make and many stay empty.
 const NO_SLOTS = [/* @__PURE__ */ new Int32Array(16)];
 const ONE_VALUE = [undefined];
@@ -85,7 +87,7 @@ const ONE_VALUE = [undefined];
 /** A map whose keys are compared as data. */
 export class KeyTable<K, V> extends RowStore {
   /** The entries that the last call of `locateAll` found. */
-  found: Int32Array = NOTHING_FOUND;
+  found: number[] = NOTHING_FOUND;
   /** Where an entry's key starts among its cells. */
   readonly key: number;
   readonly #blank: readonly unknown[];
@@ -162,7 +164,7 @@ export class KeyTable<K, V> extends RowStore {
 
   /** Adds `count` keys of one cell, which must be distinct and missing, with their values. */
   addAll(keys: Column, values: Column, count: number): void {
-    if (this.found.length < AHEAD) this.found = new Int32Array(AHEAD);
+    if (this.found.length < AHEAD) this.found = ZEROS.slice();
     for (let start = 0; start < count; start += AHEAD) {
       const ahead = Math.min(AHEAD, count - start);
       hashAll(keys, start, ahead);
@@ -269,8 +271,8 @@ export class KeyTable<K, V> extends RowStore {
   }
 
   // For each hash in `codes`, the first entry that has it, or -1.
-  #guess(count: number): Int32Array {
-    if (this.found.length < count) this.found = new Int32Array(count > 16 ? AHEAD : 16);
+  #guess(count: number): number[] {
+    if (this.found.length < count) this.found = ZEROS.slice(0, count > 16 ? AHEAD : 16);
     const { found } = this, far = this.size < thresholds.far || count < 4 ? 0 : count;
     touchSlots(this.#segments, found, far);
     guessAll(this.#segments, found, count);

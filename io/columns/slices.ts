@@ -62,7 +62,7 @@ export interface ArrayType<A> {
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** Hands out the slices of one framed column in order, as checked views. */
+/** @internal Hands out the slices of one framed column in order, as checked views. */
 export class SliceReader {
   readonly #bytes: Uint8Array;
   readonly #table: Uint32Array;

@@ -213,7 +213,7 @@ export class RunningGroups<T> extends Producer<unknown, T, number, unknown> {
   }
 }
 
-function copy(from: Int32Array, to: Int32Array, start: number, count: number): void {
+function copy(from: readonly number[], to: Int32Array, start: number, count: number): void {
   for (let i = 0; i < count; i++) to[start + i] = from[i];
 }
 

@@ -48,39 +48,27 @@ export function bidijkstra<N, T>(
   const name = "bidijkstra", loop = goals.scope.iterative(name);
   // Nodes are only compared, so any one type of data stands in for theirs.
   type Named = Collection<[string, string], T>;
+  type Path = [ends: [string, string], hops: number];
+  type End = [end: string, [other: string, hops: number]];
   const wanted = (goals as unknown as Named).enter(loop), forward = edges as unknown as Named;
   const graphs = [forward, reverse as unknown as Named ?? forward.map(([from, to]) => [to, from])];
   const searches = graphs.map((graph, end) => {
-    const offers = new Variable<[[root: string, node: string], number], LoopTime<T>>(loop, {
-      name,
-    });
-    const seeds = wanted.map((goal) => [[goal[end], goal[end]], 0] as [[string, string], number]);
-    const known = least<[string, string], number, LoopTime<T>, number>(
-      offers.collection.concat(seeds),
-      name,
-    );
+    const offers = new Variable<Path, LoopTime<T>>(loop, { name });
+    const seeds = wanted.map((goal): Path => [[goal[end], goal[end]], 0]);
+    const known = least(offers.collection.concat(seeds), name);
     return { graph: graph.enter(loop), offers, known };
   });
   const [ahead, behind] = searches.map(({ known }) =>
-    known.map(([[root, node], hops]) => [node, [root, hops]] as [string, [string, number]])
+    known.map(([[root, node], hops]): End => [node, [root, hops]])
   );
-  const meetings = ahead.joinMap(
-    behind,
-    (_node, [from, a], [to, b]) => [[from, to], a + b] as [[string, string], number],
-  );
-  const shortest = least<[string, string], number, LoopTime<T>, number>(meetings, name);
-  const reached = shortest.semijoin(wanted);
-  const open = without(wanted, reached.map(([goal]) => goal as [string, string]));
+  const meetings = ahead.joinMap(behind, (_node, [from, a], [to, b]): Path => [[from, to], a + b]);
+  const reached = least(meetings, name).semijoin(wanted);
+  const open = without(wanted, reached.map(([goal]) => goal as Path[0]));
   searches.forEach(({ graph, offers, known }, end) => {
-    const further = known.map(([[root, node], hops]) =>
-      [root, [node, hops]] as [string, [string, number]]
-    )
+    const further = known.map(([[root, node], hops]): End => [root, [node, hops]])
       .semijoin(open.map((goal) => goal[end]).distinct())
-      .map(([root, [node, hops]]) => [node, [root, hops]] as [string, [string, number]])
-      .joinMap(
-        graph,
-        (_node, [root, hops], next) => [[root, next], hops + 1] as [[string, string], number],
-      );
+      .map(([root, [node, hops]]): End => [node, [root, hops]])
+      .joinMap(graph, (_node, [root, hops], next): Path => [[root, next], hops + 1]);
     offers.set(further.concat(known));
   });
   return reached.leave(goals.scope) as unknown as Collection<[[N, N], number], T>;

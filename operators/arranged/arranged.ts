@@ -19,7 +19,7 @@ import { fallible, FlowNode, IndexNode, type WeightedSpec } from "../plan/flow_n
 import { implicit } from "../plan/node.ts";
 import { asData } from "../../data/values/check.ts";
 import { pure, pureMany } from "../errors/callbacks.ts";
-import type { ErrorSite } from "../errors/site.ts";
+import type { Raise } from "../errors/site.ts";
 import { type ReduceOptions, type Reducer, reducer } from "./reduction.ts";
 import { graphOf } from "../../timely/graph/dataflow.ts";
 
@@ -131,12 +131,12 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
   ): Collection<E, T, W> {
     const name = "flatMap";
     const apply = pureMany(this.scope.dataflow, name, logic as (key: K, value: V) => Iterable<E>);
-    return this.#make(fallible(name, this, (site) => {
+    return this.#make(fallible((raise) => {
       const write: RowWriter<K, V, E, T, W> = (out, key, value, weight, time) => {
         try {
           for (const record of apply(key, value)) out.push(asData(record, key, value), weight);
         } catch (cause) {
-          site.raise([key, value], time, weight, cause);
+          raise([key, value], time, weight, cause);
         }
       };
       return new FlowNode(this.#spec(name), () => flatten(this.arrangement, write, name));
@@ -154,7 +154,7 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     logic: (key: Frozen<K>, a: Frozen<V>, b: Frozen<B>) => E,
   ): Collection<E, T, W> {
     const apply = pure(this.scope.dataflow, "joinMap", logic as (k: K, a: V, b: B) => E);
-    return this.#join(other, "joinMap", (site) => writeMapped(site, apply));
+    return this.#join(other, "joinMap", (raise) => writeMapped(raise, apply));
   }
 
   /** All of `logic(key, a, b)` for each pair of values with one key. */
@@ -162,16 +162,13 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     other: Arranged<K, B, T, W>,
     logic: (key: Frozen<K>, a: Frozen<V>, b: Frozen<B>) => Iterable<E>,
   ): Collection<E, T, W> {
-    const apply = pureMany(
-      this.scope.dataflow,
-      "joinCore",
-      logic as (key: K, a: V, b: B) => Iterable<E>,
-    );
-    return this.#join<B, E>(other, "joinCore", (site) => (out, key, a, b, weight, time) => {
+    const each = logic as (key: K, a: V, b: B) => Iterable<E>;
+    const apply = pureMany(this.scope.dataflow, "joinCore", each);
+    return this.#join<B, E>(other, "joinCore", (raise) => (out, key, a, b, weight, time) => {
       try {
         for (const record of apply(key, a, b)) out.push(asData(record, a, b), weight);
       } catch (cause) {
-        site.raise([key, [a, b]], time, weight, cause);
+        raise([key, [a, b]], time, weight, cause);
       }
     });
   }
@@ -210,8 +207,8 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
   #join<B, E>(
     other: Arranged<K, B, T, W>,
     name: string,
-    writer: (site: ErrorSite<T, W>) => MatchWriter<K, V, B, E, T, W>,
-  ) {
+    writer: (raise: Raise<T, W>) => MatchWriter<K, V, B, E, T, W>,
+  ): Collection<E, T, W> {
     if (!(other instanceof Arranged)) {
       throw new TypeError(
         `Cannot connect "${name}": an arrangement joins only another (call arrangeByKey or arrangeBySelf on it)`,
@@ -221,9 +218,9 @@ export class Arranged<K, V, T = number, W = number> implements Arrangement<K, V,
     requireSameWeights(name, this.weights, other.weights);
     const product = ownProduct(this.weights, name);
     const spec = { ...this.#spec(name), inputs: [this.#node, other.#node] };
-    const lower = (site: ErrorSite<T, W>) =>
-      joinTraces(this.arrangement, other.arrangement, product, writer(site), name);
-    return this.#make(fallible(name, this, (site) => new FlowNode(spec, () => lower(site))));
+    const lower = (raise: Raise<T, W>) =>
+      joinTraces(this.arrangement, other.arrangement, product, writer(raise), name);
+    return this.#make(fallible((raise) => new FlowNode(spec, () => lower(raise))));
   }
 }
 

@@ -21,7 +21,7 @@ import type { TraceReader } from "../../trace/reader.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Arrangement, Flow } from "../plan/flow.ts";
 import { asData } from "../../data/values/check.ts";
-import type { ErrorSite } from "../errors/site.ts";
+import type { Raise } from "../errors/site.ts";
 import type { InputPort, OutputPort } from "../../timely/graph/port.ts";
 import { requireScope } from "../../timely/graph/scope.ts";
 import type { Multiplication } from "../../data/weights/compound.ts";
@@ -47,16 +47,16 @@ export const writeBoth: AnyWriter = (out, key, a, b, weight) => out.pushPair(key
 /** Writes `[key, left]`. */
 export const writeLeft: AnyWriter = (out, key, a, _, weight) => out.pushPair(key, a, weight);
 
-/** Writes `logic(key, left, right)`, and raises what that throws at `site`. */
+/** Writes `logic(key, left, right)`, and gives what that throws to `raise`. */
 export function writeMapped<K, A, B, D, T, W>(
-  site: ErrorSite<T, W>,
+  raise: Raise<T, W>,
   logic: (key: K, left: A, right: B) => D,
 ): MatchWriter<K, A, B, D, T, W> {
   return (out, key, a, b, weight, time) => {
     try {
       out.push(asData(logic(key, a, b), a, b), weight);
     } catch (cause) {
-      site.raise([key, [a, b]], time, weight, cause);
+      raise([key, [a, b]], time, weight, cause);
     }
   };
 }

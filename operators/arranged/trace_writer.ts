@@ -74,11 +74,7 @@ export class TraceWriter<K, V, T, W> implements MaintenanceTask {
   /** Seals and sends all that is not beyond `upper`. Returns false if it had to pause. */
   seal(upper: Minimal<T>): boolean {
     const { batcher, trace } = this, { budget } = this.#operator;
-    for (
-      let batch = batcher.sealNext(upper, budget);
-      batch;
-      batch = batcher.sealNext(upper, budget)
-    ) {
+    for (let batch; (batch = batcher.sealNext(upper, budget));) {
       this.#busy = true;
       trace.seal(batch.lower);
       trace.insert(batch, batcher.time, budget);

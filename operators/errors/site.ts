@@ -48,6 +48,9 @@ export function markDelta(node: GraphNode, { moments = false } = {}): void {
   if (moments) deltas.add(node.scope);
 }
 
+/** The `raise` of an `ErrorSite`. */
+export type Raise<T, W> = (row: unknown, time: T, weight: W, cause: unknown) => void;
+
 /** An operator, or the stream that a stage gives. */
 interface Place<T> {
   readonly scope: Scope<T>;

@@ -70,7 +70,7 @@ export class KeyedTable<K, V> {
   }
 
   /** The entries of up to `AHEAD` keys, which are added if missing. Each must then be written. */
-  locateAll(keys: Column, start: number, count: number): Int32Array {
+  locateAll(keys: Column, start: number, count: number): readonly number[] {
     const { entries } = this;
     entries.locateAll(keys, start, count);
     const { found } = entries;

@@ -9,7 +9,7 @@ import type { Arrangement, Flow, Keying } from "./flow.ts";
 import { implicit, type NodeSpec, PlanNode } from "./node.ts";
 import type { ArrangeOptions } from "../arranged/trace_writer.ts";
 import { requireOptions } from "../../data/options.ts";
-import { ErrorSite } from "../errors/site.ts";
+import { ErrorSite, type Raise } from "../errors/site.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
 import type { Updates } from "../../trace/updates.ts";
 
@@ -50,25 +50,13 @@ export class IndexNode<K, V, T, W> extends WeightedNode<Arrangement<K, V, T, W>,
   }
 }
 
-// Not a literal with a getter: V8 keeps those, and all that they reach, until a full collection.
-class ResultPlace<T> {
-  result!: { readonly stream: { readonly node: GraphNode } };
-
-  constructor(readonly scope: Scope<T>) {}
-
-  get node(): GraphNode {
-    return this.result.stream.node;
-  }
-}
-
-/** What `make` gives: a node in `scope`, whose callback raises its errors at `site`. */
+/** What `make` gives: a node whose callback's failures go to `raise`. */
 export function fallible<D, T, W>(
-  name: string,
-  { scope, weights }: Pick<WeightedSpec<T, W>, "scope" | "weights">,
-  make: (site: ErrorSite<T, W>) => FlowNode<D, T, W>,
+  make: (raise: Raise<T, W>) => FlowNode<D, T, W>,
 ): FlowNode<D, T, W> {
-  const place = new ResultPlace(scope);
-  return place.result = make(new ErrorSite(place, name, weights));
+  const result = make((...failure) => site.raise(...failure));
+  const site = new ErrorSite(result, result.name, result.weights);
+  return result;
 }
 
 /** A node whose result is a collection of `D`. All its consumers share its indexes. */
@@ -94,6 +82,11 @@ export class FlowNode<D, T, W> extends WeightedNode<Lowered<D, T, W>, T, W>
 
   get stream(): Stream<Updates<D, T, W>, T> {
     return this.flow.stream;
+  }
+
+  /** The operator or stage that gives its updates. */
+  get node(): GraphNode {
+    return this.stream.node;
   }
 
   /** A node that reads this one alone; by default in its scope, and with its weights. */

@@ -119,9 +119,8 @@ export function joinMap<R, T, W>(
   match: Match<T, W>,
   logic: (...match: never[]) => R,
 ): FlowNode<R, T, W> {
-  const { name, left } = match,
-    apply = pure(left.scope.dataflow, name, logic as (...match: unknown[]) => R);
-  return fallible(name, left, (site) => innerJoin(match, writeMapped(site, apply)));
+  const apply = pure(match.left.scope.dataflow, match.name, logic as (...match: unknown[]) => R);
+  return fallible((raise) => innerJoin(match, writeMapped(raise, apply)));
 }
 
 /** The left records while their key's total on the right is zero. */

@@ -7,7 +7,6 @@ import { Activator } from "./activator.ts";
 import type { HasPort } from "./capability.ts";
 import { Notificator } from "./notificator.ts";
 import { type FrontierInterest, OperatorInput, OperatorOutput } from "./ports.ts";
-import { schedulerOf } from "../scheduler/scheduler.ts";
 import type { Connection, Exchange, InputPort, OutputPort, Port } from "../graph/port.ts";
 import { graphOf } from "../graph/dataflow.ts";
 import { locationOf } from "../progress/location.ts";
@@ -73,13 +72,7 @@ class Built<T> extends Operator<T> {
   override release(): void {
     this.logic = undefined;
     for (const writer of this.writers) writer.discard();
-    for (const cleanup of this.cleanups.splice(0)) {
-      try {
-        cleanup();
-      } catch (error) {
-        schedulerOf(this.scope.worker).report(error);
-      }
-    }
+    for (const cleanup of this.cleanups.splice(0)) this.#entry.dataflow.scheduler.attempt(cleanup);
   }
 
   #isClosed(): boolean {

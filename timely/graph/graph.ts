@@ -373,20 +373,14 @@ export class Graph extends Resource implements Dataflow, Scheduled {
     const wasLive = this.state === "building" || this.state === "running";
     this.state = state;
     if (wasLive) this.peers?.stop();
-    const attempt = (action: () => void) => {
-      try {
-        action();
-      } catch (error) {
-        this.scheduler.report(error);
-      }
-    };
+    const { scheduler } = this;
     // Last first, so that readers are gone before what they read.
-    for (const entry of this.#entries.toReversed()) attempt(() => this.#retire(entry));
+    for (const entry of this.#entries.toReversed()) scheduler.attempt(() => this.#retire(entry));
     for (const port of this.ports) if (port instanceof InputLocation) port.clear();
     if (state === "disposed") {
-      for (const resource of this.#owned) attempt(() => resource[Symbol.dispose]());
+      for (const resource of this.#owned) scheduler.attempt(() => resource[Symbol.dispose]());
       this.#owned.clear();
     }
-    if (this.scheduler.remove(this)) this.scheduler.log?.({ kind: "remove", dataflow: this });
+    if (scheduler.remove(this)) scheduler.log?.({ kind: "remove", dataflow: this });
   }
 }

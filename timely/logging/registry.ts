@@ -75,13 +75,8 @@ export class LogRegistry {
    */
   insert<E>(stream: LogStream<E>, action: LogAction<E>, { existing }: LogOptions = {}): Logger<E> {
     const scheduler = this.#scheduler, { clock } = scheduler.timers;
-    const logger = new Logger<E>((events, now) => {
-      try {
-        action(events, now);
-      } catch (error) {
-        scheduler.report(error);
-      }
-    }, () => clock.now() - this.#began);
+    const guarded: LogAction<E> = (events, now) => scheduler.attempt(() => action(events, now));
+    const logger = new Logger(guarded, () => clock.now() - this.#began);
     const entry = { stream, logger, bound: new Set() } as Entry;
     this.#named.set(stream.name, entry);
     this.#entries.add(entry);

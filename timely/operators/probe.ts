@@ -47,10 +47,7 @@ export class Probe<T = number> {
   /** Whether a time strictly before `time` can still appear. */
   lessThan(time: T): boolean {
     const lattice = this.#lattice, times = this.#timesFor(time);
-    for (let i = 0; i < times.length; i++) {
-      if (lattice.lessEqual(times[i], time) && lattice.compare(times[i], time) !== 0) return true;
-    }
-    return false;
+    return times.some((held) => lattice.lessEqual(held, time) && lattice.compare(held, time) !== 0);
   }
 
   /** Whether `time`, or one before it, can still appear. */

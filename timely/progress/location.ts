@@ -139,7 +139,7 @@ export class InputLocation<C, T> extends Location<T> implements InputPort<C, T> 
     operator.node.inputs.push(stream.node);
     this.links = linksOf(stream);
     this.stale = true;
-    const { peers, scheduler } = this.schedule.dataflow;
+    const { peers } = this.schedule.dataflow;
     if (peers && exchange) {
       stream.listen((time, data) => {
         try {
@@ -155,8 +155,8 @@ export class InputLocation<C, T> extends Location<T> implements InputPort<C, T> 
         if (headStart?.undoable) return headStart.calls.push(() => receive(time, data));
         const rest = receiver(data);
         if (rest !== undefined) return this.push(time, rest);
-        scheduler.log?.({ kind: "message", port: this as Location<unknown>, time, data });
-        scheduler.log?.({ kind: "read", port: this as Location<unknown>, time, data });
+        this.#log("message", time, data);
+        this.#log("read", time, data);
       };
       stream.listen(receive, true);
     }
@@ -172,9 +172,8 @@ export class InputLocation<C, T> extends Location<T> implements InputPort<C, T> 
   deliver(time: T, data: C): void {
     this.#queue[this.#tail++] = time;
     this.#queue[this.#tail++] = data;
-    const { schedule } = this, { dataflow } = schedule;
-    schedule.feed();
-    dataflow.scheduler.log?.({ kind: "message", port: this as Location<unknown>, time, data });
+    this.schedule.feed();
+    this.#log("message", time, data);
   }
 
   get queued(): number {
@@ -201,14 +200,8 @@ export class InputLocation<C, T> extends Location<T> implements InputPort<C, T> 
       this.#tail -= this.#head;
       this.#head = 0;
     }
-    const { time } = this;
-    this.count(time, -1);
-    this.schedule.dataflow.scheduler.log?.({
-      kind: "read",
-      port: this as Location<unknown>,
-      time,
-      data,
-    });
+    this.count(this.time, -1);
+    this.#log("read", this.time, data);
     return data;
   }
 
@@ -242,6 +235,10 @@ export class InputLocation<C, T> extends Location<T> implements InputPort<C, T> 
   clear(): void {
     this.#queue = [];
     this.#head = this.#tail = 0;
+  }
+
+  #log(kind: "message" | "read", time: T, data: C): void {
+    this.schedule.dataflow.scheduler.log?.({ kind, port: this as Location<unknown>, time, data });
   }
 }
 

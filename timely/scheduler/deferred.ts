@@ -16,6 +16,15 @@ export class Deferred {
     this.#errors.add(error);
   }
 
+  /** Runs `action` now, and reports what it throws. */
+  attempt(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.report(error);
+    }
+  }
+
   /** Drops the actions. */
   cancel(): void {
     this.#actions.length = 0;
