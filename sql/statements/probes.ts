@@ -14,7 +14,7 @@ import type { Plan } from "../plan/plan.ts";
 import type { HashIndex } from "../tables/hash_index.ts";
 import type { Selection } from "../tables/heap.ts";
 import { nodesOf } from "./lookup.ts";
-import { runDataflow, type Sources } from "./once.ts";
+import { runDataflow, runOnce, type Sources } from "./once.ts";
 
 /** A table whose rows matter only if `index` finds them for some `columns` of the rows of `other`. */
 export interface Probe {
@@ -24,6 +24,8 @@ export interface Probe {
   readonly columns: readonly number[];
   /** The tables that `other` scans. */
   readonly reads: readonly string[];
+  /** Runs `other`. With a limit in it, that must keep the rows that the whole query will. */
+  readonly run: typeof runOnce;
 }
 
 // How many times larger than the other side a table must be, for running that side twice to pay.
@@ -47,7 +49,9 @@ export function probesOf(plan: Plan, schema: Schema): Probe[] {
           .find(({ plain, entries }) => plain && entries.columns.every(keyOf))?.entries;
         if (index === undefined) continue;
         const other = join[opposite], columns = index.columns.map((i) => keyOf(i)!.key[opposite]);
-        probes.push({ table, index, other, columns, reads: tablesOf([...nodesOf(other)]) });
+        const parts = [...nodesOf(other)];
+        const run = parts.some(({ kind }) => kind === "top") ? runDataflow : runOnce;
+        probes.push({ table, index, other, columns, reads: tablesOf(parts), run });
       }
     }
   }
@@ -103,13 +107,13 @@ export function narrowed(sources: Sources, probes: readonly Probe[], schema: Sch
     found.get(table) ?? found.set(table, sources.rowsOf(table)).get(table)!;
   const sizeOf = (table: string) => rowsOf(table).reduce((sum, { length }) => sum + length, 0);
   const result = { bindings: sources.bindings, rowsOf };
-  for (const { table, index, other, columns, reads } of probes) {
+  for (const { table, index, other, columns, reads, run } of probes) {
     if (probed.has(table)) continue;
     const size = sizeOf(table);
     if (reads.reduce((sum, name) => sum + sizeOf(name), 1) * WORTH > size) continue;
     probed.add(table);
     const rows = new Set<number>(), firsts = new Set<number>();
-    for (const cells of runDataflow(other, result)) {
+    for (const cells of run(other, result)) {
       const key = columns.map((i) => cells[i]);
       if (firsts.size < firsts.add(index.find(key)).size) {
         for (const row of index.findAll(key)) rows.add(row);
