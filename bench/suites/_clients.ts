@@ -31,16 +31,30 @@ export const SCHEMA = `
   CREATE TABLE items (id integer PRIMARY KEY, owner integer, score integer, title text);
   CREATE INDEX items_owner ON items (owner)`;
 
-/** Makes the tables, with ten items to an owner. Both dialects take the same statements. */
+const BLOCK = 10_000;
+
+/** Makes the tables, with ten items to an owner. Past the first block, rows are copies of it. */
 export function fill(client: Client, size: number): void {
-  const upTo = (count: number, step: number) =>
-    `(WITH RECURSIVE up (n) AS (SELECT 0 UNION ALL SELECT n + ${step} FROM up WHERE n + ${step} < ${count})
-      SELECT n FROM up)`;
-  const block = Math.min(size, 1000);
-  client.script(`${SCHEMA};
-    INSERT INTO items SELECT a.n + b.n, (a.n + b.n) / 10, b.n * 7 % 1000, 'item ' || b.n
-      FROM ${upTo(size, block)} a CROSS JOIN ${upTo(block, 1)} b WHERE a.n + b.n < ${size};
-    INSERT INTO owners SELECT owner, 'owner ' || score FROM items WHERE id % 10 = 0`);
+  const length = Math.min(size, BLOCK),
+    copy = (from: number) =>
+      `INSERT INTO items SELECT id + ${from}, owner + ${from / 10}, score, title FROM items
+       WHERE id BETWEEN 0 AND ${Math.min(size - from, BLOCK) - 1};
+     INSERT INTO owners SELECT id + ${from / 10}, name FROM owners WHERE id BETWEEN 0 AND ${
+        BLOCK / 10 - 1
+      }`;
+  const item = (id: number) => ({
+    id,
+    owner: Math.floor(id / 10),
+    score: id * 7 % 1000,
+    title: `item ${id}`,
+  });
+  client.script(SCHEMA);
+  client.insertAll("items", Array.from({ length }, (_, id) => item(id)));
+  client.insertAll(
+    "owners",
+    Array.from({ length: Math.ceil(length / 10) }, (_, id) => ({ id, name: `owner ${id}` })),
+  );
+  for (let from = BLOCK; from < size; from += BLOCK) client.script(copy(from));
 }
 
 function listening(db: Database, query: string): Reader {

@@ -34,61 +34,60 @@ export default async function (worker: Worker, task: QueryTask): Promise<Steps> 
     Atomics.notify(arrivals, 0);
     for (let count; (count = Atomics.load(arrivals, 0)) < all;) Atomics.wait(arrivals, 0, count);
   };
-  const timeCommit = async (metric: string, feed: () => void, earlier = 0) => {
+  // Its own work so far in this step. Making rows is left out.
+  let spent = 0;
+  const time = <X>(work: () => X): X => {
+    const start = performance.now(), result = work();
+    spent += performance.now() - start;
+    return result;
+  };
+  const commit = async (metric: string) => {
     meet();
     const start = performance.now();
-    feed();
     await worker.commitAsync();
-    (steps[metric] ??= []).push([(earlier + performance.now() - start) / 1000, output.value]);
+    (steps[metric] ??= []).push([(spent + performance.now() - start) / 1000, output.value]);
+    spent = 0;
   };
 
   await loadParser();
-  let start = performance.now();
-  const inputs = worker.dataflow((scope) => {
-    const names = [...fixed, "orders", "lineitem"];
-    const inputs = Object.fromEntries(names.map((name) => [name, new Input<Row>(scope)]));
-    const tables = names.map((
-      name,
-    ) => [name, { rows: inputs[name].collection, columns: Object.fromEntries(COLUMNS[name]) }]);
-    sql<unknown[]>(scope, text, Object.fromEntries(tables), { arrays: true })
-      .view().subscribe((changes) =>
-        output.defer(() => {
-          for (const [row, weight] of changes) output.add(row.map(comparable), weight);
-        })
-      );
-    return inputs;
-  });
-  const sell = (rows: Row[], weight: number) => {
-    for (const row of rows) (isItem(row) ? inputs.lineitem : inputs.orders).update(row, weight);
-  };
-  const load = (table: Table<Row>, feed: (rows: Row[]) => void) => {
-    for (let from = index * CHUNK; from < table.rows; from += peers * CHUNK) {
-      const paused = performance.now(),
-        rows = rowsOf(table, from, Math.min(from + CHUNK, table.rows));
-      start += performance.now() - paused;
-      feed(rows);
-      worker.step();
+  const inputs = time(() =>
+    worker.dataflow((scope) => {
+      const names = [...fixed, "orders", "lineitem"];
+      const inputs = Object.fromEntries(names.map((name) => [name, new Input<Row>(scope)]));
+      const tables = names.map((
+        name,
+      ) => [name, { rows: inputs[name].collection, columns: Object.fromEntries(COLUMNS[name]) }]);
+      sql<unknown[]>(scope, text, Object.fromEntries(tables), { arrays: true })
+        .view().subscribe((changes) =>
+          output.defer(() => {
+            for (const [row, weight] of changes) output.add(row.map(comparable), weight);
+          })
+        );
+      return inputs;
+    })
+  );
+  const inputOf = (row: Row) => isItem(row) ? inputs.lineitem : inputs.orders;
+  // The workers take chunks of a range in turn, and step after each.
+  const feed = (table: Table<Row>, from: number, count: number, weight: number, to = inputOf) => {
+    for (let at = index * CHUNK; at < count; at += peers * CHUNK) {
+      const rows = rowsOf(table, from + at, from + Math.min(at + CHUNK, count));
+      time(() => {
+        for (const row of rows) to(row).update(row, weight);
+        worker.step();
+      });
     }
   };
   for (const name of fixed) {
-    const paused = performance.now(), file = tableFile(data!, name);
-    start += performance.now() - paused;
-    load(file, (rows) => rows.forEach((row) => inputs[name].insert(row)));
+    const file = tableFile(data!, name);
+    feed(file, 0, file.rows, 1, () => inputs[name]);
   }
-  load(sold, (rows) => sell(rows, 1));
-  await timeCommit("load", () => {}, performance.now() - start);
-
-  const [batch] = task.batches, share = batch / peers;
+  feed(sold, 0, sold.rows, 1);
+  await commit("load");
+  const [batch] = task.batches;
   for (let round = 0; round < task.rounds[0]; round++) {
-    const from = round * batch + index * share;
-    const [old, fresh] = [from, sold.rows + from].map((at) => rowsOf(sold, at, at + share));
-    await timeCommit(changes(batch), () => {
-      for (let at = 0; at < share; at += CHUNK) {
-        sell(old.slice(at, at + CHUNK), -1);
-        sell(fresh.slice(at, at + CHUNK), 1);
-        worker.step();
-      }
-    });
+    feed(sold, round * batch, batch, -1);
+    feed(sold, sold.rows + round * batch, batch, 1);
+    await commit(changes(batch));
   }
   return steps;
 }
