@@ -30,6 +30,7 @@ export const VALUE = 2;
 export const AHEAD = 64;
 
 // No callback runs during a search, so all tables share this.
+const firsts = /* @__PURE__ */ new Int32Array(AHEAD);
 const codes = /* @__PURE__ */ new Int32Array(AHEAD), probe = /* @__PURE__ */ newColumn(0);
 
 /** The hash that a table files a key under. It fits V8's small integers on every platform. */
@@ -51,12 +52,26 @@ function isLong(key: unknown): boolean {
   return typeof key === "string" ? key.length > 8 : typeof key !== "number";
 }
 
-function hashAll(keys: Column, start: number, count: number): void {
-  for (let i = 0, row = start; i < count; i++, row++) {
-    const key = keys[row];
-    // Sorted input and the output of a join have runs of one key.
-    if (isLong(key) && i > 0 && key === keys[row - 1]) codes[i] = codes[i - 1];
-    else codes[i] = tableHash(key);
+// Hashes the first key of each run of plainly equal ones, and returns how many runs there are. Sorted
+// input and the output of a join have long ones.
+function hashRuns(keys: Column, start: number, count: number): number {
+  let runs = 0;
+  for (let i = 0, last = -1; i < count; i++) {
+    const key = keys[start + i];
+    if (isLong(key) && i > 0 && key === keys[start + i - 1]) continue;
+    const code = codes[runs] = tableHash(key);
+    firsts[runs] = i;
+    runs += +(code !== last) | +(code < EXACT);
+    last = code;
+  }
+  return runs;
+}
+
+// Gives each row what was found for its run.
+function spreadRuns(found: number[], runs: number, count: number): void {
+  for (let i = count - 1, run = runs - 1; i > run; i--) {
+    found[i] = found[run];
+    run -= +(firsts[run] === i);
   }
 }
 
@@ -131,16 +146,16 @@ export class KeyTable<K, V> extends RowStore {
 
   /** Locates up to `AHEAD` keys, into `found`. Taken together, their cache misses overlap. */
   locateAll(keys: Column, start: number, count: number): void {
+    if (this.found.length < count) this.found = ZEROS.slice(0, count > 16 ? AHEAD : 16);
     if (this.keyWidth > 1) return this.#locateFields((keys as Tuples).columns, start, count);
-    hashAll(keys, start, count);
-    const found = this.#guess(count);
-    for (let i = 0; i < count; i++) {
+    const runs = hashRuns(keys, start, count), found = this.#guess(runs);
+    for (let i = 0; i < runs; i++) {
       const entry = found[i];
-      if (entry >= 0 && (codes[i] >= EXACT || this.read(entry, KEY) === keys[start + i])) continue;
-      // A new key often comes several times running.
-      const isRun = i > 0 && codes[i] >= EXACT && codes[i] === codes[i - 1];
-      found[i] = isRun ? found[i - 1] : this.locate(keys[start + i] as K, codes[i]);
+      if (entry >= 0 && codes[i] >= EXACT) continue;
+      const key = keys[start + firsts[i]];
+      if (entry < 0 || this.read(entry, KEY) !== key) found[i] = this.locate(key as K, codes[i]);
     }
+    spreadRuns(found, runs, count);
   }
 
   #locateFields(fields: readonly Column[], start: number, count: number): void {
@@ -167,7 +182,7 @@ export class KeyTable<K, V> extends RowStore {
     if (this.found.length < AHEAD) this.found = ZEROS.slice();
     for (let start = 0; start < count; start += AHEAD) {
       const ahead = Math.min(AHEAD, count - start);
-      hashAll(keys, start, ahead);
+      hashRuns(keys, start, ahead);
       touchSlots(this.#segments, this.found, ahead);
       for (let i = 0; i < ahead; i++) {
         const code = codes[i], slots = this.#segments[code & this.#segments.length - 1];
@@ -272,7 +287,6 @@ export class KeyTable<K, V> extends RowStore {
 
   // For each hash in `codes`, the first entry that has it, or -1.
   #guess(count: number): number[] {
-    if (this.found.length < count) this.found = ZEROS.slice(0, count > 16 ? AHEAD : 16);
     const { found } = this, far = this.size < thresholds.far || count < 4 ? 0 : count;
     touchSlots(this.#segments, found, far);
     guessAll(this.#segments, found, count);

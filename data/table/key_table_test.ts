@@ -39,6 +39,21 @@ Deno.test("keys are compared as data, and by all their cells", () => {
   assert.equal(wide.locateCells(["skipped", 1, "b", 0], 1), 1);
 });
 
+Deno.test("each of many keys gets its own entry, whatever runs they come in", () => {
+  const key = fc.constantFrom(0, 1, 2, -1, 0.5, NaN, "a", "b", "a longer string", [1], [1], null);
+  const runs = fc.array(fc.tuple(key, fc.integer({ min: 1, max: 4 })), { maxLength: AHEAD / 4 });
+  const property = fc.property(fc.array(runs), (batches) => {
+    const table = new KeyTable();
+    for (const batch of batches) {
+      const keys = batch.flatMap(([key, count]) => Array(count).fill(key));
+      table.locateAll(["skipped", ...keys], 1, keys.length);
+      assert.deepEqual(keys.map((_, i) => table.read(table.found[i], KEY)), keys);
+      keys.forEach((key, i) => assert.equal(table.find(key, tableHash(key)), table.found[i]));
+    }
+  });
+  fc.assert(property, { seed: 1 });
+});
+
 Deno.test("a hash alone does not decide between keys of several cells", () => {
   const seen = new Map();
   let n = 0;

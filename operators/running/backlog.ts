@@ -1,4 +1,4 @@
-import { unbox } from "../../data/columns/tuples.ts";
+import { hashTuples, Tuples, unbox } from "../../data/columns/tuples.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { partOf, tableHash } from "../../data/table/key_table.ts";
 import { CHUNK, type Column, touch } from "../../data/columns/column.ts";
@@ -119,7 +119,7 @@ function* regroup<T, W>(messages: Rows<T, W>[], length: number): Generator<Range
   for (let rows; (rows = messages.pop());) {
     const { length, keys } = rows, parts = new Uint8Array(length);
     // Keys on the heap lie in the order they came, and runs of one key are in a good order too.
-    if (!ArrayBuffer.isView(keys) || 2 * findParts(keys, parts, bits) > length) {
+    if (!isPacked(keys) || 2 * findParts(keys, parts, bits) > length) {
       yield [rows, 0, length];
     } else {
       const ends = new Array<number>(1 << bits).fill(0);
@@ -135,11 +135,22 @@ function* regroup<T, W>(messages: Rows<T, W>[], length: number): Generator<Range
   }
 }
 
+function isPacked(keys: Column): boolean {
+  return keys instanceof Tuples ? keys.columns.every(isPacked) : ArrayBuffer.isView(keys);
+}
+
+let hashes = /* @__PURE__ */ new Int32Array(0);
+
 // Returns how many keys are the same as the one before.
 function findParts(keys: Column, parts: Uint8Array, bits: number): number {
+  const isWide = keys instanceof Tuples;
+  if (isWide) {
+    if (hashes.length < parts.length) hashes = new Int32Array(parts.length);
+    hashTuples(keys.columns, 0, parts.length, hashes);
+  }
   let repeats = 0;
   for (let i = 0, last = -1; i < parts.length; i++) {
-    const code = tableHash(keys[i]);
+    const code = isWide ? hashes[i] >>> 3 : tableHash(keys[i]);
     parts[i] = partOf(code, bits);
     repeats += code === last ? 1 : 0;
     last = code;

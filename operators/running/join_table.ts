@@ -100,7 +100,10 @@ export class JoinTable<T> {
       cells = keys.cellsOf(entry);
     }
     if (weight !== 0) {
-      if (pair) this.#match(pair, isLeft ? this.right : left, cells, at, value, from, weight);
+      const other = isLeft ? this.right : left;
+      if (pair && cells[at + other.cell] !== NONE) {
+        this.#match(pair, other, cells, at, value, from, weight);
+      }
       if (own.keeps) own.add(cells, at, value, from, weight);
       if (this.#lone) this.#addLone(this.#lone, entry, value, from, weight, isLeft);
     }
