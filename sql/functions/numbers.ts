@@ -1,6 +1,7 @@
 /** The arithmetic and functions of integers and floats. */
 
 import type { Arithmetic } from "../expressions/expr.ts";
+import { fold } from "../expressions/fold.ts";
 import { divisionByZero, outOfRange } from "../types/error.ts";
 import { checkFloat, roundToEven } from "../types/floats.ts";
 import {
@@ -15,7 +16,7 @@ import {
   whole,
 } from "../types/integers.ts";
 import type { Kind } from "../types/type.ts";
-import { badArgument, generic, type Overload, partial, total } from "./overload.ts";
+import { applying, badArgument, generic, type Overload, partial, total } from "./overload.ts";
 
 /** The greatest common divisor. */
 export function gcd(a: bigint, b: bigint): bigint {
@@ -38,8 +39,14 @@ function remainder(a: Whole, b: Whole): Whole {
 function integerFunctions(kind: Kind, bits: number): Overload[] {
   const unary = `(${kind}): ${kind}`, binary = `(${kind}, ${kind}): ${kind}`;
   const checked = (names: string, step: Arithmetic["step"], code: (a: Whole, b: Whole) => Whole) =>
-    partial(names + binary, (a: Whole, b: Whole) => checkInteger(code(a, b), kind), {
-      arithmetic: { step, limit: limitOf(kind) },
+    generic(names + binary, (args, type, name) => {
+      // A division that cannot fail can be a join's key, and can filter rows before a join.
+      const divisor = step === "quotient" || step === "%" ? fold(args[1]) : undefined;
+      const isSafe = divisor?.kind === "constant" && Number(divisor.value) > 0;
+      return applying(name, args, type, (a: Whole, b: Whole) => checkInteger(code(a, b), kind), {
+        partial: !isSafe,
+        arithmetic: { step, limit: limitOf(kind) },
+      });
     });
   const wrapping = (signature: string, code: (a: bigint, b: bigint) => bigint) =>
     total(

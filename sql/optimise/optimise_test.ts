@@ -131,3 +131,31 @@ Deno.test("a subplan that is written twice is made once", () => {
     "  Reuse [1]",
   ]);
 });
+
+Deno.test("a column that the key determines is grouped by only if it is read", () => {
+  plans(
+    `SELECT team, best FROM (SELECT u.*, max(votes - age) AS best
+     FROM users u JOIN posts ON author = u.id GROUP BY u.id) w`,
+    [
+      "Aggregate max(value) for each users.id, users.team",
+      "  Join on users.id = posts.author",
+      "    Scan users: users.id, users.team, users.age",
+      "    Scan posts: posts.author, posts.votes",
+    ],
+  );
+});
+
+Deno.test("a division by a constant cannot fail, so it can be a key and go down to its table", () => {
+  plans(
+    `SELECT 1 FROM users u JOIN teams t ON t.id = u.team
+     WHERE size % 2 = 0 AND EXISTS (SELECT FROM posts WHERE author = u.id AND votes / 10 = age / 10)`,
+    [
+      "Semijoin on users.id = posts.author AND value = value",
+      "  Join on users.team = teams.id",
+      "    Scan users: users.id, users.team, users.age",
+      "    Filter (teams.size % 2) = 0",
+      "      Scan teams: teams.id, teams.size",
+      "  Scan posts: posts.author, posts.votes",
+    ],
+  );
+});

@@ -8,7 +8,7 @@
 import { type Expr, exprKey, TRUE } from "../expressions/expr.ts";
 import { labelOf, UNIT } from "../plan/build.ts";
 import { type Columns, guarded, isFragile, joinKey, overlaps, reads } from "../plan/conditions.ts";
-import { keysOf, matchesOnce } from "../plan/keys.ts";
+import { decisiveKey, keysOf, matchesOnce } from "../plan/keys.ts";
 import type { Loop, Operation, Plan, SortKey } from "../plan/plan.ts";
 import { attributesOf, idsOf, isNotNull } from "../plan/properties.ts";
 import {
@@ -238,9 +238,10 @@ class Placer {
   }
 
   #aggregate(rel: Relation<"aggregate">, wanted: Columns): Placed {
-    const calls = wantedCalls(rel.calls, wanted);
-    const columns = [...rel.group, ...calls].map(({ column }) => column);
-    const keys = rel.group.map(({ expr }) => expr);
+    const calls = wantedCalls(rel.calls, wanted), decisive = decisiveKey(rel);
+    const group = rel.group.filter((key) => wanted.has(key.column.index) || decisive.includes(key));
+    const columns = [...group, ...calls].map(({ column }) => column);
+    const keys = group.map(({ expr }) => expr);
     if (calls.length === 0) {
       if (rel.total) return this.#place(UNIT, wanted);
       const input = this.#project(this.#place(rel.input, readBy(keys)), keys, columns).plan;
@@ -248,10 +249,10 @@ class Placer {
     }
     // In a plan, only a key makes a group that goes when its rows do.
     if (!rel.total && keys.length === 0) {
-      const group = [{ column: attribute(TRUE.type, "group"), expr: TRUE }];
-      return this.#aggregate({ ...rel, group }, wanted);
+      const key = { column: attribute(TRUE.type, "group"), expr: TRUE };
+      return this.#aggregate({ ...rel, group: [key] }, wanted);
     }
-    const input = this.#prepare(rel.input, exprsOf({ ...rel, calls }));
+    const input = this.#prepare(rel.input, exprsOf({ ...rel, group, calls }));
     return this.#node(rel, columns, {
       kind: "aggregate",
       input: input.plan,

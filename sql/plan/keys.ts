@@ -27,6 +27,23 @@ export function matchesOnce(rel: Relation, conditions: readonly Expr[]): boolean
   return isUniqueOn(rel, fixedBy(conditions, rel));
 }
 
+/** An aggregate's key, less the columns that the others determine, as a table's key does its row. */
+export function decisiveKey({ input, group }: Relation<"aggregate">): readonly Definition[] {
+  const ids = plainColumns(group.map(({ expr }) => expr));
+  const implied = ids.length > 1 ? determined(input, ids) : [];
+  return group.filter(({ expr }) => expr.kind !== "column" || !implied.includes(expr.index));
+}
+
+// Those of `ids` that come from a relation whose key is among the rest.
+function determined(rel: Relation, ids: readonly number[]): number[] {
+  const key = keysOf(rel).find((key) => key.every((id) => ids.includes(id)));
+  if (key) return ids.filter((id) => idsOf(rel).has(id) && !key.includes(id));
+  if (rel.kind === "filter" || rel.kind === "map") return determined(rel.input, ids);
+  if (rel.kind !== "join" || rel.type === "full") return [];
+  // A row of padding may have the same key as a real one.
+  return [...determined(rel.left, ids), ...rel.type === "inner" ? determined(rel.right, ids) : []];
+}
+
 function plainColumns(exprs: readonly Expr[]): number[] {
   return exprs.map(withoutRelabels).flatMap((expr) => expr.kind === "column" ? [expr.index] : []);
 }
@@ -63,7 +80,10 @@ function findKeys(rel: Relation): readonly Key[] {
     case "map":
       return [...copied(keysOf(rel.input), rel.definitions), ...keysOf(rel.input)];
     case "aggregate":
-      return [ids(rel.group.map(({ column }) => column)), ...copied(keysOf(rel.input), rel.group)];
+      return [
+        ids(decisiveKey(rel).map(({ column }) => column)),
+        ...copied(keysOf(rel.input), rel.group),
+      ];
     case "use": {
       const { columns, rel: shared } = rel.shared;
       return copied(keysOf(shared), rel.columns.map((column, i) => ({ column, expr: columns[i] })));
