@@ -6,6 +6,17 @@ import { fails, heard, opened } from "../database/_testing.ts";
 
 const T = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 10), (2, 20)";
 
+Deno.test("a snapshot is right and keeps its rows, however many changes came since the last", async () => {
+  using db = await opened(`${T}, (0, 0)`);
+  using live = db.live("SELECT * FROM t ORDER BY n");
+  const [still] = live.snapshot();
+  for (const changes of [1, 7, 2000, 1]) {
+    for (let i = 0; i < changes; i++) db.table("t").update(1, { n: (i + changes) % 5 * 9 + 1 });
+    assert.deepEqual(live.snapshot(), db.query("SELECT * FROM t ORDER BY n"));
+    assert.equal(live.snapshot()[0], still);
+  }
+});
+
 Deno.test("a snapshot is in order, and what has not changed keeps its identity", async () => {
   using db = await opened(T);
   using live = db.live("SELECT id FROM t ORDER BY n DESC");

@@ -147,12 +147,9 @@ export class Result implements Feed<Cell[], number> {
   snapshot(): readonly unknown[] {
     this.open("take a snapshot of");
     if (this.#snapshots === undefined) {
-      const { cells, query } = this.#source!,
-        snapshots = new Snapshots(query, this.#make, this.#former);
+      const { cells, query } = this.#source!, former = this.#former;
+      this.#snapshots = new Snapshots(query, (visit) => cells.each(visit), this.#make, former);
       this.#former = undefined;
-      cells.each((row, weight) => snapshots.add(row, weight));
-      snapshots.finished();
-      this.#snapshots = snapshots;
     }
     return this.#snapshots.take();
   }

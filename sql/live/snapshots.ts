@@ -1,5 +1,5 @@
 import { KeyTable, tableHash, VALUE } from "../../data/table/key_table.ts";
-import { Order } from "../../operators/aggregates/order.ts";
+import { Order, type Sorting } from "../../operators/aggregates/order.ts";
 import { isSameList } from "../../operators/views/readable.ts";
 import { SortedCopy } from "../../operators/views/sorted_copy.ts";
 import { fieldOrders } from "../lower/order.ts";
@@ -8,9 +8,22 @@ import type { Cell } from "../types/type.ts";
 
 const COPIES = VALUE, ROW = VALUE + 1;
 
-/** A query's rows in its order. A row stays one object while it is there, even if it moves. */
+// The changes that may wait to be sorted however few the rows are.
+const FEW = 1024;
+
+type Visit = (cells: Cell[], weight: number) => void;
+
+/**
+ * A query's rows in its order. A row stays one object while it is there, even if it moves. Changes
+ * are sorted in only when a list is taken, so a reader who takes one and then listens pays little.
+ */
 export class Snapshots {
-  readonly #sorted: SortedCopy<unknown>;
+  readonly #each: (visit: Visit) => void;
+  readonly #sorting: Sorting<unknown>;
+  // The rows as of the last list and the changes since, until it is quicker to sort all afresh.
+  #sorted: SortedCopy<unknown> | undefined = undefined;
+  #waiting: Cell[][] = [];
+  #weights: number[] = [];
   // By the cells that the user sees.
   readonly #rows = new KeyTable<Cell[], unknown>([0, undefined]);
   readonly #width: number;
@@ -21,9 +34,10 @@ export class Snapshots {
   // Each row of `former`, by its value, until the first list is taken.
   #former: KeyTable<unknown, unknown> | undefined = undefined;
 
-  /** The first list uses again what it can of `former`. */
+  /** `each` visits the present rows. The first list uses again what it can of `former`. */
   constructor(
     { plan, order: keys, columns }: Query,
+    each: (visit: Visit) => void,
     make: (cells: readonly Cell[]) => unknown,
     former: readonly unknown[] = Object.freeze([]),
   ) {
@@ -36,7 +50,10 @@ export class Snapshots {
     };
     const order = new Order(fieldOrders(keys, plan.types));
     const keyOf = (cells: unknown) => order.sign === 0 ? cells : (cells as Cell[])[keys[0].column];
-    this.#sorted = new SortedCopy({ of: (cells) => this.rowOf(cells as Cell[]) }, { order, keyOf });
+    this.#sorting = { order, keyOf };
+    this.#each = each;
+    each((cells, weight) => this.add(cells, weight));
+    this.finished();
   }
 
   /** What `take` last gave. */
@@ -49,7 +66,9 @@ export class Snapshots {
     const entry = rows.locate(visible, tableHash(visible));
     rows.write(entry, COPIES, rows.read(entry, COPIES) as number + weight);
     if (weight < 0) rows.mark(entry);
-    this.#sorted.add(cells, weight);
+    if (this.#sorted === undefined) return;
+    this.#waiting.push(cells);
+    if (this.#weights.push(weight) > rows.size + FEW) this.#restart();
   }
 
   /** Ends the changes of a commit. */
@@ -70,11 +89,27 @@ export class Snapshots {
 
   /** All the rows: the same array until they or their order change. */
   take(): readonly unknown[] {
-    const list = this.#sorted.snapshot(), given = this.#given;
+    const list = this.#sort().snapshot(), given = this.#given;
     this.#former = undefined;
     if (list === this.#listed) return given;
     this.#listed = list;
     return isSameList(given, list) ? given : this.#given = list;
+  }
+
+  #sort(): SortedCopy<unknown> {
+    const copies = { of: (cells: unknown) => this.rowOf(cells as Cell[]) };
+    const sorted = this.#sorted ?? new SortedCopy(copies, this.#sorting), weights = this.#weights;
+    if (this.#sorted === undefined) this.#each((cells, weight) => sorted.add(cells, weight));
+    else if (weights.length === 0) return sorted;
+    this.#waiting.forEach((cells, i) => sorted.add(cells, weights[i]));
+    this.#restart(sorted);
+    return sorted;
+  }
+
+  #restart(sorted?: SortedCopy<unknown>): void {
+    this.#sorted = sorted;
+    this.#waiting = [];
+    this.#weights = [];
   }
 
   #visible(cells: Cell[]): Cell[] {
