@@ -1,5 +1,5 @@
 // Random queries over histories with poisoned rows, repeated deletes and aborted transactions,
-// beside recomputation from scratch.
+// beside recomputation from scratch. RUNS and SEED in the environment give more, and others.
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../data/values/mod.ts";
@@ -7,11 +7,14 @@ import { memoryFile } from "../io/spill/_testing.ts";
 import { FileStore } from "../io/spill/file_store.ts";
 import { aggregate, DataflowError, Input, sum } from "../mod.ts";
 import { net } from "../operators/_histories.ts";
+import { bfs } from "../operators/algorithms/mod.ts";
 import { Spill } from "../operators/mod.ts";
 import { Group } from "../timely/mod.ts";
 
 const POISON = 4;
 const safe = (n) => n === POISON ? assert.fail("poison") : n;
+// Does not throw, but gives what is not data.
+const opaque = (n) => n === POISON ? { poison: safe } : n;
 const total = (values) => values.reduce((sum, [value, weight]) => sum + value * weight, 0);
 const groups = (rows) =>
   [...Map.groupBy(rows, ([[key]]) => key)].map((
@@ -81,6 +84,43 @@ const OPERATORS = {
     (a) => a.topK({ by: safe, limit: 1 }),
     (a) => groups(a).map(([k, values]) => [[k, Math.min(...values.map(([v]) => safe(v)))], 1]),
   ],
+  notData: [
+    (a, b) => a.joinMap(b, (k, x, y) => [k, opaque((x + y) % 6)]),
+    (a, b) => matches(a, b, step),
+  ],
+  notDataGroup: [
+    (a) => a.reduce((_, values) => [[opaque(values.length + 2), 1]]),
+    (a) => groups(a).map(([k, values]) => [[k, safe(values.length + 2)], 1]),
+  ],
+  leftJoin: [
+    (a, b) => a.leftJoin(b).inspect(() => {}).map(([k, [x, y]]) => [k, y ?? safe(x)]),
+    (a, b) => [
+      ...matches(a, b, (k, _x, y) => [k, y]),
+      ...a.filter(([[k]]) => !b.some(([[key]]) => key === k)).map((
+        [[k, x], w],
+      ) => [[k, safe(x)], w]),
+    ],
+  ],
+  difference: [
+    (a, b) => a.difference(b),
+    (a, b) => once(a).filter(([row]) => !b.some(([other]) => compare(row, other) === 0)),
+  ],
+  enterAt: [
+    (a) =>
+      a.arrangeByKey().enterAt(a.scope.iterative(), (_, v, t) => [t, safe(v)], ([t]) => t)
+        .asCollection().leave(a.scope),
+    (a) => a.map(([[k, v], w]) => [[k, safe(v)], w]),
+  ],
+  bfs: [
+    (a, b) => bfs(a, b.map(([k]) => safe(k))),
+    (a, b) => {
+      const hops = new Map(b.map(([[k]]) => [safe(k), 0]));
+      for (const [node, n] of hops) {
+        for (const [[from, to]] of a) if (from === node && !hops.has(to)) hops.set(to, n + 1);
+      }
+      return [...hops].map((row) => [row, 1]);
+    },
+  ],
   closure: [
     (a, b) =>
       a.iterate((paths, loop) => paths.joinMap(b.enter(loop), hop).concat(paths).distinct()),
@@ -92,6 +132,16 @@ const OPERATORS = {
   ],
 };
 const NAMES = Object.keys(OPERATORS);
+const LINEAR = new Set([
+  "map",
+  "filter",
+  "flatMap",
+  "keyBy",
+  "concat",
+  "joinMap",
+  "notData",
+  "enterAt",
+]);
 
 const small = fc.nat(5);
 const graphs = fc.array(fc.tuple(fc.constantFrom(...NAMES), fc.nat(), fc.nat(), fc.boolean()), {
@@ -110,13 +160,14 @@ const histories = fc.array(fc.tuple(fc.array(write, { maxLength: 4 }), fc.nat(5)
 });
 
 // The result of each node of the graph, or `undefined` where working it out throws.
-function recompute(graph, tables) {
+function recompute(graph, tables, applies = (_name, _inputs) => true) {
   const results = tables.map(net);
   for (const [name, a, b] of graph) {
     const model = OPERATORS[name][1];
     const inputs = [a, b].slice(0, model.length).map((at) => results[at % results.length]);
     try {
-      results.push(inputs.includes(undefined) ? undefined : net(model(...inputs)));
+      const isKnown = !inputs.includes(undefined) && applies(name, inputs);
+      results.push(isKnown ? net(model(...inputs)) : undefined);
     } catch (error) {
       if (error.message !== "poison") throw error;
       results.push(undefined);
@@ -154,7 +205,7 @@ function expect({ view, ordered, heard, statuses }, wanted) {
   const status = wanted ? "ready" : "error";
   assert.deepEqual([view.status, ordered.status, statuses.at(-1)], [status, status, status]);
   if (!wanted) {
-    assert.ok(view.error instanceof DataflowError && view.error.cause.message === "poison");
+    assert.ok(view.error instanceof DataflowError && /poison/.test(view.error.cause.message));
     for (const read of [view.snapshot, ordered.snapshot]) assert.throws(read, /poison/);
     return;
   }
@@ -203,9 +254,18 @@ function run(options, peers, graph, history, repeats) {
     tables.forEach((rows, side) =>
       assert.equal(views[side].view.status === "error", net(rows).some(([, n]) => n < 0))
     );
-    for (const { view } of views) {
-      if (view.status !== "error") assert.ok([...view.entries()].every(([, n]) => n > 0));
-    }
+    // Any other is in error, or shows what the signed totals give, if they mean anything to it.
+    const signed = recompute(
+      graph,
+      tables,
+      (name, inputs) => LINEAR.has(name) || inputs.flat().every(([, n]) => n > 0),
+    );
+    views.forEach(({ view }, node) => {
+      if (view.status === "error") return;
+      const entries = [...view.entries()].sort(compare);
+      assert.ok(entries.every(([, n]) => n > 0));
+      if (signed[node]) assert.deepEqual(entries, signed[node]);
+    });
   });
   // Whatever went wrong, taking every write back leaves nothing.
   tables.forEach((rows, side) =>
@@ -223,13 +283,17 @@ const SETTINGS = {
   "on two workers": [2, () => ({ seed: 1 })],
   "on three workers": [3, () => ({ seed: 2, budget: { work: 20 } })],
 };
-const RUNS = Number(Deno.env.get("RUNS") ?? 40);
+const RUNS = Number(Deno.env.get("RUNS") ?? 40), SEED = Number(Deno.env.get("SEED") ?? 0);
 
 for (const [seed, [name, [peers, options]]] of Object.entries(SETTINGS).entries()) {
   Deno.test(`a view is in error exactly when recomputing it throws, ${name}`, () => {
     const property = fc.property(graphs, histories, fc.boolean(), (graph, history, repeats) => {
       run(options(), peers, graph, history, repeats);
     });
-    fc.assert(property, { seed, numRuns: Math.ceil(RUNS / peers), unbiased: true });
+    fc.assert(property, {
+      seed: SEED + Number(seed),
+      numRuns: Math.ceil(RUNS / peers),
+      unbiased: true,
+    });
   });
 }

@@ -3,6 +3,7 @@
 import type { Kysely } from "kysely";
 import { avg, type Collection, count, fold, max, sum } from "../mod.ts";
 import { useLiveQuery } from "../adapters/react/mod.ts";
+import { propose } from "../operators/mod.ts";
 import type { Database, Row } from "../sql/mod.ts";
 
 interface Task {
@@ -49,6 +50,7 @@ export function allowed(tasks: Collection<Task>): void {
   tasks.joinOn(tasks, ["room", "parent"], (task) => [task.room, task.id]);
   tasks.whereExists(tasks, (task) => task.parent ?? task.room, "room");
   tasks.nest(tasks, { as: "parts", on: ["id", (task) => task.parent] });
+  propose(tasks, tasks.keyBy("room").arrangeByKey(), "room");
   tasks.filter((task) => task.parent === row.id && task.room);
 }
 
@@ -66,6 +68,8 @@ export function refused(tasks: Collection<Task>): void {
   tasks.groupBy("id", { total: sum("room") });
   // @ts-expect-error There is no such field.
   tasks.groupBy("id", { total: count("hour") });
+  // @ts-expect-error Nor is a number the key of that index.
+  propose(tasks, tasks.keyBy("room").arrangeByKey(), "id");
   // @ts-expect-error A promise is always truthy.
   tasks.filter((task) => Promise.resolve(task.hours > 5));
 }

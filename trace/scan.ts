@@ -1,3 +1,4 @@
+import { requireOptions } from "../data/options.ts";
 import { isBeyond } from "../lattice/minimal.ts";
 import { compare, copy, equals, show } from "../data/values/mod.ts";
 import { Cursor } from "./cursor.ts";
@@ -41,6 +42,7 @@ export function scan<K, V, T, W>(
   reader: TraceReader<K, V, T, W>,
   options: ScanOptions<NoInfer<K>, NoInfer<T>> = {},
 ): IterableIterator<[key: K, value: V, weight: W]> {
+  requireOptions("scan an index", options, ["key", "from", "before", "at"]);
   const { lattice, layout, weights } = reader.format, { key, from, before, at } = copy(options);
   if ((from !== undefined || before !== undefined) && !("ordered" in layout)) {
     throw new TypeError(

@@ -12,8 +12,12 @@ import {
 } from "./kind.ts";
 import { compare } from "./compare.ts";
 import { SPREADS_WELL } from "./fields.ts";
-import type { FieldOrders } from "./field_orders.ts";
-import { emptyShape } from "./shape.ts";
+import { emptyShape, type Shape } from "./shape.ts";
+
+/** What puts the fields of an object in order; see `FieldOrders`. */
+interface Orders {
+  arrange(fields: Fields, shape: Shape): Fields;
+}
 
 /**
  * Checks that a value is data and returns an equal one that shares nothing mutable with it.
@@ -34,12 +38,12 @@ export function copy<T>(x: T): T {
 }
 
 /** The same, but equal values get copies that nothing can tell apart, not even by their order. */
-export function canonicalCopy<T>(x: T, orders: FieldOrders): T {
+export function canonicalCopy<T>(x: T, orders: Orders): T {
   if (typeof x === "number") return (x === 0 ? 0 : x) as T;
   return typeof x === "string" ? x : copyRoot(x, orders) as T;
 }
 
-function copyRoot(x: unknown, orders?: FieldOrders): unknown {
+function copyRoot(x: unknown, orders?: Orders): unknown {
   try {
     return copyOther(x, 0, orders);
   } catch (error) {
@@ -47,12 +51,12 @@ function copyRoot(x: unknown, orders?: FieldOrders): unknown {
   }
 }
 
-function copyAt(x: unknown, depth: number, orders?: FieldOrders): unknown {
+function copyAt(x: unknown, depth: number, orders?: Orders): unknown {
   if (typeof x === "number") return x === 0 ? 0 : x;
   return typeof x === "string" ? x : copyOther(x, depth, orders);
 }
 
-function copyOther(x: unknown, depth: number, orders?: FieldOrders): unknown {
+function copyOther(x: unknown, depth: number, orders?: Orders): unknown {
   if (Array.isArray(x)) return copyArray(x, deeper(depth), orders);
   // Once V8 has seen which hidden class a row has, it knows its prototype without a call.
   if (looksPlain(x) && Object.getPrototypeOf(x) === Object.prototype) {
@@ -63,7 +67,7 @@ function copyOther(x: unknown, depth: number, orders?: FieldOrders): unknown {
   return kind < kinds.DATE ? x : copyRare(kind, x, depth, orders);
 }
 
-function copyArray(items: unknown[], depth: number, orders?: FieldOrders): unknown[] {
+function copyArray(items: unknown[], depth: number, orders?: Orders): unknown[] {
   if (isArraySubclass(items)) throw NOT_DATA;
   if (items.length === 2) return [copyAt(items[0], depth, orders), copyAt(items[1], depth, orders)];
   const result = [...items];
@@ -71,7 +75,7 @@ function copyArray(items: unknown[], depth: number, orders?: FieldOrders): unkno
   return result;
 }
 
-function copyFields(x: Fields, depth: number, orders?: FieldOrders): Fields {
+function copyFields(x: Fields, depth: number, orders?: Orders): Fields {
   if (symbolKeyOf(x) !== undefined) throw NOT_DATA;
   // Not `spread`, since a spread is fast only while it has met few shapes.
   const result = SPREADS_WELL ? { ...x } : { __proto__: Object.prototype, ...x } as Fields;
@@ -86,7 +90,7 @@ function copyFields(x: Fields, depth: number, orders?: FieldOrders): Fields {
   return Object.freeze(orders === undefined ? result : orders.arrange(result, shape));
 }
 
-function copyRare(kind: number, x: unknown, depth: number, orders?: FieldOrders): unknown {
+function copyRare(kind: number, x: unknown, depth: number, orders?: Orders): unknown {
   if (kind === kinds.DATE) return new Date((x as Date).getTime());
   if (kind === kinds.BYTES) return new Uint8Array(x as Uint8Array);
   const inner = deeper(depth);

@@ -7,6 +7,7 @@
  *
  * @module
  */
+import { canonicalCopy } from "./copy.ts";
 import { spread } from "./fields.ts";
 import { type Fields, looksPlain, MAX_DEPTH } from "./kind.ts";
 import { emptyShape, type Shape } from "./shape.ts";
@@ -33,11 +34,12 @@ export class FieldOrders {
     return fields;
   }
 
-  /** `x` itself if all its plain objects are in order, and otherwise an equal value whose are. */
+  /** `x` with its plain objects, maps and sets in order. It may be `x` itself. */
   align(x: unknown, depth = 0): unknown {
     if (typeof x !== "object" || depth === MAX_DEPTH) return x;
     if (Array.isArray(x)) return this.#alignItems(x, depth + 1);
-    return looksPlain(x) ? this.#alignFields(x, depth + 1) : x;
+    if (looksPlain(x)) return this.#alignFields(x, depth + 1);
+    return x instanceof Map || x instanceof Set ? canonicalCopy(x, this) : x;
   }
 
   #alignItems(items: unknown[], depth: number): unknown[] {

@@ -4,6 +4,7 @@
  *
  * @module
  */
+import { requireOptions } from "../../data/options.ts";
 import { mismatch } from "../../data/values/show.ts";
 import type { Lattice } from "../../lattice/lattice.ts";
 import { isBeyond, type Minimal } from "../../lattice/minimal.ts";
@@ -41,6 +42,7 @@ export function captureEvents<C, T>(
   stream: Stream<C, T>,
   options: BacklogOptions = {},
 ): Capture<StreamEvent<C, T>> {
+  requireOptions("capture events", options, ["highWaterMark"]);
   return new EventOutlet(stream, options).capture;
 }
 

@@ -11,6 +11,7 @@
  *
  * @module
  */
+import { requireOptions } from "../../data/options.ts";
 import { Collection } from "../../operators/collection.ts";
 import { ownerOf, toAll } from "../../timely/operators/exchange.ts";
 import { Operator } from "../../timely/graph/operator.ts";
@@ -177,6 +178,7 @@ export function replay<D, T = number, W = number>(
   sources: Iterable<ReadableStream<CaptureMessage<D, T, W>>>,
   options: ReplayOptions<T, W> = {},
 ): Replay<D, T, W> {
+  requireOptions("replay", options, ["from", "lattice", "weights"]);
   const domains = withDefaults({ lattice: scope.lattice, weights: options.weights });
   const from = frontierOf(scope.lattice, options.from);
   const reader = new Reader(scope, sources, domains);

@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import { show } from "../../data/values/mod.ts";
 import type { Worker } from "../../timely/worker.ts";
 import { Pool, type ThreadOptions } from "../threads/pool.ts";
@@ -47,6 +48,22 @@ export async function execute<R = unknown>(
   module: URL | string,
   options: ExecuteOptions = {},
 ): Promise<PromiseSettledResult<R>[]> {
+  requireOptions("execute", options, [
+    "threads",
+    "input",
+    "onPort",
+    "worker",
+    "backlog",
+    "spill",
+    "addresses",
+    "process",
+    "listen",
+    "secret",
+    "tls",
+    "timeout",
+    "startTimeout",
+    "signal",
+  ]);
   const { threads = 1, process = 0, addresses, signal } = options;
   const processes = addresses?.length ?? 1;
   requireWithin("threads", threads, 1, MAX_THREADS);

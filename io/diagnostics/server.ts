@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import { Monitor, type MonitorOptions, type MonitorRow, type Watchable } from "./monitor.ts";
 import { ASSETS } from "./page.ts";
 
@@ -70,6 +71,7 @@ export function serveDiagnostics(
   options: DiagnosticsOptions = {},
 ): DiagnosticsServer {
   if (!("Deno" in globalThis)) throw new Error("Cannot serve diagnostics: the server needs Deno");
+  requireOptions("serve diagnostics", options, ["port", "hostname", "hosts", "interval"]);
   const { port = 0, hostname = "127.0.0.1", hosts = [] } = options;
   const own = hostname.includes(":") ? `[${hostname}]` : hostname;
   const tunnels = hosts.map((name) => name.toLowerCase());

@@ -1,4 +1,5 @@
 import type { FileHandle } from "node:fs/promises";
+import { requireOptions } from "../../data/options.ts";
 import type { Lattice } from "../../lattice/lattice.ts";
 import { MutableAntichain } from "../../lattice/mutable_antichain.ts";
 import { equals, show } from "../../data/values/mod.ts";
@@ -37,6 +38,7 @@ export function readJournal<D, T = number, W = number>(
   path: string,
   options: ReadJournalOptions<T> = {},
 ): JournalStream<D, T, W> {
+  requireOptions("read a journal", options, ["follow", "pollInterval", "lattice", "weights"]);
   const reading = new Reading<D, T, W>(path, options);
   const stream = streamOf(reading.messages(), () => reading.cancel());
   const ending = { get: () => reading.ending };

@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import { Spill } from "../../operators/arranged/spill.ts";
 import type { Page } from "../../trace/page.ts";
 import type { PageStore, StoredPage } from "../../trace/paging/store.ts";
@@ -88,6 +89,8 @@ export class FileStore implements PageStore {
  * assert.ok(spill.stats.residentBytes <= 100_000 && spill.stats.storedBytes > 0);
  * ```
  */
-export function spillToDisk({ memory, directory, codec }: DiskSpillOptions): Spill {
+export function spillToDisk(options: DiskSpillOptions): Spill {
+  requireOptions("spill to disk", options, ["memory", "directory", "codec"]);
+  const { memory, directory, codec } = options;
   return new Spill({ memory, store: () => new FileStore(openScratchFile(directory), codec) });
 }

@@ -1,3 +1,4 @@
+import { asData } from "../../data/values/check.ts";
 import { copy, type Data, equals, show } from "../../data/values/mod.ts";
 
 import { addTerm, type Sum, valueOfSum } from "./exact_sum.ts";
@@ -135,7 +136,8 @@ export function fold<D, V, S, R>(
   return {
     of,
     add(boxed: [S] | undefined, value: NonNullable<V>, weight: number) {
-      const state = logic.add(boxed ? boxed[0] : copy(initial), value, weight);
+      const before = boxed ? boxed[0] : copy(initial);
+      const state = asData(logic.add(before, value, weight), before, value);
       return equals(state, initial) ? undefined : [state];
     },
     result: (boxed?: [S]) => copy(logic.result(boxed ? boxed[0] : initial)),

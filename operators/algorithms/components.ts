@@ -6,6 +6,7 @@
  * @module
  */
 
+import { requireOptions } from "../../data/options.ts";
 import { equals, hash } from "../../data/values/mod.ts";
 import type { LoopTime } from "../../timely/graph/scope.ts";
 import { Collection, nodeOf } from "../collection.ts";
@@ -77,8 +78,9 @@ function rankByHash(node: unknown): number {
  */
 export function stronglyConnected<N, T, W>(
   edges: Pairs<N, N, T, W>,
-  { priority }: PriorityOptions<N> = {},
+  options: PriorityOptions<N> = {},
 ): Collection<[N, N], T, W> {
+  requireOptions('add operator "stronglyConnected"', options, ["priority"]);
   const name = "stronglyConnected", { scope, weights } = edges;
   // Peeling is far cheaper than labelling, and in most graphs leaves little else to remove.
   const core = peel(peel(plain(edges)));
@@ -88,7 +90,7 @@ export function stronglyConnected<N, T, W>(
   const loop = scope.iterative(name);
   const removed = new Variable<[N, N], LoopTime<T>, W>(loop, { name, weights });
   const kept = without(core.enter(loop), removed.collection);
-  const byPriority = priority && rankBy(priority);
+  const byPriority = options.priority && rankBy(options.priority);
   const rank = byPriority ? (node: N) => 9 * byPriority(node) + rankByHash(node) : rankByHash;
   const more = crossing(kept, seeds.enter(loop), rank);
   return without(core, removed.set(removed.collection.concat(more)).leave(scope));

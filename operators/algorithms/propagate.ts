@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import { type Frozen, show } from "../../data/values/mod.ts";
 import { type LoopTime, requireScope } from "../../timely/graph/scope.ts";
 import { Collection, nodeOf } from "../collection.ts";
@@ -91,8 +92,9 @@ export function spread<N, L, T, W>(
 export function propagate<N, L, T, W>(
   edges: Pairs<N, N, T, W>,
   labels: Pairs<N, L, T, W>,
-  { priority }: PriorityOptions<L> = {},
+  options: PriorityOptions<L> = {},
 ): Collection<[N, L], T, W> {
-  const turnOf = priority && rankBy(priority);
+  requireOptions('add operator "propagate"', options, ["priority"]);
+  const turnOf = options.priority && rankBy(options.priority);
   return spread(plain(edges), plain(labels), { name: "propagate", turnOf, phased: true });
 }

@@ -18,10 +18,14 @@ import type { Like } from "../types.ts";
 import { answer, type LookupOptions } from "./requests.ts";
 import { asData } from "../../data/values/check.ts";
 import { pure } from "../errors/callbacks.ts";
+import type { FieldOf } from "../aggregates/aggregates.ts";
+import { pick } from "../linear/selector.ts";
 import { keyed } from "../linear/stages.ts";
 
-/** @internal Gives the key to look up for a record. */
-export type KeySelector<P, K> = (prefix: Frozen<P>) => Like<NoInfer<K>>;
+/** @internal Gives the key to look up for a record: a function, or the name of a field. */
+export type KeySelector<P, K> =
+  | ((prefix: Frozen<P>) => Like<NoInfer<K>>)
+  | NoInfer<FieldOf<P, Like<K>>>;
 
 interface Looking<P, K, T, Y> {
   readonly name: string;
@@ -36,14 +40,14 @@ function lookup<P, K, V, E, T, W, X, Y>(
   { name, keyOf, weights, options }: Looking<P, K, T, Y>,
   write: (out: UpdatesBuilder<E, T, Y>, prefix: P, weight: W, value: V, sum: X) => void,
 ): Collection<E, T, Y> {
-  const select = pure(prefixes.scope.dataflow, name, keyOf as (prefix: P) => K);
+  const select = pick<P>(prefixes.scope.dataflow, name, keyOf);
   // An error weighs what the pair would in a join, so that the opposite lookup can take it back.
   const own = prefixes.weights, isAlike = own.name === index.weights.name && own.multiply;
   const weigh = (weight: W, sum: unknown) => isAlike ? own.multiply!(weight, sum as W) : weight;
   return new Collection(answer<P, K, V, E, T, W, X, Y>(prefixes, index.arrangement, {
     name,
     weights,
-    key: (requests, row) => asData(select(requests.record(row))),
+    key: (requests, row) => asData(select(requests.record(row))) as K,
     find: (finder) => finder.findAll(),
     write(out, requests, row, { matches }, from, to, errors) {
       const prefix = requests.record(row), weight = requests.weights[row];
@@ -116,12 +120,12 @@ export function validate<P, K, V, T, W, X>(
   keyOf: KeySelector<P, K>,
   options?: LookupOptions<T>,
 ): Collection<[P, V], T, W> {
-  const select = pure(extensions.scope.dataflow, "validate", keyOf as (prefix: unknown) => K);
+  const select = pick(extensions.scope.dataflow, "validate", keyOf);
   const pairs = keyed(plain(extensions), "validate");
   return new Collection(answer<[P, V], K, V, [P, V], T, W, X, W>(pairs, index.arrangement, {
     name: "validate",
     weights: pairs.weights,
-    key: (requests, row) => asData(select(requests.keys[row])),
+    key: (requests, row) => asData(select(requests.keys[row])) as K,
     // A prefix's proposals lie side by side, and share one search for their key.
     end({ length, keys, timeOf }, row) {
       let end = row + 1;
@@ -157,7 +161,8 @@ export function countExtensions<P, K, T, W>(
   index: number,
   options?: LookupOptions<T>,
 ): Collection<Counted<P>, T, W> {
-  const select = ([prefix]: Frozen<Counted<P>>) => keyOf(prefix as Frozen<P>);
+  const read = pick(prefixes.scope.dataflow, "countExtensions", keyOf);
+  const select = ([prefix]: Frozen<Counted<P>>) => read(prefix) as Like<K>;
   const how = { name: "countExtensions", keyOf: select, weights: prefixes.weights, options };
   return lookup(prefixes, counts, how, (out, counted, weight, _, count) => {
     out.push(counted[1] < count ? counted : [counted[0], count, index], weight);

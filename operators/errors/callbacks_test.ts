@@ -43,6 +43,10 @@ const RESULTS = {
   aggregate: (rows, f) => rows.groupBy(0, { n: aggregate(1, (all) => f(all.at(-1)[0])) }),
   fold: (rows, f) =>
     rows.groupBy(0, { n: fold(1, { initial: 0, add: (n, _, by) => n + by, result: f }) }),
+  "a fold's state": (rows, f) =>
+    rows.groupBy(0, {
+      n: fold(1, { initial: 0, add: (n, v, by) => v === 2 ? f(v) : n + by, result: (n) => n }),
+    }),
   "an aggregate of one's own": (rows, f) => rows.groupBy(0, { n: { result: (_, n) => f(n) } }),
   topK: (rows, f) => rows.topK({ by: f, limit: 1 }),
   nest: (rows, f) =>

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
-import { capture } from "../../io/mod.ts";
-import { count, DataflowError, Input, KeyedInput, max, sum, Worker } from "../../mod.ts";
+import { capture, captureEvents, readJournal, replay, spillToDisk } from "../../io/mod.ts";
+import { count, DataflowError, explain, Input, KeyedInput, max, sum, Worker } from "../../mod.ts";
 import { Query, signedQuery } from "../../specs/query.ts";
 import { Group } from "../../timely/mod.ts";
+import { scan } from "../../trace/mod.ts";
+import { propagate, stronglyConnected } from "../algorithms/mod.ts";
 import { check } from "../_histories.ts";
-import { assertEmpty, propose, validate } from "../mod.ts";
+import { assertEmpty, propose, upsert, validate } from "../mod.ts";
 
 const upper = ({ name }) => name.toUpperCase();
 const BAD = { name: null };
@@ -258,6 +260,10 @@ Deno.test("selectors, aggregates and lookups fail by row", () => {
     (rows) => rows.keyBy(() => 0).arrangeByKey().flatMap((_, row) => [upper(row)]),
     (rows) =>
       propose(rows, rows.keyBy(() => "ASH").arrangeByKey(), upper).filter(([, row]) => row.name),
+    (rows) =>
+      propose(rows.keyBy(() => 0), rows.map(() => [0, 0]).distinct().arrangeByKey(), 0).map((
+        [[, row]],
+      ) => upper(row)),
     (rows) => rows.map((row) => row.name ? [1, 2] : null).reduce(() => [[0, 1]]),
   ];
   for (const build of queries) {
@@ -275,6 +281,8 @@ Deno.test("an async callback is refused, and so is a promise from a filter", () 
   }
   using query = new Query((rows) => rows.filter((x) => Promise.resolve(x > 5)), {});
   assert.throws(() => query.insert([1]), /returned a promise/);
+  using foreign = new Query((rows) => rows.filter(() => ({ then() {} })), {});
+  assert.throws(() => foreign.insert([1]), /returned a promise/);
 });
 
 Deno.test("the checking mode names an operator whose callback is not pure", () => {
@@ -305,6 +313,15 @@ Deno.test("an unknown option is an error", () => {
     (rows) => rows.threshold(() => 1, { compare }),
     (rows) => rows.arrangeByKey({ compare }),
     (rows) => rows.iterate((all) => all, { compare }),
+    (rows) => upsert(rows, { compare }),
+    (rows) => propagate(rows, rows, { compare }),
+    (rows) => stronglyConnected(rows, { compare }),
+    (rows) => scan(rows.arrangeByKey().reader(), { compare }),
+    (rows) => explain(rows.scope.worker, { compare }),
+    (rows) => replay(rows.scope, [], { compare }),
+    (rows) => captureEvents(rows.stream, { compare }),
+    () => readJournal("none", { compare }),
+    () => spillToDisk({ memory: 1, compare }),
   ];
   for (const build of queries) assert.throws(() => new Query(build), /"compare" is not an option/);
 });

@@ -52,8 +52,9 @@ Deno.test("rows keep the first order met, even where memory for orders runs out"
   assert.deepEqual(keys(JSON.parse('{ "y": 1, "__proto__": 1 }')).length, 2);
 });
 
-// Each makes equal objects in two orders, and then keeps them in some operator's state.
-const twin = (n) => n % 2 === 0 ? { a: n >> 2, b: 0 } : { b: 0, a: n >> 2 };
+// Each makes equal objects and sets in two orders, and then keeps them in some operator's state.
+const twin = (n) =>
+  n % 2 === 0 ? { a: n >> 2, b: 0, c: new Set([1, 2]) } : { b: 0, a: n >> 2, c: new Set([2, 1]) };
 const keyed = (rows) => rows.map((n) => [twin(n), n & 2]);
 const valued = (rows) => rows.map((n) => [n & 2, twin(n)]);
 const QUERIES = {

@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import { FieldOrders } from "../../data/values/field_orders.ts";
 import { compare, show } from "../../data/values/mod.ts";
 import { Collection } from "../collection.ts";
@@ -50,8 +51,10 @@ function greatest<V>(
  */
 export function upsert<D extends readonly [unknown, unknown], T>(
   commands: Collection<D, T>,
-  { name = "upsert" }: { readonly name?: string } = {},
+  options: { readonly name?: string } = {},
 ): Collection<[KeyOf<D>, Exclude<ValueOf<D>, undefined>], T> {
+  requireOptions('add operator "upsert"', options, ["name"]);
+  const { name = "upsert" } = options;
   type Value = Exclude<ValueOf<D>, undefined>;
   const { stream } = netted(keyed(commands, name), name, byKey);
   return new Collection(latest<KeyOf<D>, Value, T>(stream, name, {

@@ -60,6 +60,10 @@ export function map<D, E, T, W>(
   return attempting(flow, name, (updates, failed) => mapRows(updates, apply, failed));
 }
 
+function isThenable(x: object | null): boolean {
+  return x !== null && "then" in x && typeof x.then === "function";
+}
+
 /** Keeps the records that pass `test`. */
 export function filter<D, T, W>(flow: Flow<D, T, W>, test: (record: D) => unknown): Flow<D, T, W> {
   const passes = pure(flow.stream.scope.dataflow, "filter", test, false);
@@ -67,7 +71,7 @@ export function filter<D, T, W>(flow: Flow<D, T, W>, test: (record: D) => unknow
     return updates.filter((record, row) => {
       try {
         const answer = passes(record);
-        if (typeof answer !== "object" || !(answer instanceof Promise)) return answer;
+        if (typeof answer !== "object" || !isThenable(answer)) return answer;
         throw new TypeError(
           "The callback returned a promise (await the value first, and store it in the row)",
         );

@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import type { Worker } from "../../timely/worker.ts";
 import { type DataflowDescription, describeDataflow, type NodeDescription } from "./description.ts";
@@ -31,9 +32,11 @@ export interface ExplainOptions {
  */
 export function explain(
   subject: Worker | Dataflow,
-  { format = "text" }: ExplainOptions = {},
+  options: ExplainOptions = {},
 ): string {
+  requireOptions("explain", options, ["format"]);
   const graphs = ("dataflows" in subject ? subject.dataflows : [subject]).map(describeDataflow);
+  const { format = "text" } = options;
   if (format === "text") return graphs.map((graph) => textOf(graph).join("\n")).join("\n\n");
   if (format === "mermaid") return ["flowchart TD", ...graphs.flatMap(mermaidOf)].join("\n");
   throw new RangeError(`Cannot explain in the format "${format}": it is not text or mermaid`);

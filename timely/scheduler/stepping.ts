@@ -4,6 +4,7 @@
  * @module
  */
 
+import { requireOptions } from "../../data/options.ts";
 import type { Worker } from "../worker.ts";
 import { schedulerOf } from "./scheduler.ts";
 
@@ -40,9 +41,11 @@ function stepped(worker: Worker): boolean {
  */
 export async function stepOrPark(
   worker: Worker,
-  { milliseconds, signal }: ParkOptions = {},
+  options: ParkOptions = {},
 ): Promise<boolean> {
+  requireOptions("step", options, ["milliseconds", "signal"]);
   const scheduler = schedulerOf(worker), { pacer, timers, dataflows } = scheduler;
+  const { milliseconds, signal } = options;
   if (pacer.left <= 0) await pacer.yield();
   signal?.throwIfAborted();
   if (stepped(worker) || dataflows.size === 0) return dataflows.size > 0;
