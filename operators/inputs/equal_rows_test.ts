@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { FieldOrders } from "../../data/values/field_orders.ts";
 import { canonicalCopy } from "../../data/values/copy.ts";
 import { count, Input, KeyedInput, Worker } from "../../mod.ts";
+import { Group } from "../../timely/mod.ts";
 import { contents } from "../_histories.ts";
 import { UnorderedCollectionInput, upsert } from "../mod.ts";
 
@@ -69,9 +70,9 @@ const QUERIES = {
   "a join of two orders": (rows) =>
     keyed(rows.filter((n) => n % 2 === 0)).join(keyed(rows.filter((n) => n % 2 === 1))),
   "a join of an input on a callback's keys": (rows) =>
-    rows.filter((n) => n % 2 === 0).joinOn(rows.filter((n) => n % 2 === 1), twin, twin),
-  "topK of an input by a callback's keys": (rows) =>
-    rows.keyBy(twin).topK({ limit: 1, by: (n) => n }),
+    rows.joinOn(rows.filter((n) => n < 6), twin, (n) => twin(n ^ 1)),
+  "an index of an input by a callback's keys": (rows) =>
+    rows.keyBy(twin).arrangeByKey().asCollection(),
   "topK of keyed results": (rows) => rows.map(twin).keyBy("b").topK({ limit: 1, by: "a" }),
   "join's values": (rows) => valued(rows).join(rows.map((n) => [n & 2, n])),
   arrangement: (rows) => keyed(rows).arrangeByKey().asCollection(),
@@ -101,3 +102,22 @@ for (const [name, query] of Object.entries(QUERIES)) {
     fc.assert(property, { seed: 15, numRuns: 60 });
   });
 }
+
+Deno.test("rows that two workers met in different orders are alike where they come together", () => {
+  using group = new Group(2);
+  const copies = group.dataflow((scope) => {
+    const input = new Input(scope), rows = input.collection.keyBy("a");
+    const kept = [
+      rows.topK({ limit: 1, by: "b" }),
+      rows.join(rows),
+      rows.arrangeByKey().asCollection(),
+    ];
+    const alone = input.collection.joinOn(input.collection, "b", "a");
+    return { input, views: [...kept, alone].map((each) => each.map(text).view()) };
+  });
+  copies[0].input.insert({ a: 1, b: 1 });
+  group.commit();
+  copies[1].input.remove({ b: 1, a: 1 });
+  group.commit();
+  assert.deepEqual(copies[0].views.map(contents), [[], [], [], []]);
+});
