@@ -35,7 +35,10 @@ export const PARTS: Readonly<Record<string, readonly Choice[]>> = {
     { paths: ["tpch/each"], sizes: [TPCH_SIZE], runs: { tideline: 5, duckdb: 1 } },
     { paths: ["tpch/each"], sizes: [SCALE_1], runs: { tideline: 1 } },
   ],
-  calls: [{ paths: within("database", "calls results cold"), runs: each(3, "tideline sqlite") }],
+  calls: [
+    { paths: within("database", "calls results"), runs: each(1, "tideline sqlite") },
+    { paths: ["database/cold"], runs: each(5, "tideline sqlite") },
+  ],
   threads: [{
     paths: within("parallel", "q3 q18"),
     sizes: [SCALE_1],

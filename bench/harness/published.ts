@@ -109,7 +109,9 @@ function calls(find: Find): string[] {
     ];
   });
   return [
-    `Calls on a table of ${digits(LARGEST, 9)} rows, with small results (${runsOf(largest)}):`,
+    `Calls on a table of ${digits(LARGEST, 9)} rows, with small results (${
+      runsOf(largest)
+    }), and a cold process (${runsOf(find("database/cold"))}):`,
     table(["Call", "Deno, on 10 rows", "Deno", "Bun", "Node", "`node:sqlite`"], rows),
   ];
 }

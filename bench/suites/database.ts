@@ -131,7 +131,7 @@ function workload(
   const contender = (open: () => Promise<Client>) => (run: Run) => measure(run, open);
   return {
     ...about,
-    seconds: 0.1,
+    seconds: 0.2,
     runtimes: RUNTIMES,
     contenders: { tideline: contender(tideline), sqlite: contender(sqlite) },
     // Node 20 has no SQLite.
