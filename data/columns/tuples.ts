@@ -105,10 +105,14 @@ export function hashTuples(
   count: number,
   hashes: Int32Array,
 ): void {
-  for (let i = 0; i < count; i++) hashes[i] = LIST_SEED;
+  hashes.fill(LIST_SEED, 0, count);
   for (let field = 0; field < columns.length; field++) {
     absorbField(columns[field], start, count, hashes);
   }
+  mixAll(hashes, count);
+}
+
+function mixAll(hashes: Int32Array, count: number): void {
   for (let i = 0; i < count; i++) hashes[i] = mix(hashes[i]);
 }
 

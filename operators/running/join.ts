@@ -180,15 +180,26 @@ export class RunningJoin<T> extends InOrder<unknown, T, number> implements Maint
   #takeTurn(table: JoinTable<T>, own: Side<T>, other: Side<T>): boolean {
     const { backlog } = own;
     if (other.backlog.length === 0 && this.order.hasEnded(other.index)) own.lists.keeps = false;
+    if (!this.#joinBacklog(table, own, other) || !this.#joinRest(table, own, other)) return false;
+    backlog.clear();
+    return true;
+  }
+
+  // Each loop has a method to itself, or V8 would leave its compiled code on every call.
+  #joinBacklog(table: JoinTable<T>, own: Side<T>, other: Side<T>): boolean {
+    const { backlog } = own;
     while (backlog.start < backlog.end || backlog.advance(table.keys.size)) {
       if (this.#spend(this.#joinSome(table, own, other) || CHUNK / 4)) return false;
     }
+    return true;
+  }
+
+  #joinRest(table: JoinTable<T>, own: Side<T>, other: Side<T>): boolean {
     for (let work = 1; work > 0;) {
       if (table.isBusy) work = table.resume();
       else work = own.sums ? this.#joinSum(table, own, other) : table.settleNext();
       if (this.#spend(work)) return false;
     }
-    backlog.clear();
     return true;
   }
 

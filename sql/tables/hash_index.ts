@@ -150,7 +150,10 @@ export class HashIndex {
         holder = this.#findHashed(code === UNHASHED ? code = this.#hash() : code);
       }
       if (holder >= 0) return holder;
-      if (rising.add(row)) return this.#adopt(rising), -1;
+      if (rising.add(row)) {
+        this.#adopt(rising);
+        return -1;
+      }
       this.#highest = Math.max(this.#highest, first);
     }
     if (code === UNHASHED) code = this.#hash();

@@ -119,11 +119,17 @@ export class RisingKeys {
       this.#at = end;
       return false;
     }
-    // A key is often the last again, or the next.
-    for (let at = this.#at, { cells, length } = this.#page; at < length * stride; at += stride) {
-      const order = this.#compare(cells, at);
-      if (order === 0) return this.#at = at, true;
-      if (order > 0 || at > this.#at) break;
+    // A key often lies where the last did, or is the next.
+    const { cells, length } = this.#page, at = this.#at;
+    if (at < length * stride) {
+      const order = this.#compare(cells, at), next = at + stride;
+      if (order === 0 || (order > 0 && at > 0 && this.#compare(cells, at - stride) < 0)) {
+        return order === 0;
+      }
+      if (next < length * stride && this.#compare(cells, next) === 0) {
+        this.#at = next;
+        return true;
+      }
     }
     const page = this.#page = this.#pages[this.#search(this.#bounds, this.#pages.length - 1)];
     this.#at = this.#search(page.cells, page.length) * stride;
