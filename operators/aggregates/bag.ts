@@ -6,6 +6,10 @@
  * An entry of negative weight is kept but takes up no position. The root is always the same object,
  * so a small bag is one object and one array.
  *
+ * While a bag is being filled, a branch just above the leaves may be a pile instead (`pile.ts`): its
+ * entries are appended in no order, and sorted only once something looks inside. Those far beyond a
+ * limit may never be. A pile is short, so sorting one is no long pause.
+ *
  * @module
  */
 
@@ -13,6 +17,7 @@ import { thresholds } from "../../data/thresholds.ts";
 import { compare, equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Ordering } from "./order.ts";
+import { halve, isFull, leafLength, sorted } from "./pile.ts";
 import { held } from "../../data/size.ts";
 
 // Never written to. Like every array of cells it can hold any value, so V8 sees one kind of array.
@@ -30,8 +35,11 @@ export class Place<V> {
   /** The value that the bag has, or had, for it. */
   value: V | undefined = undefined;
 
-  /** Counting positions has a cost, so it stops at `bound`. */
-  constructor(public bound: number) {}
+  /**
+   * Counting positions has a cost, so it stops at `bound`. With `lazy`, an insertion from there on
+   * need not look for its entry, and may report none where there was one of positive weight.
+   */
+  constructor(public bound: number, readonly lazy = false) {}
 }
 
 /** Sums up runs of entries. `combine` is associative, and `undefined` stands for no entries. */
@@ -50,6 +58,8 @@ export class Bag<V> {
   size = 0;
   #cells: unknown[] = NONE;
   #leaf = true;
+  // Set if it is a pile: the order that its entries have yet to be put in.
+  #unsorted: Ordering | undefined = undefined;
   // The summaries of all that is below, each in a box, that have been made since it last changed.
   #summaries: [unknown][] | undefined = undefined;
 
@@ -66,15 +76,17 @@ export class Bag<V> {
   /** Adds to a value's weight, and returns the change in `size`. */
   add(order: Ordering, key: unknown, value: V, weight: number, place: Place<V>): number {
     place.rank = 0;
-    const change = this.#add(order, key, value, weight, place), cells = this.#cells;
-    if (cells.length > 3 * thresholds.node) {
-      const child = new Bag<V>();
-      child.#become(this);
-      this.#cells = [undefined, undefined, child];
-      this.#leaf = false;
-      this.#split(0);
-    } else if (!this.#leaf && cells.length === 3) this.#become(cells[2] as Bag<V>);
+    const change = this.#add(order, key, value, weight, place);
+    const fills = place.lazy && place.bound === 0 && this.#leaf && this.#isOverfull;
+    if (fills && this.#unsorted === undefined && !this.#hasNegative()) this.#unsorted = order;
+    else this.#fitRoot();
     return change;
+  }
+
+  /** Adds a value that comes after all the others, with a positive weight. */
+  append(key: unknown, value: V, weight: number): void {
+    this.#append(key, value, weight);
+    this.#fitRoot();
   }
 
   /** The sort key at a position, which must be less than `size`. */
@@ -88,7 +100,7 @@ export class Bag<V> {
   }
 
   #cellAt(position: number, cell: number): unknown {
-    const cells = this.#cells, backwards = position * 2 >= this.size;
+    const cells = this.#open(), backwards = position * 2 >= this.size;
     let left = backwards ? this.size - 1 - position : position;
     for (let at = backwards ? cells.length - 3 : 0;; at += backwards ? -3 : 3) {
       const size = this.#sizeAt(at);
@@ -102,7 +114,7 @@ export class Bag<V> {
 
   /** How many positions have an entry that passes `test`. Those that do must all come first. */
   countWhile(test: (key: unknown, value: V) => boolean): number {
-    const cells = this.#cells;
+    const cells = this.#open();
     let low = this.#leaf ? 0 : 3, high = cells.length;
     while (low < high) {
       const middle = low + 3 * ((high - low) / 6 | 0);
@@ -115,7 +127,7 @@ export class Bag<V> {
 
   /** The summary of what lies from position `from` up to `to`, in logarithmic time. */
   summarise<S>(from: number, to: number, by: Summariser<S>): S | undefined {
-    const cells = this.#cells, isWhole = from <= 0 && to >= this.size;
+    const cells = this.#open(), isWhole = from <= 0 && to >= this.size;
     const known = isWhole ? this.#summaries?.[by.slot] : undefined;
     if (known !== undefined) return known[0] as S | undefined;
     let summary: S | undefined;
@@ -135,7 +147,7 @@ export class Bag<V> {
 
   /** Visits what lies from position `from` up to `to`. Returns whether it was stopped. */
   range(from: number, to: number, visit: Visitor<V>): boolean {
-    const cells = this.#cells;
+    const cells = this.#open();
     for (let at = 0, start = 0; at < cells.length && start < to && from < to; at += 3) {
       const end = start + this.#sizeAt(at), count = Math.min(end, to) - Math.max(start, from);
       if (count > 0) {
@@ -151,7 +163,7 @@ export class Bag<V> {
 
   /** Visits the entries in order, negative ones too. Returns whether it was stopped. */
   each(visit: Visitor<V>): boolean {
-    const cells = this.#cells;
+    const cells = this.#open();
     for (let at = 0; at < cells.length; at += 3) {
       const stop = this.#leaf
         ? visit(cells[at], cells[at + 1] as V, cells[at + 2] as number)
@@ -163,13 +175,49 @@ export class Bag<V> {
 
   /** Takes the bag apart, last entry first. If it is stopped, only `drain` may be called again. */
   drain(visit: Visitor<V>): boolean {
-    const cells = this.#cells;
+    const cells = this.#open();
     while (cells.length > 0) {
       if (!this.#leaf && (cells[cells.length - 1] as Bag<V>).drain(visit)) return true;
       const weight = cells.pop() as number, value = cells.pop() as V, key = cells.pop();
       if (this.#leaf && visit(key, value, weight)) return true;
     }
     return false;
+  }
+
+  get #isOverfull(): boolean {
+    if (this.#unsorted !== undefined) return isFull(this.#cells);
+    return this.#cells.length > 3 * thresholds.node;
+  }
+
+  #hasNegative(): boolean {
+    return this.#cells.some((cell, at) => at % 3 === 2 && cell as number < 0);
+  }
+
+  // Its cells, in order.
+  #open(): unknown[] {
+    if (this.#unsorted !== undefined) this.#sort(this.#unsorted);
+    return this.#cells;
+  }
+
+  // Turns a pile into a branch of even leaves.
+  #sort(order: Ordering): void {
+    const all = sorted(this.#cells, order), entries = all.length / 3;
+    const count = Math.ceil(entries / leafLength()), cells = NONE.slice();
+    for (let i = 0, start = 0; i < count; i++) {
+      const leaf = new Bag<V>(), end = 3 * Math.floor(entries * (i + 1) / count);
+      leaf.#take(all.slice(start, end));
+      cells.push(all[start], all[start + 1], leaf);
+      start = end;
+    }
+    this.#cells = cells;
+    this.#leaf = false;
+    this.#unsorted = undefined;
+  }
+
+  // Fills a node that was empty.
+  #take(cells: unknown[]): void {
+    this.#cells = cells;
+    for (let at = 0; at < cells.length; at += 3) this.size += this.#sizeAt(at);
   }
 
   #sizeAt(at: number): number {
@@ -217,7 +265,13 @@ export class Bag<V> {
   }
 
   #add(order: Ordering, key: unknown, value: V, weight: number, place: Place<V>): number {
-    const cells = this.#cells, found = this.#search(order, key, value, weight < 0);
+    if (this.#unsorted !== undefined && place.lazy && weight > 0 && place.rank >= place.bound) {
+      place.before = 0;
+      this.#cells.push(key, place.value = value, weight);
+      this.size = integers.plus(this.size, weight);
+      return weight;
+    }
+    const cells = this.#open(), found = this.#search(order, key, value, weight < 0);
     const at = found >= 0 ? found : this.#leaf ? ~found : ~found - 3;
     if (place.rank < place.bound) place.rank += this.#sizeBefore(at, place.bound - place.rank);
     let change: number;
@@ -234,11 +288,38 @@ export class Bag<V> {
     } else {
       const child = cells[at + 2] as Bag<V>;
       change = child.#add(order, key, value, weight, place);
-      if (child.#cells.length > 3 * thresholds.node) this.#split(at);
-      else if (4 * child.#cells.length < 3 * thresholds.node) this.#merge(at === 0 ? 0 : at - 3);
+      if (child.#isOverfull) this.#split(at);
+      else if (child.isEmpty) this.#remove(at);
+      else if (4 * child.#cells.length < 3 * thresholds.node && cells.length > 3) {
+        this.#merge(at === 0 ? 0 : at - 3);
+      }
     }
     this.size = integers.plus(this.size, change);
     return change;
+  }
+
+  #append(key: unknown, value: V, weight: number): void {
+    const { length } = this.#open();
+    this.#summaries = undefined;
+    this.size = integers.plus(this.size, weight);
+    if (this.#leaf) return this.#insert(length, key, value, weight);
+    const child = this.#cells[length - 1] as Bag<V>;
+    child.#append(key, value, weight);
+    if (child.#isOverfull) this.#split(length - 3);
+  }
+
+  // Gives the tree another level if its root has too many entries, or one less if it has too few.
+  #fitRoot(): void {
+    if (this.#isOverfull) {
+      const child = new Bag<V>();
+      child.#become(this);
+      this.#cells = [undefined, undefined, child];
+      this.#leaf = false;
+      this.#unsorted = undefined;
+      this.#split(0);
+    } else if (!this.#leaf && this.#cells.length <= 3) {
+      this.#become(this.#cells[2] as Bag<V> ?? new Bag());
+    }
   }
 
   #insert(at: number, key: unknown, value: unknown, third: unknown): void {
@@ -259,11 +340,14 @@ export class Bag<V> {
   }
 
   #split(at: number): void {
-    const left = this.#cells[at + 2] as Bag<V>, right = new Bag<V>(), all = left.#cells;
-    const half = 3 * (all.length / 6 | 0), cells = right.#cells = all.slice(half);
-    left.#cells = all.slice(0, half);
+    const left = this.#cells[at + 2] as Bag<V>, all = left.#cells, order = left.#unsorted;
+    const half = 3 * (all.length / 6 | 0), cells = order ? halve(all, order) : all.slice(half);
+    if (cells === undefined) return void left.#open();
+    if (order === undefined) left.#cells = all.slice(0, half);
+    const right = new Bag<V>();
     right.#leaf = left.#leaf;
-    for (let i = 0; i < cells.length; i += 3) right.size += right.#sizeAt(i);
+    right.#unsorted = order;
+    right.#take(cells);
     left.size -= right.size;
     left.#summaries = undefined;
     this.#insert(at + 3, cells[0], cells[1], right);
@@ -272,16 +356,20 @@ export class Bag<V> {
   // Joins the child at `at` with the next, and splits them evenly again if that is too much.
   #merge(at: number): void {
     const left = this.#cells[at + 2] as Bag<V>, right = this.#cells[at + 5] as Bag<V>;
-    left.#cells = left.#cells.concat(right.#cells);
+    const first = left.#open(), second = right.#open();
+    // A branch's first entry need not bound its child, but the parent's does.
+    if (!right.#leaf) [second[0], second[1]] = [this.#cells[at + 3], this.#cells[at + 4]];
+    left.#cells = first.concat(second);
     left.size += right.size;
     left.#summaries = undefined;
     this.#remove(at + 3);
-    if (left.#cells.length > 3 * thresholds.node) this.#split(at);
+    if (left.#isOverfull) this.#split(at);
   }
 
   #become(other: Bag<V>): void {
     this.size = other.size;
     this.#cells = other.#cells;
     this.#leaf = other.#leaf;
+    this.#unsorted = other.#unsorted;
   }
 }

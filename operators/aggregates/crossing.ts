@@ -47,7 +47,7 @@ export class Crossing<D, E, T> extends Producer<unknown, T, number, E> {
   readonly #division: Division<D, E>;
   readonly #errors = new ErrorSite(this, this.name, integers);
   readonly #orders = new FieldOrders();
-  readonly #place = new Place<D>(0);
+  readonly #place = new Place<D>(0, true);
   #rows = new Bag<D>();
   // How many of them have a weight below zero. Those are not forgotten until they are made good.
   #negatives = 0;

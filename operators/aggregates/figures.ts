@@ -19,7 +19,7 @@ import type { WindowFunction } from "./window_functions.ts";
 /** Work that yields wherever it should pause. */
 export type Steps = Generator<void, void>;
 
-const place = /* @__PURE__ */ new Place<Row>(0);
+const place = /* @__PURE__ */ new Place<Row>(0, true);
 
 /** Brings partitions up to date, and lists the output's changes. */
 export class Figures {

@@ -1,6 +1,7 @@
 import { asData } from "../../data/values/check.ts";
 import { dataOrder, isCollation } from "../../data/values/collation.ts";
 import { compare, show } from "../../data/values/mod.ts";
+import { compareStrings } from "../../data/values/text.ts";
 import type { Dataflow } from "../../timely/graph/dataflow.ts";
 import { pick, requireObject, type Selector } from "../linear/selector.ts";
 
@@ -79,8 +80,10 @@ export class Order {
     if (a === b) return 0;
     if (a === null || a === undefined) return b === null || b === undefined ? 0 : this.#nulls[i];
     if (b === null || b === undefined) return -this.#nulls[i];
-    const own = this.#compares[i];
-    return this.#signs[i] * (own === undefined ? compare(a, b) : own(a, b));
+    const own = this.#compares[i], sign = this.#signs[i];
+    if (own !== undefined) return sign * own(a, b);
+    if (typeof a === "string" && typeof b === "string") return sign * compareStrings(a, b);
+    return sign * compare(a, b);
   }
 }
 

@@ -114,7 +114,8 @@ export class Cursor {
   /** Puts a slot in (1) or takes it out (-1), given its sort key and that it lies at `position`. */
   change(key: unknown, slot: Slot, position: number, weight: 1 | -1): void {
     const { slots, groups } = this.#partition, sorting = this.#sorting;
-    slots.add(this.#slotOrder, key, slot, weight, place);
+    if (position === slots.size) slots.append(key, slot, 1);
+    else slots.add(this.#slotOrder, key, slot, weight, place);
     if (groups === undefined) return;
     const isPeer = (at: number) =>
       at >= 0 && at < slots.size && sorting.compare(slots.valueAt(at).row, slot.row) === 0;

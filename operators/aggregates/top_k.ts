@@ -61,17 +61,13 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
         const entry = groups.found[i], weight = weights[start + i];
         let group = groups.read(entry, VALUE) as Group<V> | undefined;
         if (group === undefined) groups.write(entry, VALUE, group = new Group());
-        const before = this.#rank(group, keys[start + i], vals![start + i] as V, weight);
-        if (before !== undefined) {
-          this.#rows += Number(before === 0) - Number(before + weight === 0);
-        }
+        this.#rank(group, keys[start + i], vals![start + i] as V, weight);
         if (group.isNew || group.changes !== undefined || group.isEmpty) groups.mark(entry);
       }
     }
   }
 
-  // Returns the value's weight until now, or nothing if it has no sort key.
-  #rank(group: Group<V>, key: unknown, value: V, weight: number): number | undefined {
+  #rank(group: Group<V>, key: unknown, value: V, weight: number): void {
     let sortKey: unknown;
     try {
       sortKey = this.#window.keyOf(value);
@@ -80,10 +76,10 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
     }
     const before = this.#window.add(group, value, weight, !group.isNew, sortKey),
       after = before + weight;
+    this.#rows += Math.max(after, 0) - Math.max(before, 0);
     if (before < 0 || after < 0) {
       this.#errors.checkTotal([key, value], this.order.time, before, after);
     }
-    return before;
   }
 
   protected finish(): boolean {

@@ -45,8 +45,8 @@ export class Window<V> {
   readonly order: Order;
   /** The sort key of a row. */
   readonly keyOf: (row: V) => unknown;
-  readonly #place = new Place<V>(0);
-  readonly #unranked = new Place<V>(0);
+  readonly #place = new Place<V>(0, true);
+  readonly #unranked = new Place<V>(0, true);
   // Where `#note` writes, and with which sign; kept here so that no call makes a closure.
   #ranking: Ranking<V> | undefined = undefined;
   #sign = 0;
@@ -61,7 +61,10 @@ export class Window<V> {
     this.keyOf = keyOf;
   }
 
-  /** Adds to a row's weight and returns what it was. With `track`, notes how the window changes. */
+  /**
+   * Adds to a row's weight, and returns what it was; where that was positive and so is `weight`, it may
+   * return 0. With `track`, notes how the window changes.
+   */
   add(ranking: Ranking<V>, row: V, weight: number, track: boolean, key = this.keyOf(row)): number {
     const place = this.#place, { from, to } = this;
     place.bound = !track ? 0 : to === Infinity ? from : to;

@@ -35,7 +35,7 @@ class Pages<T> extends Producer<[unknown, Row], T, number, unknown> {
   readonly #fields: readonly number[];
   // It is moved to each page in turn.
   readonly #window: Window<Row>;
-  readonly #place = new Place<Row>(0);
+  readonly #place = new Place<Row>(0, true);
   #lists = new KeyTable<unknown, List>();
   readonly #changed: Page[] = [];
   // Pages come and go at the end of a time, when the rows are as they will stay.

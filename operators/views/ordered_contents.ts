@@ -45,12 +45,23 @@ export type ListEdit<D> =
 type Entry<D> = [sortKey: unknown, row: D];
 type Span = [from: number, to: number];
 
-// The rows at the positions of `span` that `other` does not cover.
-function beyond<D>(rows: Bag<D>, [from, to]: Span, other: Span): Entry<D>[] {
+// The positions of a span that `other` does not cover.
+function uncovered([from, to]: Span, other: Span): Span[] {
+  return [[from, Math.min(to, other[0])], [Math.max(from, other[1]), to]];
+}
+
+// The rows there.
+function beyond<D>(rows: Bag<D>, span: Span, other: Span): Entry<D>[] {
   const entries: Entry<D>[] = [], note = (key: unknown, row: D) => void entries.push([key, row]);
-  rows.range(from, Math.min(to, other[0]), note);
-  rows.range(Math.max(from, other[1]), to, note);
+  for (const [from, to] of uncovered(span, other)) rows.range(from, to, note);
   return entries;
+}
+
+// Whether any of them takes up several positions.
+function repeats<D>(rows: Bag<D>, span: Span, other: Span): boolean {
+  return uncovered(span, other).some(([from, to]) =>
+    from < to && rows.range(from - 1, to + 1, (_key, _row, weight) => weight > 1)
+  );
 }
 
 // How many rows are edited between chances to pause.
@@ -73,7 +84,6 @@ export class OrderedContents<D, T> extends InOrder<D, T, number> {
   #all = new Ranking<D>();
   #shown = new Bag<D>();
   #snapshot: readonly D[] | undefined = undefined;
-  #entries = 0;
   // The rows of negative weight: those absorbed, and those at the last complete time.
   #negative = new Ranking<D>();
   #fault: Bag<D> | undefined = undefined;
@@ -123,11 +133,13 @@ export class OrderedContents<D, T> extends InOrder<D, T, number> {
     graphOf(this.dataflow).requireUsable(`${action} a view`);
 
     // Unless rows have changed or repeat, positions alone tell which come and go.
-    const direct = !this.#open && this.#negative.isEmpty && this.total === this.#entries;
-    const left: Span = [window.from, window.to], noted = !direct && this.total > 0;
-    if (noted) window.noteAll(this.#all, -1);
+    const left: Span = [window.from, window.to], all = this.#all;
+    const direct = !this.#open && this.#negative.isEmpty &&
+      !repeats(all, left, [from, to]) && !repeats(all, [from, to], left);
+    const noted = !direct && this.total > 0;
+    if (noted) window.noteAll(all, -1);
     [window.from, window.to] = [from, to];
-    if (noted) window.noteAll(this.#all, 1);
+    if (noted) window.noteAll(all, 1);
     // In the middle of a time, or in error, the move is shown along with the next time that shows.
     if (this.#open) return;
     this.#applying = this.#apply(direct ? left : undefined);
@@ -146,7 +158,6 @@ export class OrderedContents<D, T> extends InOrder<D, T, number> {
     this.#shown = new Bag();
     this.#snapshot = this.#applying = this.#fault = undefined;
     this.#early = [];
-    this.#entries = 0;
   }
 
   override release(): void {
@@ -158,7 +169,7 @@ export class OrderedContents<D, T> extends InOrder<D, T, number> {
   }
 
   override get rows(): number {
-    return this.#entries;
+    return this.#all.size;
   }
 
   protected absorb(updates: Updates<D, T, number>): void {
@@ -184,7 +195,6 @@ export class OrderedContents<D, T> extends InOrder<D, T, number> {
         continue;
       }
       const before = window.add(all, row, weight, track, key), after = before + weight;
-      this.#entries += Number(before === 0) - Number(after === 0);
       if (before < 0 || after < 0) {
         this.#errors.checkTotal(row, updates.times[0], before, after);
         window.add(this.#negative, row, Math.min(after, 0) - Math.min(before, 0), false);

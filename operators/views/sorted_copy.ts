@@ -111,7 +111,7 @@ function sortKey(record: unknown): number {
 /** A view's records in order, for snapshots. */
 export class SortedCopy<D> {
   readonly #records = new Bag<D>();
-  readonly #place = new Place<D>(0);
+  readonly #place = new Place<D>(0, true);
   readonly #copies: Pick<Copies<D>, "of">;
   readonly #sorting: Sorting<D>;
   #snapshot: readonly D[] | undefined = undefined;

@@ -28,7 +28,7 @@ import type { Cells } from "./result.ts";
 import { toFirst } from "../../operators/linear/exchange.ts";
 
 const EVERYONE = "";
-const UNRANKED = /* @__PURE__ */ new Place<Cell[]>(0);
+const UNRANKED = /* @__PURE__ */ new Place<Cell[]>(0, true);
 
 /** One subscriber's part. */
 export class Slice implements Cells {

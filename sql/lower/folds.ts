@@ -35,7 +35,7 @@ export interface Fold extends Omit<FieldAggregate, "field"> {
 
 type Whole = number | bigint;
 
-const place = /* @__PURE__ */ new Place<Cell>(0);
+const place = /* @__PURE__ */ new Place<Cell>(0), lazy = /* @__PURE__ */ new Place<Cell>(0, true);
 
 /** The number of cells, which is 0 for an empty group. With `beside`, it shares that one's state. */
 export function counting(beside?: Fold): Fold {
@@ -160,7 +160,7 @@ function sorted(
 ): Omit<Fold, "combine"> {
   return {
     add(cells: Bag<Cell> = new Bag(), cell, weight) {
-      cells.add(order, keyOf(cell), cell, weight, place);
+      cells.add(order, keyOf(cell), cell, weight, lazy);
       return cells.isEmpty ? undefined : cells;
     },
     result: (cells: Bag<Cell> | undefined) => cells?.size ? result(cells) : null,
