@@ -18,6 +18,7 @@ import { compare, equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Ordering } from "./order.ts";
 import { halve, isFull, leafLength, sorted } from "./pile.ts";
+import { touch } from "../../data/columns/column.ts";
 import { held } from "../../data/size.ts";
 
 // Never written to. Like every array of cells it can hold any value, so V8 sees one kind of array.
@@ -81,6 +82,31 @@ export class Bag<V> {
     if (fills && this.#unsorted === undefined && !this.#hasNegative()) this.#unsorted = order;
     else this.#fitRoot();
     return change;
+  }
+
+  /**
+   * Reads ahead what `add` will for the first `count` sort keys that are numbers, each in its own bag.
+   * They go down a level at a time, so that their cache misses overlap.
+   */
+  static touchAll({ sign }: Ordering, roots: Bag<unknown>[], all: unknown[], count: number): void {
+    const bags = roots.slice(0, count), keys = all.slice(0, count), values = [];
+    for (let left = 0; count > 0; count = left, left = 0) {
+      for (let i = 0; i < count; i++) touch(bags[i].#cells.length);
+      for (let i = 0; i < count; i++) {
+        const cells = bags[i].#unsorted === undefined ? bags[i].#cells : NONE;
+        for (let at = 0; at < cells.length; at += 8) touch(Number(cells[at] === undefined));
+      }
+      for (let i = 0; i < count; i++) {
+        const bag = bags[i], key = keys[i], cells = bag.#cells;
+        if (bag.#unsorted !== undefined || typeof key !== "number") continue;
+        const at = passNumbers(cells, bag.#leaf ? 0 : 3, key, sign);
+        if (!bag.#leaf) {
+          keys[left] = key;
+          bags[left++] = cells[at - 1] as Bag<unknown>;
+        } else if (at < cells.length && cells[at] === key) values.push(cells[at + 1]);
+      }
+    }
+    for (const value of values) touch(Array.isArray(value) ? value[0] : value);
   }
 
   /** Adds a value that comes after all the others, with a positive weight. */
@@ -243,15 +269,13 @@ export class Bag<V> {
     const cells = this.#cells, { sign } = order, ties = order.ties as typeof compare | undefined;
     let low = this.#leaf ? 0 : 3, high = cells.length;
     if (typeof key === "number" && sign !== 0) {
-      // A scan beats halving here: its branches are predictable, so its cache misses overlap.
-      for (; low < high; low += 3) {
-        const there = cells[low];
-        if (typeof there !== "number" || !(sign > 0 ? there < key : there > key)) break;
-      }
+      low = passNumbers(cells, low, key, sign);
       const next = low < high ? cells[low] : undefined;
       if (typeof next === "number" && (sign > 0 ? key < next : key > next)) return ~low;
       const after = low + 3 < high ? cells[low + 3] : undefined;
       if (next === key && after !== key) high = low + 3;
+    } else if (this.#leaf && typeof key === "string") {
+      for (let at = 6; at < high; at += 9) touch(cells[at]);
     }
     while (low < high) {
       const middle = low + 3 * ((high - low) / 6 | 0), other = cells[middle + 1];
@@ -372,4 +396,14 @@ export class Bag<V> {
     this.#leaf = other.#leaf;
     this.#unsorted = other.#unsorted;
   }
+}
+
+// The first entry from `at` on whose sort key is no number before `key`. A scan beats halving here: its
+// branches are predictable, so its cache misses overlap.
+function passNumbers(cells: unknown[], at: number, key: number, sign: number): number {
+  for (; at < cells.length; at += 3) {
+    const there = cells[at];
+    if (typeof there !== "number" || !(sign > 0 ? there < key : there > key)) break;
+  }
+  return at;
 }

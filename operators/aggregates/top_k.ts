@@ -1,11 +1,14 @@
 import type { FieldOrders } from "../../data/values/field_orders.ts";
 import { AHEAD, KEY, KeyTable, VALUE } from "../../data/table/key_table.ts";
+import { newColumn } from "../../data/table/arrays.ts";
+import { thresholds } from "../../data/thresholds.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Updates } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
 import { Producer } from "../running/in_order.ts";
 import { arrange } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
+import { Bag } from "./bag.ts";
 import { thinned } from "./buckets.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
 import { requireObject } from "../linear/selector.ts";
@@ -23,6 +26,9 @@ export interface TopKOptions<V> extends OrderOptions<V>, WindowBounds {
   readonly limit: number;
 }
 
+// Stands for the sort key of a row that has none.
+const FAILED = Symbol("failed");
+
 class Group<V> extends Ranking<V> {
   // A group that is new at the open time notes no changes: its whole window is the change.
   isNew = true;
@@ -33,6 +39,9 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
   readonly #errors = new ErrorSite(this, this.name, integers);
   #groups = new KeyTable<K, Group<V>>();
   #rows = 0;
+  // The group and sort key of each row that is being absorbed.
+  readonly #found: Group<V>[] = newColumn(0);
+  readonly #sortKeys: unknown[] = newColumn(0);
   readonly #orders: FieldOrders | undefined;
   // The entry being written, if any, its key, and how many of its rows have been.
   #entry = -1;
@@ -53,27 +62,34 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
 
   protected absorb(updates: Updates<[K, V], T, number>): void {
     const { length, keys, vals, weights } = alike(updates, this.#orders);
-    const groups = this.#groups;
+    const groups = this.#groups, found = this.#found, sortKeys = this.#sortKeys;
     for (let start = 0; start < length; start += AHEAD) {
       const count = Math.min(AHEAD, length - start);
       groups.locateAll(keys, start, count);
-      for (let i = 0; i < count; i++) {
-        const entry = groups.found[i], weight = weights[start + i];
-        let group = groups.read(entry, VALUE) as Group<V> | undefined;
-        if (group === undefined) groups.write(entry, VALUE, group = new Group());
-        this.#rank(group, keys[start + i], vals![start + i] as V, weight);
-        if (group.isNew || group.changes !== undefined || group.isEmpty) groups.mark(entry);
+      for (let i = 0, row = start; i < count; i++, row++) {
+        const entry = groups.found[i];
+        if (groups.read(entry, VALUE) === undefined) groups.write(entry, VALUE, new Group());
+        found[i] = groups.read(entry, VALUE) as Group<V>;
+        try {
+          sortKeys[i] = this.#window.keyOf(vals![row] as V);
+        } catch (cause) {
+          sortKeys[i] = FAILED;
+          this.#errors.raise([keys[row], vals![row]], this.order.time, weights[row], cause);
+        }
+      }
+      if (count > 4 && this.#rows > thresholds.far && !found[0].isNew) {
+        Bag.touchAll(this.#window.order, found, sortKeys, count);
+      }
+      for (let i = 0, row = start; i < count; i++, row++) {
+        const group = found[i], sortKey = sortKeys[i];
+        if (sortKey !== FAILED) this.#rank(group, keys[row], vals![row] as V, weights[row], sortKey);
+        if (group.isNew || group.changes !== undefined || group.isEmpty) groups.mark(groups.found[i]);
+        found[i] = sortKeys[i] = undefined!;
       }
     }
   }
 
-  #rank(group: Group<V>, key: unknown, value: V, weight: number): void {
-    let sortKey: unknown;
-    try {
-      sortKey = this.#window.keyOf(value);
-    } catch (cause) {
-      return void this.#errors.raise([key, value], this.order.time, weight, cause);
-    }
+  #rank(group: Group<V>, key: unknown, value: V, weight: number, sortKey: unknown): void {
     const before = this.#window.add(group, value, weight, !group.isNew, sortKey),
       after = before + weight;
     this.#rows += Math.max(after, 0) - Math.max(before, 0);
