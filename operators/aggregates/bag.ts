@@ -18,11 +18,14 @@ import { compare, equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Ordering } from "./order.ts";
 import { halve, isFull, leafLength, sorted } from "./pile.ts";
-import { touch } from "../../data/columns/column.ts";
+import { newColumn, touch } from "../../data/columns/column.ts";
 import { held } from "../../data/size.ts";
 
 // Never written to. Like every array of cells it can hold any value, so V8 sees one kind of array.
 const NONE: unknown[] = /* @__PURE__ */ [null].slice(1);
+
+// Stands for a summary that is `undefined`.
+const EMPTY = Symbol("empty");
 
 /** Receives an entry, and returns true to stop. */
 export type Visitor<V> = (key: unknown, value: V, weight: number) => boolean | void;
@@ -61,8 +64,8 @@ export class Bag<V> {
   #leaf = true;
   // Set if it is a pile: the order that its entries have yet to be put in.
   #unsorted: Ordering | undefined = undefined;
-  // The summaries of all that is below, each in a box, that have been made since it last changed.
-  #summaries: [unknown][] | undefined = undefined;
+  // The summaries of all that is below, by slot, that have been made since it last changed.
+  #summaries: unknown[] | undefined = undefined;
 
   /** What it holds. */
   get [held](): unknown[] {
@@ -155,7 +158,7 @@ export class Bag<V> {
   summarise<S>(from: number, to: number, by: Summariser<S>): S | undefined {
     const cells = this.#open(), isWhole = from <= 0 && to >= this.size;
     const known = isWhole ? this.#summaries?.[by.slot] : undefined;
-    if (known !== undefined) return known[0] as S | undefined;
+    if (known !== undefined) return known === EMPTY ? undefined : known as S;
     let summary: S | undefined;
     for (let at = 0, start = 0; at < cells.length && start < to; at += 3) {
       const end = start + this.#sizeAt(at), count = Math.min(end, to) - Math.max(start, from);
@@ -167,7 +170,9 @@ export class Bag<V> {
       }
       start = end;
     }
-    if (isWhole) (this.#summaries ??= [])[by.slot] = [summary];
+    if (isWhole) {
+      (this.#summaries ??= newColumn(1))[by.slot] = summary === undefined ? EMPTY : summary;
+    }
     return summary;
   }
 
@@ -274,8 +279,6 @@ export class Bag<V> {
       if (typeof next === "number" && (sign > 0 ? key < next : key > next)) return ~low;
       const after = low + 3 < high ? cells[low + 3] : undefined;
       if (next === key && after !== key) high = low + 3;
-    } else if (this.#leaf && typeof key === "string") {
-      for (let at = 6; at < high; at += 9) touch(cells[at]);
     }
     while (low < high) {
       const middle = low + 3 * ((high - low) / 6 | 0), other = cells[middle + 1];

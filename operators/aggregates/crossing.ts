@@ -168,6 +168,10 @@ export class Crossing<D, E, T> extends Producer<unknown, T, number, E> {
     this.#waiting = [];
   }
 
+  override get state(): unknown {
+    return [this.#rows, this.#bounds];
+  }
+
   override get rows(): number {
     return this.#rows.size;
   }

@@ -82,8 +82,12 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
       }
       for (let i = 0, row = start; i < count; i++, row++) {
         const group = found[i], sortKey = sortKeys[i];
-        if (sortKey !== FAILED) this.#rank(group, keys[row], vals![row] as V, weights[row], sortKey);
-        if (group.isNew || group.changes !== undefined || group.isEmpty) groups.mark(groups.found[i]);
+        if (sortKey !== FAILED) {
+          this.#rank(group, keys[row], vals![row] as V, weights[row], sortKey);
+        }
+        if (group.isNew || group.changes !== undefined || group.isEmpty) {
+          groups.mark(groups.found[i]);
+        }
         found[i] = sortKeys[i] = undefined!;
       }
     }

@@ -3,13 +3,20 @@
  *
  * As a join on keys, a bound that moves would be paired with every row again. Here rows and bounds are
  * sorted together, and a window function tells whether a bound comes before a row, so only the rows
- * that the bound crosses are visited.
+ * that the bound crosses are visited. With no keys, only the loosest bound matters, and the rows are
+ * kept against that as they are against a clock.
  *
  * @module
  */
 
+import { integers } from "../../data/weights/algebra.ts";
+import { Crossing } from "../../operators/aggregates/crossing.ts";
+import type { Row } from "../../operators/aggregates/partition.ts";
 import { overFrame } from "../../operators/aggregates/window_functions.ts";
-import type { Rows } from "../../operators/typed/mod.ts";
+import { nodeOf } from "../../operators/collection.ts";
+import type { FlowNode } from "../../operators/plan/flow_node.ts";
+import { canRun } from "../../operators/plan/keyed.ts";
+import { Rows } from "../../operators/typed/mod.ts";
 import { withFigures } from "../../operators/typed/window.ts";
 import { canFail, column, constant, type Expr, FALSE, TRUE } from "../expressions/expr.ts";
 import { not, unify } from "../functions/mod.ts";
@@ -115,9 +122,13 @@ export function lowerSweep<T>(context: Context<T>, sweep: Sweep, columns: number
     const on = { leftKey: own.key, rightKey: other.key, nullsMatch: nullSafe, output };
     return canFail(own.value) ? all.join(context.rows(other.plan), { kind: "semi", ...on }) : all;
   };
-  const all = compute(compared(rows, bounds), [], fields, bindings).concat(
-    compute(compared(bounds, rows), needed.map((expr) => isMissing(expr, true)), marks, bindings),
-  );
+  const present = needed.map((expr) => isMissing(expr, true));
+  const [own, others] = [compared(rows, bounds), compared(bounds, rows)];
+  if (key.length === 0 && canRun(own.scope)) {
+    const limits = compute(others, present, [bounds.value], bindings);
+    return crossed(compute(own, [], [rows.value, ...kept], bindings), limits, sweep);
+  }
+  const all = compute(own, [], fields, bindings).concat(compute(others, present, marks, bindings));
   const order = sortingOf([
     { column: 0, descending: comparison.startsWith("<"), nullsFirst: true },
     { column: 1, descending: comparison.endsWith("="), nullsFirst: true },
@@ -128,4 +139,23 @@ export function lowerSweep<T>(context: Context<T>, sweep: Sweep, columns: number
   const isRow = not(column(1, BOOLEAN)), passes = isMissing(column(fields.length, BOOLEAN), holds);
   const outputs = kept.map(({ type }, i) => column(2 + key.length + i, type));
   return compute(swept, [isRow, passes], outputs, bindings);
+}
+
+// Sweeps rows that start with their value, and gives the rest of each.
+function crossed<T>(rows: Rows<T>, bounds: Rows<T>, sweep: Sweep): Rows<T> {
+  const { comparison, holds } = sweep, descending = comparison.startsWith(">");
+  const division = {
+    order: sortingOf([{ column: 0, descending, nullsFirst: true }], [sweep.rows.value.type]).order,
+    inclusive: comparison.endsWith("="),
+    forward: false,
+    keyOf: (row: Row) => row[0],
+    boundOf: (row: unknown) => (row as Row)[0],
+    shows: (passed: boolean | null) => Boolean(passed) === holds,
+    label: (row: Row) => row.slice(1),
+  };
+  const input = nodeOf(rows.boxed()) as FlowNode<Row, T, number>, limits = nodeOf(bounds.boxed());
+  const node = input.derive("sweep", (flow) => {
+    return { stream: new Crossing(flow, limits.flow, division, "sweep").stream, weights: integers };
+  }, { inputs: [input, limits] });
+  return new Rows(node, rows.width - 1);
 }
