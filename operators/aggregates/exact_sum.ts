@@ -36,7 +36,7 @@ export function valueOfSum(sum: Sum, count: number): number | bigint {
   return typeof sum === "object" ? sum.value(count) : sum ?? 0;
 }
 
-/** The exact value of a sum of integers, numbers and bigints alike; NaN if a term is not finite. */
+/** The exact value of a sum of integers, numbers and bigints alike, which may be infinite or NaN. */
 export function integerOfSum(sum: Sum): number | bigint {
   return typeof sum === "object" ? sum.integer() : sum ?? 0;
 }
@@ -108,7 +108,7 @@ export class ExactSum {
 
   /** See `integerOfSum`. */
   integer(): number | bigint {
-    if (this.#invalid || this.#above || this.#below) return NaN;
+    if (this.#invalid || this.#above || this.#below) return this.#notFinite();
     return this.#parts.reduce((whole, part) => whole + BigInt(part), this.#whole);
   }
 
@@ -138,8 +138,7 @@ export class ExactSum {
       if (this.#bigints === count) return this.#whole;
       throw new TypeError(`The sum mixes ${this.#bigints} bigints with numbers`);
     }
-    if (this.#invalid || (this.#above && this.#below)) return NaN;
-    if (this.#above || this.#below) return (this.#above - this.#below) * Infinity;
+    if (this.#invalid || this.#above || this.#below) return this.#notFinite();
     if (this.#whole === 0n) return round(this.#parts);
     let whole = this.#whole;
     for (const part of this.#parts) whole += BigInt(Math.trunc(part));
@@ -150,6 +149,11 @@ export class ExactSum {
     grow(rest, Number(whole));
     grow(rest, Number(whole - BigInt(Number(whole))));
     return round(rest);
+  }
+
+  #notFinite(): number {
+    const isInvalid = this.#invalid || (this.#above && this.#below);
+    return isInvalid ? NaN : (this.#above - this.#below) * Infinity;
   }
 }
 

@@ -20,6 +20,10 @@ const lines = (text: string) => text.trim().split(/\s*\n\s*/);
 
 /** Their rows may come in any order. */
 export const QUERIES = lines(`
+  SELECT k, sum(CASE WHEN y > 1 THEN round(n + (CASE WHEN y = 5 THEN 'Infinity' ELSE '0' END)::numeric, 2) ELSE 0 END)::text FROM u GROUP BY k
+  SELECT k, sum(CASE WHEN x > 1 THEN x * 0.25 ELSE 0 END)::text, sum(CASE WHEN x > 4 THEN 1.0 WHEN x > 1 THEN x END)::text FROM t GROUP BY k
+  SELECT sum(CASE WHEN y > 1 THEN n ELSE 0 END)::text, sum(CASE WHEN y > 9 THEN y * 1.5 ELSE 2.125 END)::text FROM u
+  SELECT upper(s), length(upper(s)), coalesce(upper(s), lower(s)) || lower(s) FROM t
   SELECT * FROM t JOIN u USING (k)
   SELECT * FROM t NATURAL FULL JOIN u
   SELECT k, t.k, u.k, j.k FROM t RIGHT JOIN u USING (k) AS j
@@ -126,6 +130,7 @@ export const FAILING = "SELECT id, (SELECT y FROM u WHERE u.k = t.k) FROM t WHER
 
 /** Each would divide by zero, or find too many rows, but for its guard. */
 export const GUARDED = lines(`
+  SELECT CASE WHEN x > 0 THEN ln(x) END, CASE WHEN x > 2 THEN ln(x) END FROM t
   SELECT t.id, sum(10 / y) FROM t JOIN u ON u.k = t.id GROUP BY t.id
   SELECT s, max(z) FROM t JOIN (SELECT k, 10 / y AS z FROM u) w ON w.k = t.k GROUP BY s
   SELECT z FROM (SELECT k, 10 / y AS z FROM u) w WHERE k IN (SELECT id FROM t)

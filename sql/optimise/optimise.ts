@@ -28,6 +28,7 @@ import { removeRedundant } from "./remove_redundant.ts";
 import { reuseGroups } from "./reuse_groups.ts";
 import { splitDisjunctions } from "./split_disjunctions.ts";
 import { withSamples } from "./statistics.ts";
+import { sumByScale } from "./sum_by_scale.ts";
 
 /** Binds and optimises a query. */
 export function planQuery(
@@ -56,7 +57,7 @@ function optimise(bound: Output, subscribers: Subscribers | undefined): Plan {
   const inline = () => void (has("use") && (root = inlineShared(root)));
 
   inline();
-  apply((rel) => factorDisjunctions(foldConstants(rel)));
+  apply((rel) => sumByScale(factorDisjunctions(foldConstants(rel))));
   // Filters go down before a domain shares the relation beneath them, and again into the new joins.
   apply(pushFilters);
   const pushed = root;

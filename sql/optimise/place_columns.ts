@@ -21,6 +21,7 @@ import {
   type Recursion,
   type Relation,
 } from "../plan/relation.ts";
+import { withCommonSubexpressions } from "./common_subexpressions.ts";
 import { positioned, projection } from "./projection.ts";
 import { subplanSharer } from "./share_subplans.ts";
 
@@ -189,7 +190,8 @@ class Placer {
 
   #project(input: Placed, exprs: readonly Expr[], columns: readonly Attribute[]): Placed {
     const plan = projection(input.plan, positioned(exprs, input.columns), columns.map(labelOf));
-    return { plan: plan === input.plan ? plan : this.#share(plan), columns };
+    if (plan === input.plan) return { plan, columns };
+    return { plan: this.#share(withCommonSubexpressions(plan, this.#share)), columns };
   }
 
   #filter(rel: Relation, input: Placed, tests: readonly Expr[]): Placed {
