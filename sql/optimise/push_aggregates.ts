@@ -24,7 +24,7 @@ import {
   substitute,
   valuesOf,
 } from "../plan/relation.ts";
-import { BIGINT, isFloat, NUMERIC } from "../types/type.ts";
+import { BIGINT, NUMERIC } from "../types/type.ts";
 import { withoutTotal } from "./domain.ts";
 import { estimate, groupsIn } from "./estimate.ts";
 import { OPPOSITE, type Side } from "./groups_within.ts";
@@ -127,17 +127,12 @@ function pushTo(site: Site, top: Aggregate): Relation | undefined {
       : { grouped: partial, defaults: [] };
     return map(withoutGrouping(site.put(joinedWith(grouped)), group), defaults);
   }
-  if (!isFree || !top.calls.every(addsUp)) return undefined;
+  if (!isFree || top.calls.some(({ distinct }) => distinct)) return undefined;
   const parts = top.calls.map(inTwoSteps);
   const groups = { ...partial, calls: parts.flatMap(({ first }) => first) };
   const calls = parts.flatMap(({ second }) => second);
   const final = { ...top, input: site.put(joinedWith(groups)), group, calls };
   return map(final, parts.flatMap(({ result }) => result ?? []));
-}
-
-// A sum of floats is rounded only once.
-function addsUp({ name, args, distinct }: Computation): boolean {
-  return !distinct && !(name === "sum" && isFloat(args[0].type));
 }
 
 /** The calls on rows, the calls on their figures, and what then gives the result if those do not. */

@@ -85,8 +85,7 @@ export const hasFragile: (rel: Relation) => boolean = memoised((rel) =>
 /** Whether an aggregate has a result for any arguments. Each of these passes over NULLs. */
 export function cannotFail({ name, args }: Computation): boolean {
   if (name !== "sum" && name !== "avg") return /^(count|min|max|bool_\w+|any_value)$/.test(name);
-  const { type } = args[0];
-  return isInteger(type) || type.kind === "numeric" || name === "sum" && type.kind === "float8";
+  return isInteger(args[0].type) || args[0].type.kind === "numeric";
 }
 
 /** Whether it always has exactly one row. */
