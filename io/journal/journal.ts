@@ -5,6 +5,7 @@ import {
   NO_TIMES,
   sameFrontier,
 } from "../../lattice/minimal.ts";
+import { requireOptions } from "../../data/options.ts";
 import { copy, type Frozen, show } from "../../data/values/mod.ts";
 import { Updates } from "../../trace/updates.ts";
 import { type CaptureMessage, type Domains, frontierOf, withDefaults } from "../capture/message.ts";
@@ -77,6 +78,7 @@ export class Journal<D, T = number, W = number> implements AsyncDisposable {
     flags: string,
     options: Domains<T, W>,
   ) {
+    requireOptions(`${action} a journal`, options, ["lattice", "weights"]);
     const domains = withDefaults(options);
     let frontier = frontierOf(domains.lattice), sampled = false;
     try {

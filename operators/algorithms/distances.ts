@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import type { LoopTime } from "../../timely/graph/scope.ts";
 import type { Collection } from "../collection.ts";
 import { Variable } from "../loops/variable.ts";
@@ -43,9 +44,10 @@ export function bfs<N, T, W>(
 export function bidijkstra<N, T>(
   edges: Pairs<N, N, T>,
   goals: Pairs<N, N, T>,
-  { reverse }: { readonly reverse?: Pairs<N, N, T> } = {},
+  options: { readonly reverse?: Pairs<N, N, T> } = {},
 ): Collection<[[N, N], number], T> {
-  const name = "bidijkstra", loop = goals.scope.iterative(name);
+  requireOptions('add operator "bidijkstra"', options, ["reverse"]);
+  const { reverse } = options, name = "bidijkstra", loop = goals.scope.iterative(name);
   // Nodes are only compared, so any one type of data stands in for theirs.
   type Named = Collection<[string, string], T>;
   type Path = [ends: [string, string], hops: number];

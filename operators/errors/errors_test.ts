@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import { capture, captureEvents, readJournal, replay, spillToDisk } from "../../io/mod.ts";
 import { count, DataflowError, explain, Input, KeyedInput, max, sum, Worker } from "../../mod.ts";
 import { Query, signedQuery } from "../../specs/query.ts";
-import { Group } from "../../timely/mod.ts";
+import { Group, unary } from "../../timely/mod.ts";
 import { scan } from "../../trace/mod.ts";
-import { propagate, stronglyConnected } from "../algorithms/mod.ts";
+import { bidijkstra, propagate, stronglyConnected } from "../algorithms/mod.ts";
 import { check } from "../_histories.ts";
 import { assertEmpty, propose, upsert, validate } from "../mod.ts";
 
@@ -320,6 +320,8 @@ Deno.test("an unknown option is an error", () => {
     (rows) => explain(rows.scope.worker, { compare }),
     (rows) => replay(rows.scope, [], { compare }),
     (rows) => captureEvents(rows.stream, { compare }),
+    (rows) => bidijkstra(rows, rows, { compare }),
+    (rows) => unary(rows.stream, "own", () => () => {}, { compare }),
     () => readJournal("none", { compare }),
     () => spillToDisk({ memory: 1, compare }),
   ];

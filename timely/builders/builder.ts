@@ -1,3 +1,4 @@
+import { requireOptions } from "../../data/options.ts";
 import type { Summary } from "../../lattice/summary.ts";
 import { show } from "../../data/values/mod.ts";
 import { entryOf, Operator } from "../graph/operator.ts";
@@ -129,6 +130,11 @@ export class OperatorBuilder<T = number> {
 
   /** Adds an input that reads `stream`. */
   newInput<C>(stream: Stream<C, T>, options: OperatorInputOptions<C, T> = {}): OperatorInput<C, T> {
+    requireOptions(`add an input to "${this.name}"`, options, [
+      "exchange",
+      "interest",
+      "connections",
+    ]);
     const operator = this.#open("add an input to"), { interest = "always" } = options;
     if (!INTERESTS.includes(interest)) {
       throw new TypeError(
@@ -154,6 +160,7 @@ export class OperatorBuilder<T = number> {
 
   /** Adds an output. */
   newOutput<C>(options: OperatorOutputOptions<T> = {}): OperatorOutput<C, T> {
+    requireOptions(`add an output to "${this.name}"`, options, ["connections"]);
     const operator = this.#open("add an output to");
     const output = new OperatorOutput<C, T>(operator.addOutput([]));
     const connections: NonNullable<typeof options.connections> = options.connections ??
