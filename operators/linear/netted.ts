@@ -44,7 +44,17 @@ class Netted<D, T, W> extends Operator<T> {
 
   run(): void {
     const input = this.#input, pending = this.#pending;
-    for (let updates = input.next(); updates; updates = input.next()) pending.push(updates);
+    for (let updates = input.next(); updates; updates = input.next()) {
+      // A small commit is mostly one message, which need not wait.
+      const isAll = input.queued === 0 && pending.length === 0 && !this.#work;
+      if (
+        isAll && updates.timeOf === null && input.isComplete(updates.times[0]) &&
+        !mayCancel(updates)
+      ) {
+        return this.output.send(input.time, updates);
+      }
+      pending.push(updates);
+    }
     while (this.#work || pending.hasBefore(input.frontier)) {
       if (!this.#work) this.#working = pending.frontier;
       if (!(this.#work ??= this.#send(pending.take(input.frontier))).next().done) break;
@@ -97,6 +107,7 @@ export function netted<D, T, W>(
   name: string,
   exchange?: Exchange<Updates<D, T, W>, T>,
 ): Flow<D, T, W> {
+  if (flow.unique) return flow;
   const { stream } = new Netted(flow, name, exchange).output;
   return { stream, weights: flow.weights, settled: flow.settled };
 }
