@@ -43,3 +43,13 @@ export function touch(value: unknown): void {
     ? value.charCodeAt(0)
     : 0;
 }
+
+/** The same for each of the first few fields of an object. */
+export function touchFields(value: unknown): void {
+  if (typeof value !== "object" || (value as object | null)?.constructor !== Object) return;
+  let left = 6;
+  for (const name in value) {
+    touched[0] = Number(typeof (value as Record<string, unknown>)[name] === "string");
+    if (--left === 0) return;
+  }
+}

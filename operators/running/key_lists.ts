@@ -17,7 +17,7 @@
  */
 
 import { thresholds } from "../../data/thresholds.ts";
-import { touch } from "../../data/table/arrays.ts";
+import { touch, touchFields } from "../../data/table/arrays.ts";
 import { AHEAD, type KeyTable } from "../../data/table/key_table.ts";
 import { fits, RowStore } from "../../data/table/rows.ts";
 import { sameCells } from "../../data/columns/tuples.ts";
@@ -156,6 +156,11 @@ export class KeyLists {
       const row = this.#firstRow(keys, i);
       if (row !== NONE) touchRow(pool, row);
     }
+    if (count < 4 || keys.size < thresholds.far) return;
+    // A callback is about to read these objects, and then to check and hash what it took from them.
+    const { found } = keys, sole = this.cell + LAST;
+    if (typeof keys.read(found[0], sole) !== "object") return;
+    for (let i = 0; i < count; i++) touchFields(keys.read(found[i], sole));
   }
 
   /**
