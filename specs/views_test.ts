@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { compare } from "../data/values/mod.ts";
 import { Input, KeyedInput, Worker } from "../mod.ts";
 import { readOnly } from "../operators/views/read_only.ts";
+import { SortedCopy } from "../operators/views/sorted_copy.ts";
 import { once, Query, signedQuery } from "./query.ts";
 
 function keyed(options = { check: true }) {
@@ -65,7 +66,7 @@ Deno.test("a snapshot and its rows keep their identity until they change", () =>
 });
 
 Deno.test("a snapshot is right after few changes or many, and earlier ones stay as they were", () => {
-  const change = fc.tuple(fc.oneof(fc.nat(3), fc.nat(40)), fc.constantFrom(1, 1, 1, -1, -1, 3));
+  const change = fc.tuple(fc.nat(40), fc.constantFrom(1, 1, 1, -1, -1, 3));
   const commits = fc.array(fc.array(change, { maxLength: 6 }), { maxLength: 25, size: "max" });
   const property = fc.property(commits, fc.nat(24), (commits, flood) => {
     using query = new Query((rows) => rows);
@@ -349,6 +350,18 @@ Deno.test("a pager hears of a row outside its window", () => {
   for (const n of [1, 2]) input.insert(n), worker.commit();
   assert.deepEqual(heard, [[1, 1, [1]], [0, 2, [1]]]);
   assert.equal(heard[0][2], heard[1][2]);
+});
+
+Deno.test("a snapshot follows rows that come and go beside each other, in any order", () => {
+  const rounds = fc.array(fc.array(fc.nat(5), { maxLength: 4 }), { minLength: 8 });
+  const property = fc.property(rounds, (rounds) => {
+    const sorted = new SortedCopy({ of: (row) => row }), rows = new Set();
+    for (const round of rounds) {
+      for (const n of round) sorted.add(n, rows.delete(n) ? -1 : (rows.add(n), 1));
+      assert.deepEqual(sorted.snapshot(), [...rows].sort());
+    }
+  });
+  fc.assert(property, { seed: 2 });
 });
 
 Deno.test("a list that is too long to freeze refuses every method that would change it", () => {

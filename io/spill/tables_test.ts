@@ -26,6 +26,13 @@ function assertEmpty({ stats }) {
 // The text of each row shows whether a removal has the fields in the order of its insertion.
 function watch(pairs) {
   const rows = pairs.view(), texts = pairs.map((pair) => JSON.stringify(pair)).view();
+  const removed = new Map();
+  pairs.stream.listen((_time, updates) => {
+    for (const [[key, row], time, weight] of updates) {
+      if (weight < 0) removed.set(key, [time, row]);
+      else assert.notDeepEqual(removed.get(key), [time, row], "a row is replaced by its equal");
+    }
+  });
   return (expected) => {
     assert.deepEqual(rows.snapshot(), rowsOf(expected));
     assert.equal(texts.snapshot().length, expected.size);
@@ -84,7 +91,7 @@ Deno.test("a spilled keyed input holds what a map would, through undone and unfi
         assert.throws(() => worker.transaction(() => (undone(), refuse())), /refused/);
       } else if (action === "begin") {
         commitsOf(worker).begin();
-        for (let i = 0; i < n * n; i++) worker.step();
+        for (let i = 0; i < n * from; i++) worker.step();
       } else if (action === "refuse") {
         worker.commit();
         scheduler.writeAhead = { write: refuse };
@@ -92,7 +99,7 @@ Deno.test("a spilled keyed input holds what a map would, through undone and unfi
         assert.throws(() => worker.commit(), /refused/);
         scheduler.writeAhead = undefined;
       } else if (action === "commit") worker.commit(), check(model);
-      for (const key of range(from, 4)) assert.deepEqual(input.get(key), model.get(key));
+      for (const key of range(0, 12)) assert.deepEqual(input.get(key), model.get(key));
       assert.equal(input.has(from + count - 1), model.has(from + count - 1));
     }
     worker.commit();
@@ -105,7 +112,7 @@ Deno.test("a spilled keyed input holds what a map would, through undone and unfi
   const memory = fc.constantFrom(0, 3000), work = fc.constantFrom(1, 1e9);
   fc.assert(fc.property(steps(actions, [1, 2, 9]), memory, work, lowThresholds, play), {
     seed: 3,
-    numRuns: 50,
+    numRuns: 80,
   });
   assert.ok(reads > 1000);
   const large = [["set", 0, 5000, 0], ["begin", 0, 1, 0], ["set", 3, 2, 2], ["begin", 0, 1, 2]]
@@ -147,6 +154,20 @@ Deno.test("spilled upserts, and keyed inputs with peers, hold what maps would", 
     }),
     { seed: 4, numRuns: 20 },
   );
+});
+
+Deno.test("a spilled upsert takes back a row with the order of fields that it had", () => {
+  using worker = new Worker({ spill: onFile(0) });
+  const { commands, check } = worker.dataflow((scope) => {
+    const commands = new Input(scope);
+    const made = commands.collection.map(([key, n]) => [key, rowOf(n)]);
+    return { commands, check: watch(upsert(made)) };
+  });
+  for (const n of [0, 2, 1, 3, 0, 3, 1, 2, 1, 4]) {
+    commands.insert(["key", n]);
+    worker.commit();
+    check(new Map([["key", rowOf(n)]]));
+  }
 });
 
 Deno.test("a spilled table keeps no row in its hash table, and gives back its pages", () => {

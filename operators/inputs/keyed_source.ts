@@ -1,5 +1,6 @@
 import type { Minimal } from "../../lattice/minimal.ts";
-import { CHUNK, newColumn } from "../../data/columns/column.ts";
+import { thresholds } from "../../data/thresholds.ts";
+import { newColumn } from "../../data/columns/column.ts";
 import { AHEAD, tableHash } from "../../data/table/key_table.ts";
 import type { Scope } from "../../timely/graph/scope.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
@@ -164,12 +165,13 @@ export class KeyedSource<K, V, T> extends UpdatesSource<[K, V], T, number> {
     this.#apply();
     const table = this.#table, { changed } = table, { time } = this.clock;
     if (changed === 0) return;
-    if (changed <= CHUNK || this.scheduler.writeAhead) return this.#sendAll(this.updates.at(time));
+    const { chunk } = thresholds;
+    if (changed <= chunk || this.scheduler.writeAhead) return this.#sendAll(this.updates.at(time));
     // Many are left for runs, which can pause.
     const changes = table.close();
     this.flush();
     this.queue.push(() => {
-      const isLeft = table.send(changes, CHUNK, this.#direct.at(time));
+      const isLeft = table.send(changes, chunk, this.#direct.at(time));
       this.#direct.flush();
       return isLeft && AGAIN;
     });

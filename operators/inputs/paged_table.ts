@@ -8,13 +8,13 @@
  * @module
  */
 
+import { thresholds } from "../../data/thresholds.ts";
 import { KEY, tableHash } from "../../data/table/key_table.ts";
 import { equals } from "../../data/values/mod.ts";
 import { natural } from "../../lattice/natural.ts";
 import { PagedMap, type Pairs, type Steps } from "../../trace/paging/paged_map.ts";
 import type { Pager } from "../../trace/paging/pager.ts";
 import { UpdatesBuilder } from "../../trace/updates.ts";
-import { CHUNK } from "../../data/columns/column.ts";
 import {
   AFTER,
   BEFORE,
@@ -123,7 +123,7 @@ function* gather(
   const out = new UpdatesBuilder<unknown, number, number>(natural, (all) => pairs.push(all));
   for (let row = 0; row < rows.size; row++) {
     visit(rows.cellsOf(row), rows.placeOf(row), out, row);
-    if (row % CHUNK === CHUNK - 1) yield CHUNK;
+    if ((row + 1) % thresholds.chunk === 0) yield thresholds.chunk;
   }
   out.flush();
   return pairs;
