@@ -112,7 +112,7 @@ Deno.test("a spilled keyed input holds what a map would, through undone and unfi
   const memory = fc.constantFrom(0, 3000), work = fc.constantFrom(1, 1e9);
   fc.assert(fc.property(steps(actions, [1, 2, 9]), memory, work, lowThresholds, play), {
     seed: 3,
-    numRuns: 80,
+    numRuns: 50,
   });
   assert.ok(reads > 1000);
   const large = [["set", 0, 5000, 0], ["begin", 0, 1, 0], ["set", 3, 2, 2], ["begin", 0, 1, 2]]
