@@ -58,10 +58,14 @@ export function vectorWeights<W>(part: Algebra<W>): Monoid<readonly W[]> {
     name,
     zero: [],
     plus(a, b) {
-      const [short, long] = a.length < b.length ? [a, b] : [b, a];
-      return long.map((w, i) => i < short.length ? part.plus(w, short[i]) : w);
+      const short = a.length < b.length ? a : b, sum = (short === a ? b : a).slice();
+      for (let i = 0; i < short.length; i++) sum[i] = part.plus(sum[i], short[i]);
+      return sum;
     },
-    isZero: (w) => w.every((x) => part.isZero(x)),
+    isZero(w) {
+      for (let i = 0; i < w.length; i++) if (!part.isZero(w[i])) return false;
+      return true;
+    },
     negate: part.negate && ((w) => w.map((x) => part.negate!(x))),
     validate(w) {
       if (!Array.isArray(w)) throw mismatch(w, "a weight", `an array for ${name}`);

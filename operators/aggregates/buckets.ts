@@ -19,12 +19,28 @@ export function thinned<K, V, T, W>(
   const { weights } = pairs, { buckets } = thresholds;
   return [buckets * buckets, buckets].reduce((flow, count) => {
     const rows = rowStage(keyed(flow, name), name, weights, (updates, out) => {
-      for (const [[key, value], time, weight] of updates) {
-        out.at(time).pushPair([key, (hash(value) >>> 1) % count], value, weight);
+      const { length, keys, vals, weights } = updates.boxed();
+      for (let row = 0; row < length; row++) {
+        const value = vals![row], bucket = (hash(value) >>> 1) % count;
+        out.at(updates.time(row)).pushPair(bucketOf(keys[row], bucket, count), value, weights[row]);
       }
     });
-    const dealt = arrange<[K, number], V, T, W>(rows, "key");
+    const dealt = arrange<Bucket, V, T, W>(rows, "key");
     const kept = reduce(dealt, (_, values) => keep(values), weights, name);
-    return flatten(kept, (out, [key], value, weight) => out.pushPair(key, value, weight));
+    return flatten(kept, (out, bucket, value, weight) => {
+      out.pushPair(keyOf(bucket, count), value, weight);
+    });
   }, pairs);
+}
+
+// A key and one of its `count` buckets: if it can be, one number, which needs no object.
+type Bucket = number | readonly [key: unknown, bucket: number];
+
+function bucketOf(key: unknown, bucket: number, count: number): Bucket {
+  const fits = Number.isInteger(key) && Math.abs(key as number) < 2 ** 42;
+  return fits ? key as number * count + bucket : [key, bucket];
+}
+
+function keyOf(bucket: Bucket, count: number): unknown {
+  return typeof bucket === "number" ? Math.floor(bucket / count) : bucket[0];
 }
