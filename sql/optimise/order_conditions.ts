@@ -5,17 +5,24 @@
 
 import { children, type Expr, readsClock } from "../expressions/expr.ts";
 import { isFragile } from "../plan/conditions.ts";
+import { fixedBy, isUniqueOn } from "../plan/keys.ts";
 import type { Relation } from "../plan/relation.ts";
 import { hasNumberCells } from "../types/order.ts";
 import { selectivity } from "./estimate.ts";
+import { isIndexed } from "./statistics.ts";
 
 export function orderConditions(rel: Relation): Relation {
   if (rel.kind !== "filter" || rel.input.kind !== "scan" || rel.conditions.length < 2) return rel;
+  // A sample would cost more than the few rows that a key or an index finds.
+  const fixed = fixedBy(rel.conditions, rel.input);
+  const sampled = isUniqueOn(rel.input, fixed) || isIndexed(rel.input, fixed)
+    ? undefined
+    : rel.input;
   let barriers = 0;
   const ranked = rel.conditions.map((condition) => {
     const stays = isFragile(condition) || readsClock(condition);
     if (stays) return { condition, run: (barriers += 2) - 1, rank: 0 };
-    const dropped = 1 - selectivity([condition], rel.input);
+    const dropped = 1 - selectivity([condition], sampled);
     return { condition, run: barriers, rank: costOf(condition) / (dropped + 0.01) };
   }).sort((a, b) => a.run - b.run || a.rank - b.rank);
   return { ...rel, conditions: ranked.map(({ condition }) => condition) };

@@ -49,7 +49,7 @@ function plainColumns(exprs: readonly Expr[]): number[] {
 }
 
 /** The expressions on `rel` that `conditions` equate with something from outside it. */
-function fixedBy(conditions: readonly Expr[], rel: Relation): Expr[] {
+export function fixedBy(conditions: readonly Expr[], rel: Relation): Expr[] {
   return conditions.flatMap((condition) => equalityOn(condition, idsOf(rel))?.left ?? []);
 }
 
