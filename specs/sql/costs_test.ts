@@ -8,6 +8,12 @@ const QUERIES = [
   "SELECT count(*) FROM t WHERE v * 2 > (SELECT avg(v) FROM t)",
   "SELECT count(*) FROM t WHERE v > (SELECT avg(v) FROM t u WHERE u.g = t.g)",
   "SELECT count(*) FROM t JOIN (SELECT g, avg(v) a FROM t GROUP BY g) u USING (g) WHERE v > a",
+  `SELECT sum(k.v) FROM t JOIN t k ON k.id = t.g
+   WHERE k.g = 1 AND t.v > (SELECT avg(v) FROM t u WHERE u.g = t.g)`,
+  `SELECT count(*) FROM t JOIN t k ON k.id = t.g
+   WHERE k.g = 1 AND t.v > (SELECT avg(v) FROM t u WHERE u.g = k.id)`,
+  `SELECT sum(k.v) FROM t JOIN t k ON k.id = t.g
+   WHERE k.g = 1 AND t.v > (SELECT avg(v) FROM t u WHERE u.g = k.id)`,
   "SELECT count(*) FROM t WHERE v BETWEEN (SELECT avg(v) FROM t) AND (SELECT max(v) FROM t)",
   "SELECT count(*) FROM t WHERE v > ALL (SELECT v FROM t WHERE id % 2 = 0)",
   "SELECT count(*) FROM t WHERE v > ANY (SELECT v FROM t WHERE id % 2 = 0)",

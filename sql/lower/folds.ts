@@ -18,7 +18,13 @@ import {
 } from "../../operators/aggregates/exact_sum.ts";
 import { ASCENDING, Order, type Sorting } from "../../operators/aggregates/order.ts";
 import { type FieldAggregate, maxOf, minOf } from "../../operators/typed/mod.ts";
-import { add as addDecimals, type Decimal, decimalOf, decimalText } from "../types/decimal.ts";
+import {
+  add as addDecimals,
+  type Decimal,
+  decimalOf,
+  decimalText,
+  isSpecial,
+} from "../types/decimal.ts";
 import { whole } from "../types/integers.ts";
 import { comparator, hasEngineOrder } from "../types/order.ts";
 import type { Cell, SqlType } from "../types/type.ts";
@@ -47,7 +53,7 @@ export function counting(beside?: Fold): Fold {
   };
 }
 
-/** The exact sum of wholes, or NaN if one is. */
+/** The exact sum of wholes, or of those that are not finite if any is. */
 export const WHOLE_SUM: Fold = {
   add: addTerm,
   result(sum: Sum, count) {
@@ -56,7 +62,9 @@ export const WHOLE_SUM: Fold = {
     return typeof total === "bigint" ? whole(total) : total;
   },
   combine(a: Whole, b: Whole) {
-    if (a !== a || b !== b) return NaN;
+    if (isSpecial(a) || isSpecial(b)) {
+      return (isSpecial(a) ? Number(a) : 0) + (isSpecial(b) ? Number(b) : 0);
+    }
     const isSafe = typeof a === "number" && typeof b === "number" && Number.isSafeInteger(a + b);
     return isSafe ? a + b : whole(BigInt(a) + BigInt(b));
   },

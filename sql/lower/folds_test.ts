@@ -22,7 +22,7 @@ const FOLDS = {
     FLOAT_SUM,
     rarely(fc.constantFrom(1e308, -1e308, Number.MAX_VALUE, 0.5), Infinity),
   ],
-  "whole sums": [WHOLE_SUM, rarely(wholes, NaN)],
+  "whole sums": [WHOLE_SUM, rarely(wholes, NaN, Infinity, -Infinity)],
   "decimal sums": [decimalSum((cell) => decimalOf(cell, undefined)), texts],
   "greatest decimals": [extreme(1, { kind: "numeric" }), texts],
   "least wholes": [extreme(-1, { kind: "int8" }), wholes],

@@ -79,6 +79,11 @@ export function groupsIn(rel: Relation, exprs: readonly Expr[]): GroupEstimate |
   return { rows: Math.min(rows, values * left), share: left, size };
 }
 
+/** Whether a change may meet all the rows of such a group. */
+export function areSmall(groups: GroupEstimate | undefined): groups is GroupEstimate {
+  return groups !== undefined && groups.size < 8 * thresholds.grouped;
+}
+
 function scaled({ rows, share }: Estimate, factor: number): Estimate {
   return { rows: rows * factor, share: share * factor };
 }

@@ -7,7 +7,7 @@
 import { thresholds } from "../../data/thresholds.ts";
 import type { Expr } from "../expressions/expr.ts";
 import { filter, map } from "../plan/build.ts";
-import { type Columns, joinKeys, reads } from "../plan/conditions.ts";
+import { type Columns, equality, joinKeys, reads } from "../plan/conditions.ts";
 import { matchesOnce } from "../plan/keys.ts";
 import { attributesOf, idsOf } from "../plan/properties.ts";
 import {
@@ -20,7 +20,8 @@ import {
 } from "../plan/relation.ts";
 import { hasNumberCells } from "../types/order.ts";
 import { type EqualColumns, equalColumns, equalityAcross } from "./equal_columns.ts";
-import { estimate, FANOUT, fanoutOf, groupsIn } from "./estimate.ts";
+import { areSmall, estimate, FANOUT, fanoutOf, groupsIn } from "./estimate.ts";
+import { groupsOf } from "./groups_within.ts";
 import { type Edge, type Graph, graphOf } from "./join_graph.ts";
 import { isLarge } from "./statistics.ts";
 
@@ -59,6 +60,8 @@ interface Part {
   readonly rel: Relation;
   /** What the cells that it passes on cost to store. */
   readonly width: number;
+  /** The conditions that its first join had better have. */
+  readonly awaits?: readonly Edge[];
 }
 
 /** A join that could come next. */
@@ -86,7 +89,8 @@ function combine(graph: Graph, wanted: Columns): Relation {
     const own = edges.filter((edge) => edge.leaves.length === 1 && edge.leaves[0] === i);
     const width = attributesOf(leaf).filter(({ index }) => wanted.has(index))
       .reduce((sum, { type }) => sum + (hasNumberCells(type) ? 1 : BOXED), 0);
-    return { rel: filter(leaf, own.map((edge) => edge.condition)), width };
+    const rel = filter(leaf, own.map((edge) => edge.condition));
+    return { rel, width, awaits: boundsOf(graph, i) };
   });
   const known = memoised((_: Part) => new Map<Part, Candidate>());
   const candidate = ({ partOf, open }: Forest, [a, b]: readonly Part[]): Candidate => {
@@ -120,6 +124,20 @@ function combine(graph: Graph, wanted: Columns): Relation {
     forests = [...best.values()];
   }
   return forests[0].partOf[0].rel;
+}
+
+/**
+ * The inequalities on a leaf's groups, unless those are known to be small. Joined with anything else
+ * first, a bound that moves would meet all the rows of its group, and not only those that it crosses.
+ */
+function boundsOf({ leaves, edges }: Graph, leaf: number): Edge[] {
+  const aggregate = groupsOf(leaves[leaf])?.aggregate;
+  if (!aggregate || areSmall(groupsIn(aggregate.input, aggregate.group.map(({ expr }) => expr)))) {
+    return [];
+  }
+  return edges.filter(({ leaves, condition }) =>
+    leaves.length > 1 && leaves.includes(leaf) && !equality(condition)
+  );
 }
 
 /** The parts that could be joined next. */
@@ -165,11 +183,12 @@ function joined(
   // So may a column that only a chain of equalities joins.
   const isRisky = fanout === FANOUT.equality && rows(right) > 1 &&
     (edges.length === 0 || edges.some(isPartial));
+  const isEarly = [left, right].some(({ awaits }) => awaits?.some((edge) => !edges.includes(edge)));
+  const rank = isRisky || isEarly ? Math.max(fanout, FANOUT.partial) : fanout;
   const width = left.width + right.width;
   const cost = estimate(rel).rows * (ROW + width) +
     CROWDED * (crowded(left, right, conditions) + crowded(right, left, conditions));
-  const parts = [left, right];
-  return { rel, width, parts, edges, cost, fanout: isRisky ? FANOUT.partial : fanout };
+  return { rel, width, parts: [left, right], edges, cost, fanout: rank };
 }
 
 /** The rows of `side`, if a join would keep them in long lists. */

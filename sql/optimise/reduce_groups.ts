@@ -19,7 +19,7 @@ import {
   isNotNull,
 } from "../plan/properties.ts";
 import { type Output, type Relation, substitute, walk } from "../plan/relation.ts";
-import { estimate, groupsIn } from "./estimate.ts";
+import { areSmall, estimate, groupsIn } from "./estimate.ts";
 import {
   asInputOf,
   type Groups,
@@ -47,7 +47,7 @@ function whereSmall(rel: Relation<"join">, side: Side): Relation | undefined {
   if (!reduction || isReduced(groups.aggregate.input)) return undefined;
   const { input } = groups.aggregate, all = groupsIn(input, reduction.key);
   const { grouped, thinned } = thresholds;
-  const pays = all && estimate(input).rows < grouped * all.rows && all.size < 8 * grouped &&
+  const pays = areSmall(all) && estimate(input).rows < grouped * all.rows &&
     estimate(rel[OPPOSITE[side]]).rows * thinned <= all.rows;
   return pays ? reduction.put(reduction.rows) : undefined;
 }

@@ -43,10 +43,11 @@ Deno.test("rows that are compared with their own group are stored once, and thin
       "      [2] Project users.id",
       "        Filter users.age = 1",
       "          Scan users: users.id, users.age",
-      "    Join on users.id = posts.author",
-      "      Reuse [2]",
+      "    Join on posts.author = users.id",
       "      Aggregate avg(posts.votes) for each posts.author",
       "        Reuse [1]",
+      "      Reuse [2]",
     ],
+    SMALL_GROUPS,
   );
 });
