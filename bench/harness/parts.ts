@@ -44,13 +44,13 @@ export const PARTS: Readonly<Record<string, readonly Choice[]>> = {
     sizes: [SCALE_1],
     runs: each(3, "tideline tideline-2"),
   }],
-  // Our side of TPC-H is in the part `rust`.
+  // Our side of TPC-H is in the part `rust`. The series are longer, since a round may take 0.1 s.
   peers: [
-    { ...tpch, paths: eight, runs: each(1, "pg-ivm tanstack-db") },
+    { ...tpch, paths: eight, seconds: 1.5, runs: each(1, "pg-ivm tanstack-db") },
     {
       paths: within("nexmark", "q2 q3 q4"),
       sizes: [1_000_000],
-      seconds: 0.25,
+      seconds: 1.5,
       runs: each(1, "tideline-sql tanstack-db rindle"),
     },
   ],

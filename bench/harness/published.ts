@@ -131,13 +131,13 @@ export function published(results: Results): Record<string, string> {
   const headlines = [...SQL.slice(0, 3), ...DATAFLOW.slice(0, 2)];
   return {
     "README.md": join(
-      meansTable(cases, headlines, SQL_COLUMNS, ({ value }) => times(value)),
-      "Above 1× Tideline is ahead. SQL runs on 1,000,000 rows or more; the last two rows are the " +
-        "dataflow API.",
+      meansTable(cases, headlines, [...SQL_COLUMNS, "memory"], ({ value }) => times(value)),
+      "Medians of alternating runs; above 1× Tideline is ahead. SQL runs on 1,000,000 rows or " +
+        "more, and the last two rows are the dataflow API.",
     ),
     "docs/performance.md": join(
       setting(results),
-      meansTable(cases, SQL, SQL_COLUMNS),
+      meansTable(cases, SQL),
       casesTable(cases, SQL.slice(0, 1), SQL_COLUMNS),
       ...queries(find),
       ...threads(cases),
