@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { runsOn } from "../../timely/logging/watched.ts";
 import { Database } from "../mod.ts";
 
 export async function opened(sql = "", options?) {
@@ -28,3 +29,8 @@ export function heard(query) {
   query.subscribeStatus((status, error) => events.push(error?.code ?? status));
   return events;
 }
+
+/** How many rows the operators of its live queries hold. */
+export const held = (db) =>
+  db[runsOn].dataflows.flatMap(({ nodes }) => nodes)
+    .reduce((sum, { operator }) => sum + (operator?.rows ?? 0), 0);

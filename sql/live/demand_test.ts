@@ -1,17 +1,12 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../../data/values/mod.ts";
-import { runsOn } from "../../timely/logging/watched.ts";
-import { opened, rows } from "../database/_testing.ts";
+import { held, opened, rows } from "../database/_testing.ts";
 
 const SCHEMA = `
   CREATE TABLE t (id int PRIMARY KEY, k int, x numeric);
   CREATE INDEX by_k ON t (k); CREATE INDEX ON t (x, k);
   INSERT INTO t SELECT i, nullif(i % 5, 4), i % 3 FROM generate_series(0, 99) i`;
-
-const held = (db) =>
-  db[runsOn].dataflows.flatMap(({ nodes }) => nodes)
-    .reduce((sum, { operator }) => sum + (operator?.rows ?? 0), 0);
 
 Deno.test("subscribers that an index serves hold only the rows that they have picked", async () => {
   using db = await opened(SCHEMA);

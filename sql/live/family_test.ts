@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../../data/values/mod.ts";
 import { runsOn } from "../../timely/logging/watched.ts";
-import { fails, heard, opened, rows } from "../database/_testing.ts";
+import { fails, heard, held, opened, rows } from "../database/_testing.ts";
 
 const SCHEMA = `
   CREATE TABLE t (id int PRIMARY KEY, k int, n int); CREATE TABLE u (k int, m int);
@@ -117,9 +117,6 @@ Deno.test("subscribers who come and go each equal their own recomputation, error
 });
 
 const dataflows = (db) => db[runsOn].dataflows.length;
-const held = (db) =>
-  db[runsOn].dataflows.flatMap(({ nodes }) => nodes)
-    .reduce((sum, { operator }) => sum + (operator?.rows ?? 0), 0);
 
 Deno.test("one text is one dataflow, which frees what those who leave had", async () => {
   using db = await opened(SCHEMA);
