@@ -9,7 +9,7 @@
 
 import { KeyTable } from "../../data/table/key_table.ts";
 import { show } from "../../data/values/mod.ts";
-import { integers } from "../../data/weights/algebra.ts";
+import { type Algebra, integers } from "../../data/weights/algebra.ts";
 import type { Lattice } from "../../lattice/lattice.ts";
 import { advanceBy, type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import type { Operator } from "../../timely/graph/operator.ts";
@@ -18,6 +18,7 @@ import type { History } from "../../trace/history.ts";
 import type { Reduction, Weighted } from "../arranged/reduction.ts";
 import { ErrorSite, isNegative, NEGATIVE, requireRowFault } from "./site.ts";
 
+type Failure = { readonly cause: unknown };
 type Changes<T> = [nothing: null, time: T, change: number][];
 
 /** Which groups of one operator fail, and when. */
@@ -51,7 +52,7 @@ export class GroupErrors<K, T> {
   }
 
   /** Notes how a group fares at `time`: `failure` has the cause, if it fails. */
-  note(key: K, time: T, failure?: { readonly cause: unknown }): void {
+  note(key: K, time: T, failure?: Failure): void {
     if (!failure && this.#keys.size === 0) return;
     const changes = this.#keys.get(key) ?? [];
     let change = failure ? 1 : 0;
@@ -76,16 +77,11 @@ export class GroupErrors<K, T> {
     changes: Pick<History<O, unknown, X>, "clear">,
     emit: (value: O, weight: X) => void,
   ): void {
-    let failure: { cause: unknown } | undefined;
-    let negative: Weighted<V, W>[number] | undefined;
-    for (let i = 0; i < input.length && !negative; i++) {
-      if (hasNegative(input[i])) negative = input[i];
-    }
-    if (negative && !this.site.signed) {
-      const [value] = negative,
-        message = NEGATIVE.message.replace("It", () => `Its value ${show(value)}`);
-      failure = { cause: value === undefined ? NEGATIVE : new RangeError(message) };
-      input = input.filter((entry) => !hasNegative(entry));
+    // What is rare lies in other functions, so that this one is short enough to be inlined.
+    let failure: Failure | undefined;
+    if (anyNegative(input) && !this.site.signed) {
+      failure = negativeIn(input);
+      input = input.filter(isPresent);
     }
     try {
       if (input.length > 0 || output.length > 0) reduction.change(key, input, output, emit);
@@ -93,12 +89,9 @@ export class GroupErrors<K, T> {
       requireRowFault(cause);
       failure ??= { cause };
       changes.clear();
-      const { weights } = reduction;
-      if (weights.negate) {
-        for (const [value, weight] of output) emit(value, weights.negate(weight));
-      }
+      takeBack(output, reduction.weights, emit);
     }
-    this.note(key, time, failure);
+    if (failure || this.#keys.size > 0) this.note(key, time, failure);
   }
 
   /** Forgets what no time beyond `upper` could tell apart. */
@@ -113,6 +106,25 @@ export class GroupErrors<K, T> {
   }
 }
 
-function hasNegative(entry: readonly [unknown, unknown]): boolean {
-  return isNegative(entry[1]);
+function isPresent(entry: readonly [unknown, unknown]): boolean {
+  return !isNegative(entry[1]);
+}
+
+function anyNegative(input: Weighted<unknown, unknown>): boolean {
+  for (let i = 0; i < input.length; i++) if (isNegative(input[i][1])) return true;
+  return false;
+}
+
+function negativeIn(input: Weighted<unknown, unknown>): Failure {
+  const [value] = input.find((entry) => !isPresent(entry))!;
+  const message = NEGATIVE.message.replace("It", () => `Its value ${show(value)}`);
+  return { cause: value === undefined ? NEGATIVE : new RangeError(message) };
+}
+
+function takeBack<O, X>(
+  output: Weighted<O, X>,
+  weights: Algebra<X>,
+  emit: (value: O, weight: X) => void,
+) {
+  if (weights.negate) { for (const [value, weight] of output) emit(value, weights.negate(weight)); }
 }
