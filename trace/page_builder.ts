@@ -134,7 +134,7 @@ export class PageBuilder<K, V, W> {
       (!oneWeight && areIntegers(weights, length) ? WEIGHTS : 0);
     const rows = rowsAfter(keyCount), width = widthOf(fields), directory = rows + width * length;
     const range = prefixes[keyCount - 1] - prefixes[0], shift = slotShift(range, keyCount);
-    const cells = new Int32Array(directory + (range >> shift >> 4) + 1);
+    const cells = newCells(directory + (range >> shift >> 4) + 1);
 
     this.#writeEntries(cells, directory, shift);
     countKeys(cells, directory);
@@ -184,6 +184,16 @@ export class PageBuilder<K, V, W> {
     timeOf.set(this.#timeOf);
     this.#timeOf = timeOf;
   }
+}
+
+// A buffer costs more to make than a small page does to fill, so small pages share them.
+const SLAB = 1024;
+let slab = /* @__PURE__ */ new ArrayBuffer(0), free = 0;
+
+function newCells(length: number): Int32Array {
+  if (length > SLAB / 8) return new Int32Array(length);
+  if (length > free) slab = new ArrayBuffer(4 * (free = SLAB));
+  return new Int32Array(slab, 4 * (free -= length), length);
 }
 
 // Each long loop has a function to itself, or V8 would leave its compiled code on every call.
