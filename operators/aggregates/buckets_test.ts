@@ -24,3 +24,12 @@ Deno.test("under a memory budget, a change to a large group does not reread it",
     assert.ok(budget.spent - before < SIZE / 10, `${budget.spent - before} rows of work`);
   }
 });
+
+Deno.test("buckets keep apart groups whose keys are any numbers, or none", () => {
+  const keys = [0, 1, -1, -1025, 0.5, 2 ** 42 - 1, 2 ** 42, 2 ** 53 - 1, -(2 ** 42), "1", [1, 0]];
+  using query = new Query((rows) => rows.groupBy(0, { max: max(1) }), {
+    spill: new Spill({ memory: 1e9, store }),
+  });
+  const rows = keys.flatMap((key, i) => Array.from({ length: 50 }, (_, n) => [key, 100 * i + n]));
+  assert.deepEqual(query.insert(rows), once(...keys.map((key, i) => [key, { max: 100 * i + 49 }])));
+});
