@@ -3,7 +3,7 @@ import { copy, type Data, equals, show } from "../../data/values/mod.ts";
 
 import { addTerm, type Sum, valueOfSum } from "./exact_sum.ts";
 import { addCandidate, extreme, LEAST, MOST } from "./extremes.ts";
-import { addValue, type Values } from "./values.ts";
+import { addDistinct, addValue, type DistinctValues, type Values } from "./values.ts";
 
 /**
  * One figure about each group of rows of type `D`. Aggregates with the same `of` and `add` share
@@ -105,7 +105,7 @@ export function median<D>(of: Aggregate<D, unknown>["of"]): Aggregate<D, unknown
 export function countDistinct<D>(
   of: NoInfer<keyof D> | ((row: D) => unknown),
 ): Aggregate<D, number> {
-  return { of, add: addValue, result: (values?: Values) => values?.distinct ?? 0 };
+  return { of, add: addDistinct, result: (values?: DistinctValues) => values?.distinct ?? 0 };
 }
 
 /** A running state of your own. */

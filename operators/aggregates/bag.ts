@@ -17,7 +17,7 @@ import { thresholds } from "../../data/thresholds.ts";
 import { compare, equals } from "../../data/values/mod.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Ordering } from "./order.ts";
-import { halve, isFull, leafLength, sorted } from "./pile.ts";
+import { halve, leafLength, pileLength, sorted } from "./pile.ts";
 import { newColumn, touch } from "../../data/columns/column.ts";
 import { held } from "../../data/size.ts";
 
@@ -216,7 +216,7 @@ export class Bag<V> {
   }
 
   get #isOverfull(): boolean {
-    if (this.#unsorted !== undefined) return isFull(this.#cells);
+    if (this.#unsorted !== undefined) return this.#cells.length >= 3 * pileLength();
     return this.#cells.length > 3 * thresholds.node;
   }
 

@@ -22,7 +22,7 @@ import { addTerm, type Sum } from "./exact_sum.ts";
 import { cellOf, type GroupLayout, WEIGHT } from "./group_layout.ts";
 import * as subtotals from "./subtotals.ts";
 import { addCandidate } from "./extremes.ts";
-import { addValue } from "./values.ts";
+import { addDistinct, addValue } from "./values.ts";
 import { byKey } from "../linear/exchange.ts";
 
 type Rows<T> = Updates<unknown, T, number>;
@@ -107,7 +107,7 @@ export class RunningGroups<T> extends Producer<unknown, T, number, unknown> {
     let rows = groups.size;
 
     adds.forEach((add, index) => {
-      if (add !== addCandidate && add !== addValue) return;
+      if (add !== addCandidate && add !== addValue && add !== addDistinct) return;
       for (let entry = 0; entry < groups.size; entry++) {
         rows += groups.read(entry, cellOf(index)) as number;
       }

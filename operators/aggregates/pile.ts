@@ -28,9 +28,9 @@ export function leafLength(): number {
   return thresholds.node * 3 >> 2;
 }
 
-/** Whether a pile has as many entries as a branch can hold. */
-export function isFull(pile: readonly unknown[]): boolean {
-  return pile.length >= 3 * thresholds.node * leafLength();
+/** The most entries in a pile: as many as a branch of such leaves holds. */
+export function pileLength(): number {
+  return thresholds.node * leafLength();
 }
 
 /** The entries in order, with the equal ones added up. */

@@ -10,6 +10,7 @@ import { arrange } from "../arranged/arrange.ts";
 import { reduce } from "../arranged/reduce.ts";
 import { Bag } from "./bag.ts";
 import { thinned } from "./buckets.ts";
+import { pileLength } from "./pile.ts";
 import { ORDER_OPTIONS, type OrderOptions, sorting } from "./order.ts";
 import { requireObject } from "../linear/selector.ts";
 import { edges, Ranking, Window, type WindowBounds } from "./window.ts";
@@ -111,12 +112,14 @@ class TopK<K, V, T> extends Producer<[K, V], T, number, [K, V]> {
         ? group.range(from + this.#written, to, this.#write)
         : group.changes?.drain(this.#write);
       if (paused) return false;
+      // A new group has had a pile or two sorted.
+      const work = group.isNew ? Math.min(group.size, pileLength()) : 0;
       group.changes = undefined;
       group.isNew = false;
       if (group.isEmpty) groups.removeAt(this.#entry);
       this.#entry = -1;
       this.#written = 0;
-      if (this.budget.spend(1)) return false;
+      if (this.budget.spend(1 + work)) return false;
     }
     return true;
   }
