@@ -72,7 +72,7 @@ export class Builder {
               return pipeline.read(demand, columns, []);
             }
             const start = isQuiet
-              ? candidates(table, lookups.get(name), { parameters })
+              ? candidates(table, lookups.get(name), { parameters }) ?? table.heap.scan()
               : this.shown(table);
             return pipeline.read(table, columns, start);
           },

@@ -38,19 +38,28 @@ export function* nodesOf(plan: Plan, seen: Set<Plan> = new Set()): Generator<Pla
   for (const input of inputsOf(plan)) yield* nodesOf(input, seen);
 }
 
-/** The lookups for those tables that the plan scans just once, beneath a filter on a whole index. */
+/** The scans beneath a filter, of tables that the plan scans just once, with the filter's conditions. */
+export function filteredScans(
+  plan: Plan,
+): { table: string; columns: readonly number[]; conditions: readonly Expr[] }[] {
+  const nodes = [...nodesOf(plan)], scans = nodes.filter((node) => node.kind === "scan");
+  return nodes.flatMap((node) => {
+    if (node.kind !== "filter" || node.input.kind !== "scan") return [];
+    const { table, columns } = node.input;
+    const isOnly = scans.filter((scan) => scan.table === table).length === 1;
+    return isOnly ? [{ table, columns, conditions: node.conditions }] : [];
+  });
+}
+
+/** The lookups for those of them whose filter is on a whole index. */
 export function lookupsOf(plan: Plan, catalogue: Catalogue): Map<string, Lookup> {
-  const nodes = [...nodesOf(plan)], lookups = new Map<string, Lookup>();
-  const scans = nodes.filter((node) => node.kind === "scan");
-  for (const node of nodes) {
-    if (node.kind !== "filter" || node.input.kind !== "scan") continue;
-    const { table: name, columns } = node.input, table = catalogue.relation(name);
-    if (!table || !("definition" in table) || scans.filter((s) => s.table === name).length > 1) {
-      continue;
-    }
+  const lookups = new Map<string, Lookup>();
+  for (const { table: name, columns, conditions } of filteredScans(plan)) {
+    const table = catalogue.relation(name);
+    if (!table || !("definition" in table)) continue;
     const byColumn = (all: [number, Choice][]) => new Map(all.map(([i, to]) => [columns[i], to]));
-    const exact = byColumn(node.conditions.flatMap(pins));
-    const pinned = new Map([...byColumn(spans(node.conditions)), ...exact]);
+    const exact = byColumn(conditions.flatMap(pins));
+    const pinned = new Map([...byColumn(spans(conditions)), ...exact]);
     const usable = (table as Table).definition.indexes.filter(({ plain, entries }) =>
       plain && entries.columns.every((column) => pinned.has(column))
     );
@@ -82,7 +91,9 @@ function pins(condition: Expr): [column: number, Choice][] {
   return [];
 }
 
-const isFixed = (value: Expr): boolean => columnsOf(value).size === 0 && !volatileCall(value);
+/** Whether an expression is the same for every row. */
+export const isFixed = (value: Expr): boolean =>
+  columnsOf(value).size === 0 && !volatileCall(value);
 
 /** The integer columns that conditions bound from both sides, which also leaves a few values. */
 function spans(conditions: readonly Expr[]): [column: number, Choice][] {
@@ -139,14 +150,14 @@ export function keysOf({ heap }: Table, lookup: Lookup, bindings: Bindings): Cel
   return keys;
 }
 
-/** Rows of a table, among which are all that a query wants. */
+/** Rows of a table among which are all that a query wants, unless it is better scanned. */
 export function candidates(
   table: Table,
   lookup: Lookup | undefined,
   bindings: Bindings,
-): Selection[] {
+): Selection[] | undefined {
   const { heap } = table, keys = lookup && keysOf(table, lookup, bindings);
-  if (keys === undefined) return heap.scan();
+  if (keys === undefined) return undefined;
   if (keys.length === 1) return heap.select(lookup!.index.findAll(keys[0]));
   return heap.select([...new Set(keys.flatMap((key) => lookup!.index.findAll(key)))]);
 }

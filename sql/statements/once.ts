@@ -4,7 +4,7 @@ import { type RowBatch, RowInput } from "../../operators/typed/mod.ts";
 import { compare } from "../../data/values/mod.ts";
 import { Worker } from "../../timely/worker.ts";
 import type { Bindings } from "../expressions/evaluate.ts";
-import { column } from "../expressions/expr.ts";
+import { canFail, column, withoutRelabels } from "../expressions/expr.ts";
 import { compileStage } from "../expressions/stage.ts";
 import { lower } from "../lower/lower.ts";
 import { rowOrder } from "../lower/order.ts";
@@ -12,14 +12,16 @@ import { boundsOf } from "../lower/top.ts";
 import type { Plan } from "../plan/plan.ts";
 import type { Selection } from "../tables/heap.ts";
 import { SqlError } from "../types/error.ts";
+import { hasNumberCells } from "../types/order.ts";
 import type { Cell } from "../types/type.ts";
 import { CHUNK, newColumn } from "../../data/columns/column.ts";
+import type { Ranking } from "./zones.ts";
 
 /** What a run reads. */
 export interface Sources {
   readonly bindings: Bindings;
   /** Rows of a table, among which are all that matter. */
-  rowsOf(table: string): readonly Selection[];
+  rowsOf(table: string, ranking?: Ranking): Iterable<Selection>;
 }
 
 /** Takes a batch, and returns true if it wants no more. */
@@ -47,6 +49,17 @@ function isPlain(plan: Plan): boolean {
   return plan.kind === "filter" || plan.kind === "project"
     ? isPlain(plan.input)
     : plan.kind === "scan";
+}
+
+// The column of its table that a column of a plan is, if leaving rows out would hide no failure.
+function scanned(plan: Plan, index: number): number | undefined {
+  if (plan.kind === "scan") return plan.columns[index];
+  if (plan.kind === "filter") {
+    return plan.conditions.some(canFail) ? undefined : scanned(plan.input, index);
+  }
+  if (plan.kind !== "project" || plan.exprs.some(canFail)) return undefined;
+  const expr = withoutRelabels(plan.exprs[index]);
+  return expr.kind === "column" ? scanned(plan.input, expr.index) : undefined;
 }
 
 function stream(plan: Plan, sources: Sources, sink: Sink): void {
@@ -81,23 +94,41 @@ function first(plan: Extract<Plan, { kind: "top" }>, sources: Sources): Cell[][]
   const rows: Cell[][] = [];
   let last: Cell[] | undefined;
   if (limit === 0) return rows;
+  const { column: lead = 0, descending = false } = plan.order[0] ?? {}, sign = descending ? -1 : 1;
+  const isNumber = isSorted && hasNumberCells(plan.types[lead]);
+  const source = isNumber ? scanned(plan.input, lead) : undefined;
   // Rows tend to be written in ascending order, so the newest set the bar for a descending one.
-  const isBackwards = plan.order[0]?.descending === true && isPlain(plan.input);
-  const { bindings, rowsOf } = sources, row = newColumn<Cell>(plan.types.length);
-  const from = isBackwards
-    ? { bindings, rowsOf: (name: string) => rowsOf(name).toReversed() }
-    : sources;
-  stream(plan.input, from, ({ length, columns }) => {
-    for (let at = 0; at < length; at++) {
-      for (let i = 0; i < columns.length; i++) row[i] = columns[i][at] as Cell;
-      if (last === undefined || order(row, last) < 0) rows.push(row.slice(0, columns.length));
+  const isBackwards = descending && isPlain(plan.input);
+  const rowsOf = (name: string) => {
+    if (source !== undefined) {
+      return sources.rowsOf(name, {
+        column: source,
+        descending,
+        bar: () => last?.[lead],
+      });
     }
-    if (!isSorted || rows.length < 2 * end) return !isSorted && rows.length >= end;
+    return isBackwards ? [...sources.rowsOf(name)].reverse() : sources.rowsOf(name);
+  };
+  const row = newColumn<Cell>(plan.types.length);
+  const trim = () => {
     rows.sort(order).length = end;
     last = rows[end - 1];
-    return false;
+  };
+  stream(plan.input, { bindings: sources.bindings, rowsOf }, ({ length, columns }) => {
+    for (let n = 0; n < length; n++) {
+      const at = isBackwards ? length - 1 - n : n;
+      if (isNumber && last !== undefined && isBeyond(columns[lead][at], last[lead], sign)) continue;
+      for (let i = 0; i < columns.length; i++) row[i] = columns[i][at] as Cell;
+      if (last === undefined || order(row, last) < 0) rows.push(row.slice(0, columns.length));
+      if (isSorted && rows.length >= (last === undefined ? end : 2 * end)) trim();
+    }
+    return !isSorted && rows.length >= end;
   });
   return (isSorted ? rows.sort(order) : rows).slice(offset, end);
+}
+
+function isBeyond(cell: unknown, bar: unknown, sign: number): boolean {
+  return typeof cell === "number" && typeof bar === "number" && sign * cell > sign * bar;
 }
 
 /** The same, always as a live query would work them out, which settles those that a `LIMIT` keeps. */

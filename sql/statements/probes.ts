@@ -104,7 +104,7 @@ function origin(
 export function narrowed(sources: Sources, probes: readonly Probe[], schema: Schema): Sources {
   const found = new Map<string, readonly Selection[]>(), probed = new Set<string>();
   const rowsOf = (table: string) =>
-    found.get(table) ?? found.set(table, sources.rowsOf(table)).get(table)!;
+    found.get(table) ?? found.set(table, [...sources.rowsOf(table)]).get(table)!;
   const sizeOf = (table: string) => rowsOf(table).reduce((sum, { length }) => sum + length, 0);
   const result = { bindings: sources.bindings, rowsOf };
   for (const { table, index, other, columns, reads, run } of probes) {

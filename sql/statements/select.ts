@@ -7,17 +7,20 @@ import { rowOrder } from "../lower/order.ts";
 import { planQuery } from "../optimise/optimise.ts";
 import type { SelectStmt } from "../parse/tree.ts";
 import type { Plan, Query } from "../plan/plan.ts";
+import type { Selection } from "../tables/heap.ts";
 import type { Cell, SqlType } from "../types/type.ts";
 import { candidates, type Lookup, lookupsOf, nodesOf } from "./lookup.ts";
 import { runOnce, type Sources } from "./once.ts";
 import { narrowed, type Probe, probesOf } from "./probes.ts";
 import { outcomeMaker, type Prepared } from "./statement.ts";
+import { bestFirst, chunksWithin, type Limit, limitsOf, type Ranking } from "./zones.ts";
 
 /** A planned query, to be run on the tables as they are at each call. */
 export class Select {
   readonly query: Query;
   readonly #schema: Schema;
   readonly #lookups: Map<string, Lookup>;
+  readonly #limits: Map<string, Limit[]>;
   readonly #probes: readonly Probe[];
   readonly #order: ((a: Cell[], b: Cell[]) => number) | undefined;
   readonly fits: () => boolean;
@@ -30,6 +33,7 @@ export class Select {
     const { plan, order } = this.query = planQuery(select, schema, options);
     this.#schema = schema;
     this.#lookups = lookupsOf(plan, schema);
+    this.#limits = limitsOf(plan);
     this.#probes = probesOf(plan, schema);
     this.#order = order.length > 0 ? rowOrder(order, plan.types) : undefined;
     this.fits = sizeCheck(plan, schema);
@@ -40,10 +44,18 @@ export class Select {
     const schema = this.#schema, probes = this.#probes;
     const all: Sources = {
       bindings,
-      rowsOf: (name) => candidates(schema.table(name), this.#lookups.get(name), bindings),
+      rowsOf: (name, ranking) => this.#rowsOf(name, bindings, ranking),
     };
     const rows = runOnce(this.query.plan, probes.length > 0 ? narrowed(all, probes, schema) : all);
     return this.#order ? rows.sort(this.#order) : rows;
+  }
+
+  #rowsOf(name: string, bindings: Bindings, ranking?: Ranking): Iterable<Selection> {
+    const table = this.#schema.table(name), { heap } = table;
+    const found = candidates(table, this.#lookups.get(name), bindings);
+    if (found !== undefined) return found;
+    const chunks = chunksWithin(heap, this.#limits.get(name) ?? [], bindings);
+    return ranking && chunks.length > 1 ? bestFirst(heap, chunks, ranking) : heap.scan(chunks);
   }
 }
 

@@ -80,6 +80,15 @@ export class Sharing {
   }
 }
 
+/** The least and the greatest of some numbers. */
+export interface Zone {
+  readonly least: number;
+  readonly greatest: number;
+}
+
+/** The zone of cells that may be anything. */
+export const UNBOUNDED: Zone = { least: NaN, greatest: NaN };
+
 /** The cells of one column in up to `capacity` rows, which are written in order. */
 export class Field {
   #form = NULLS;
@@ -90,6 +99,7 @@ export class Field {
   #dictionary: Dictionary | undefined = undefined;
   // Beside integers and floats, once there is a NULL.
   #nulls: Uint8Array | undefined = undefined;
+  #zone: Zone | undefined = undefined;
 
   constructor(readonly capacity: number, readonly sharing: Sharing) {}
 
@@ -168,8 +178,16 @@ export class Field {
     return from;
   }
 
+  /** The zone of all its rows, dead or not. It must be full. */
+  get zone(): Zone {
+    const form = this.#form;
+    if ((form !== INTEGERS && form !== FLOATS) || this.#nulls !== undefined) return UNBOUNDED;
+    return this.#zone ??= zoneOf(form === INTEGERS ? this.#integers : this.#floats);
+  }
+
   /** Forgets the rows from `length` up to `end`. */
   truncate(length: number, end: number): void {
+    this.#zone = undefined;
     this.#nulls?.fill(0, length, end);
     if (this.#form === PLAIN) this.#cells.fill(undefined, length, end);
   }
@@ -227,6 +245,15 @@ export class Field {
     this.#codes = NO_CODES;
     this.#dictionary = this.#nulls = undefined;
   }
+}
+
+function zoneOf(cells: Int32Array | Float64Array): Zone {
+  let least = Infinity, greatest = -Infinity;
+  for (let at = 0; at < cells.length; at++) {
+    least = Math.min(least, cells[at]);
+    greatest = Math.max(greatest, cells[at]);
+  }
+  return { least, greatest };
 }
 
 function isWord(cell: unknown): boolean {

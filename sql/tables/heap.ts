@@ -10,7 +10,7 @@
  */
 
 import { CHUNK, type Column, newColumn, pack } from "../../data/columns/column.ts";
-import { Field, Sharing } from "./field.ts";
+import { Field, Sharing, UNBOUNDED, type Zone } from "./field.ts";
 import { thresholds } from "../../data/thresholds.ts";
 
 // A row's number is that of its chunk, and then its place there.
@@ -125,6 +125,11 @@ export class Heap {
     return this.#sharing.length;
   }
 
+  /** Oldest first. */
+  get chunks(): readonly Chunk[] {
+    return this.#chunks;
+  }
+
   /** Adds a column of NULLs. */
   addColumn(): void {
     const sharing = new Sharing();
@@ -148,6 +153,11 @@ export class Heap {
 
   chunkOf(row: number): Chunk {
     return this.#numbered[row >> SHIFT];
+  }
+
+  /** Bounds on a column of a chunk. All but the tail are full. */
+  zone(chunk: Chunk, column: number): Zone {
+    return chunk === this.tail ? UNBOUNDED : chunk.fields[column].zone;
   }
 
   cell(row: number, column: number): unknown {
@@ -183,10 +193,10 @@ export class Heap {
     this.removed.push(row);
   }
 
-  /** The live rows, oldest first. */
-  scan(): Selection[] {
+  /** The live rows of some chunks, by default of all. */
+  scan(chunks = this.chunks): Selection[] {
     const selections: Selection[] = [];
-    for (const chunk of this.#chunks) this.#select(chunk, 0, selections);
+    for (const chunk of chunks) this.#select(chunk, 0, selections);
     return selections;
   }
 
