@@ -49,7 +49,7 @@ export {
   type RecordedUpdates,
   writeTrie,
 } from "./columns/bytes.ts";
-export type { ListColumn, MappedColumn, TupleColumn } from "./columns/compound.ts";
+export type { ByteLists, ListColumn, MappedColumn, TupleColumn } from "./columns/compound.ts";
 export { fromTries, toTries, trieToUpdates, updatesToTrie } from "./columns/flows.ts";
 export type { NumberColumn } from "./columns/scalars.ts";
 export { ColumnTrie, type TrieLayout, type TrieRow } from "./columns/trie.ts";

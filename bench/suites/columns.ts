@@ -3,8 +3,7 @@
  * on to read every update, on both sides. Ours also checks every bound and all text.
  */
 import { ByteWriter, columns, ColumnTrie, decodeTrie, writeTrie } from "@tideline/dataflow/io";
-import type { ByteLists } from "../../io/columns/compound.ts";
-import type { ColumnType, ColumnView, MappedColumn } from "@tideline/dataflow/io";
+import type { ByteLists, ColumnType, ColumnView, MappedColumn } from "@tideline/dataflow/io";
 import { integers } from "@tideline/dataflow/lattice";
 import { draw } from "../harness/digest.ts";
 import type { Run } from "../harness/run.ts";

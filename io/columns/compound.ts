@@ -138,7 +138,7 @@ export function mapped<X, S>(
   };
 }
 
-/** @internal Lists of bytes. */
+/** Lists of bytes. */
 export type ByteLists = ListColumn<number, NumberColumn<number>>;
 
 function bytesAt({ bounds, items }: ByteLists, index: number): Uint8Array {

@@ -8,9 +8,9 @@
  * @module
  */
 
-import { type Column, newColumn, touch } from "../../data/columns/column.ts";
+import { type Column, newColumn, ONES, touch } from "../../data/columns/column.ts";
 import { type Tuples, valueAt } from "../../data/columns/tuples.ts";
-import { AHEAD, KEY, KeyTable } from "../../data/table/key_table.ts";
+import { AHEAD, KEY, KeyTable, tableHash } from "../../data/table/key_table.ts";
 import { thresholds } from "../../data/thresholds.ts";
 import { integers } from "../../data/weights/algebra.ts";
 import type { Stream } from "../../timely/graph/stream.ts";
@@ -118,12 +118,8 @@ export class RunningGroups<T> extends Producer<unknown, T, number, unknown> {
   // Takes a message's weights and sums a group at a time, and returns the accumulators that are left.
   #subtotal({ length, keys, vals, weights }: Rows<T>): number[] | undefined {
     const groups = this.#groups, { adds } = this.#layout, { counts, high, low } = subtotals;
-    if (entries.length < length) entries = new Int32Array(length);
-    for (let start = 0; start < length; start += AHEAD) {
-      const count = Math.min(AHEAD, length - start);
-      groups.locateAll(keys, start, count);
-      copy(groups.found, entries, start, count);
-    }
+
+    locateEach(groups, keys, length);
     const { size } = groups, left: number[] = [];
     if (size > subtotals.FEW || !subtotals.weigh(entries, weights, length, size)) return undefined;
     for (let entry = 0; entry < size; entry++) {
@@ -213,8 +209,16 @@ export class RunningGroups<T> extends Producer<unknown, T, number, unknown> {
   }
 }
 
-function copy(from: readonly number[], to: Int32Array, start: number, count: number): void {
-  for (let i = 0; i < count; i++) to[start + i] = from[i];
+// Fills `entries`.
+function locateEach(groups: KeyTable<unknown, number>, keys: Column, length: number): void {
+  if (entries.length < length) entries = new Int32Array(length);
+  // That is the key of an aggregate over all rows.
+  if (keys === ONES) return void entries.fill(groups.locate(1, tableHash(1)), 0, length);
+  for (let start = 0; start < length; start += AHEAD) {
+    const count = Math.min(AHEAD, length - start);
+    groups.locateAll(keys, start, count);
+    for (let i = 0; i < count; i++) entries[start + i] = groups.found[i];
+  }
 }
 
 function prefetch(state: unknown): void {

@@ -7,7 +7,7 @@
  * @module
  */
 
-import type { Column } from "../../data/columns/column.ts";
+import { type Column, ONES } from "../../data/columns/column.ts";
 
 /** The most groups that it takes. */
 export const FEW = 512;
@@ -31,6 +31,11 @@ export function weigh(
   length: number,
   groups: number,
 ): boolean {
+  if (groups === 1 && weights === ONES) {
+    totals[0] = length;
+    seen[0] = 1;
+    return true;
+  }
   for (let entry = 0; entry < groups; entry++) totals[entry] = seen[entry] = 0;
   for (let row = 0; row < length; row++) {
     const weight = weights[row];
