@@ -46,9 +46,7 @@ export class ColumnWriter {
     } else if (kind === INTEGER) {
       if (typeof value === "number") cell = value;
     } else if (kind === DECIMAL) cell = this.#units.of(value);
-    else if (kind === DATE && typeof value === "string" && value.length === 10) {
-      cell = isoDay(value);
-    }
+    else if (kind === DATE) cell = dayOf(value);
     if ((cell | 0) === cell) field.setInteger(at, cell | 0);
     else field.set(at, this.cell(value));
   }
@@ -61,12 +59,18 @@ export class ColumnWriter {
     start: number,
     count: number,
   ): void {
-    if (values instanceof Int32Array && this.#kind === INTEGER) {
-      field.setAll(at, values, start, count);
-    } else if (values instanceof Float64Array) {
-      // A loop of its own boxes none of them.
-      for (let i = 0; i < count; i++) this.write(field, at + i, values[start + i]);
-    } else for (let i = 0; i < count; i++) this.write(field, at + i, values?.[start + i]);
+    const kind = this.#kind, end = at + count, shift = start - at;
+    if (values instanceof Int32Array && kind === INTEGER) {
+      return field.setAll(at, values, start, count);
+    }
+    // The usual values have a loop for each kind, which stops at any other.
+    for (; at < end; at++) {
+      if (values instanceof Float64Array && kind === DECIMAL) {
+        at = this.#decimals(field, at, end, values, shift);
+      } else if (Array.isArray(values) && kind === TEXT) at = texts(field, at, end, values, shift);
+      else if (Array.isArray(values) && kind === DATE) at = dates(field, at, end, values, shift);
+      if (at < end) this.write(field, at, values?.[at + shift]);
+    }
   }
 
   /** The cell that it gets for a value. */
@@ -84,6 +88,13 @@ export class ColumnWriter {
     return isSmall && this.#kind === INTEGER ? value | 0 : this.#import(value);
   }
 
+  #decimals(field: Field, at: number, end: number, values: Float64Array, shift: number): number {
+    for (let cell; at < end && (cell = this.#units.of(values[at + shift])) === (cell | 0); at++) {
+      field.setInteger(at, cell | 0);
+    }
+    return at;
+  }
+
   #convert(value: unknown): Cell {
     try {
       return this.#import(value);
@@ -91,6 +102,24 @@ export class ColumnWriter {
       throw this.#table.refusal(this.column, show(value), error);
     }
   }
+}
+
+function dayOf(value: unknown): number {
+  return typeof value === "string" && value.length === 10 ? isoDay(value) : NaN;
+}
+
+function dates(field: Field, at: number, end: number, values: unknown[], shift: number): number {
+  for (let day; at < end && (day = dayOf(values[at + shift])) === day; at++) {
+    field.setInteger(at, day);
+  }
+  return at;
+}
+
+function texts(field: Field, at: number, end: number, values: unknown[], shift: number): number {
+  for (let text; at < end && typeof (text = values[at + shift]) === "string"; at++) {
+    field.setText(at, text);
+  }
+  return at;
 }
 
 /** The error for a value given to a column that is `GENERATED ALWAYS`. */

@@ -16,6 +16,7 @@ const NO_FLOATS = /* @__PURE__ */ new Float64Array(0);
 const NO_CODES = /* @__PURE__ */ new Uint16Array(0);
 const NO_CELLS = /* @__PURE__ */ newColumn<unknown>(0);
 
+const FEW_HINTS = 256, MANY_HINTS = 2 * CHUNK;
 // A longer string is rarely repeated, and costs more to look up.
 const SHORT = 64;
 // The chunks that go without a dictionary after one has not paid, before another is tried. Each
@@ -28,7 +29,7 @@ class Dictionary {
   // A word's code is the number of its entry, plus one.
   readonly #codes = new KeyTable([]);
   // The code last seen among words that look alike at a glance. Trying it spares most searches.
-  readonly #hints = new Uint16Array(256);
+  #hints = new Uint16Array(FEW_HINTS);
   uses = 0;
 
   /** Whether it has codes for another chunk of new words. */
@@ -42,19 +43,23 @@ class Dictionary {
   }
 
   codeOfText(word: string): number {
-    const { length } = word;
-    const hint = length === 0
-      ? 0
-      : 9 * length + 3 * word.charCodeAt(0) + word.charCodeAt(length - 1) & 255;
-    const code = this.#hints[hint];
-    return this.words[code] === word ? code : this.#hints[hint] = this.#lookUp(word);
+    const { length } = word, hints = this.#hints;
+    let hint = length === 0 ? 0 : 9 * length + 3 * word.charCodeAt(0) + word.charCodeAt(length - 1);
+    // Many words, such as numbered names, take a longer look to tell apart.
+    for (let at = length - 2; hints.length > FEW_HINTS && at > 0 && at > length - 5; at--) {
+      hint = 37 * hint + word.charCodeAt(at) | 0;
+    }
+    const code = hints[hint &= hints.length - 1];
+    return this.words[code] === word ? code : hints[hint] = this.#lookUp(word);
   }
 
   #lookUp(word: unknown): number {
     const codes = this.#codes, { words } = this, hash = tableHash(word);
     if (words.length > 2 * CHUNK) return Math.max(codes.find(word, hash) + 1, 0);
     const code = codes.locate(word, hash) + 1;
-    if (code === words.length) words.push(word);
+    if (code === words.length && words.push(word) === FEW_HINTS / 4) {
+      this.#hints = new Uint16Array(MANY_HINTS);
+    }
     return code;
   }
 }
