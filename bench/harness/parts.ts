@@ -18,11 +18,8 @@ const within = (suite: string, names: string) => names.split(" ").map((name) => 
 const each = (runs: number, names: string) =>
   Object.fromEntries(names.split(" ").map((name) => [name, runs]));
 
-const dataflow = {
-  runs: each(5, "tideline tideline-arranged db-ivm rust rust-flat"),
-  seconds: 0.25,
-};
-const tpch = { sizes: [TPCH_SIZE], batches: [1, 1000], seconds: 0.25 };
+const dataflow = { runs: each(5, "tideline tideline-arranged db-ivm rust rust-flat") };
+const tpch = { sizes: [TPCH_SIZE], batches: [1, 1000] };
 const eight = within("tpch", "q1 q3 q5 q6 q9 q10 q12 q18");
 
 export const PARTS: Readonly<Record<string, readonly Choice[]>> = {

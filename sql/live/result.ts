@@ -111,8 +111,7 @@ export class Result implements Feed<Cell[], number> {
   }
 
   changed(cells: Cell[], weight: number): void {
-    this.#snapshots?.add(cells, weight);
-    this.#note(cells, weight);
+    this.#note(cells, weight, this.#snapshots?.add(cells, weight));
   }
 
   finished(): void {
@@ -174,9 +173,11 @@ export class Result implements Feed<Cell[], number> {
     this.#changes = [];
   }
 
-  #note(cells: Cell[], weight: number): void {
+  #note(cells: Cell[], weight: number, entry?: number): void {
     if (this.subscriptions.size + this.#readers.size === 0) return;
-    this.#changes.push(young(this.#snapshots?.rowOf(cells) ?? this.#make(cells), weight));
+    const snapshots = this.#snapshots;
+    const row = entry === undefined ? snapshots?.rowOf(cells) : snapshots!.rowAt(entry, cells);
+    this.#changes.push(young(row ?? this.#make(cells), weight));
   }
 
   #tellStatus(): void {

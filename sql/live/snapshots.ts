@@ -61,14 +61,16 @@ export class Snapshots {
     return this.#given;
   }
 
-  add(cells: Cell[], weight: number): void {
+  /** Returns the entry of the row, for `rowAt`. */
+  add(cells: Cell[], weight: number): number {
     const rows = this.#rows, visible = this.#visible(cells);
     const entry = rows.locate(visible, tableHash(visible));
     rows.write(entry, COPIES, rows.read(entry, COPIES) as number + weight);
     if (weight < 0) rows.mark(entry);
-    if (this.#sorted === undefined) return;
+    if (this.#sorted === undefined) return entry;
     this.#waiting.push(cells);
     if (this.#weights.push(weight) > rows.size + FEW) this.#restart();
+    return entry;
   }
 
   /** Ends the changes of a commit. */
@@ -80,8 +82,13 @@ export class Snapshots {
   }
 
   rowOf(cells: Cell[]): unknown {
-    const rows = this.#rows, visible = this.#visible(cells);
-    const entry = rows.find(visible, tableHash(visible));
+    const visible = this.#visible(cells);
+    return this.rowAt(this.#rows.find(visible, tableHash(visible)), cells);
+  }
+
+  /** The same, given its entry, or a number below zero if it has none. */
+  rowAt(entry: number, cells: Cell[]): unknown {
+    const rows = this.#rows;
     const row = (entry < 0 ? undefined : rows.read(entry, ROW)) ?? this.#make(cells);
     if (entry >= 0) rows.write(entry, ROW, row);
     return row;
