@@ -82,7 +82,7 @@ export class HashIndex {
   addAll(rows: Selection, clash: (row: number, holder: number) => void): void {
     const columns = rows.columns(this.columns), { length } = rows;
     const mayRise = rows.list === undefined &&
-      columns.every((cells) => cells instanceof Int32Array);
+      columns.every((cells, i) => cells instanceof Int32Array && !this.#canonical[i]);
     for (let start = 0, count, before = -1; start < length; start += count) {
       if (mayRise && this.#rising && (columns[0][start] as number) > this.#highest) {
         start = this.#rising.extend(columns as Int32Array[], start, length, rows.first);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { lower } from "../../data/_thresholds.ts";
-import { opened } from "../database/_testing.ts";
+import { fails, opened } from "../database/_testing.ts";
 
 for (
   const [name, columns, keyOf] of [
@@ -46,3 +46,13 @@ for (
     fc.assert(property, { seed: 1, numRuns: 12 });
   });
 }
+
+Deno.test("a unique expression is judged by its values, though its column rises", async () => {
+  using db = await opened("CREATE TABLE t (x int); CREATE UNIQUE INDEX ON t ((x / 2))");
+  const insert = (rest) => db.exec(`INSERT INTO t SELECT i FROM generate_series(0, 999) i ${rest}`);
+  fails(() => insert("WHERE i > 100 OR i % 2 = 0 ORDER BY i"), "23505");
+  insert("WHERE i % 2 = 0 ORDER BY i");
+  fails(() => db.table("t").insert({ x: 401 }), "23505");
+  db.exec("DELETE FROM t WHERE x = 400");
+  db.table("t").insert([{ x: 401 }, { x: 1600 }]);
+});
