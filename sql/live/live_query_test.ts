@@ -206,3 +206,20 @@ Deno.test("a dataflow that fails for good is no writer's error, even if a listen
   }
   assert.deepEqual([told, db.live("TABLE v").snapshot().length], [["error", "error"], 3]);
 });
+
+Deno.test("a row that an index has passed over fails no query when it goes", async () => {
+  using db = await opened(`CREATE TABLE t (id int PRIMARY KEY, x int);
+    INSERT INTO t SELECT i, i % 50 FROM generate_series(1, 300) i;
+    INSERT INTO t VALUES (40000, 1)`);
+  const select = (test) => `SELECT id FROM t WHERE 10 / x > 1 AND ${test}`;
+  const open = ["id = 3", "id BETWEEN 3 AND 3", "id = 3::bigint", "id = $1::int + 1"].map(
+    (test) => {
+      assert.match(db.explain(select(test)), /lookup/);
+      return db.live(select(test), test.includes("$") ? [2] : []);
+    },
+  );
+  const narrow = db.live("SELECT id FROM t WHERE id::smallint = 3");
+  assert.equal(narrow.error.code, "22003");
+  db.exec("DELETE FROM t WHERE id IN (50, 40000)");
+  for (const live of [...open, narrow]) assert.deepEqual(live.snapshot(), [{ id: 3 }]);
+});

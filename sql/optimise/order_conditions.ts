@@ -1,10 +1,10 @@
 /**
- * Puts first those conditions on a table that drop the most rows for their cost. None passes one
- * that can fail, which so sees the same rows as before.
+ * Puts first those conditions on a table that drop the most rows for their cost. Those that can fail
+ * for a row come last, as they were written, so they keep their guards and an index can serve the rest.
  */
 
 import { children, type Expr, readsClock } from "../expressions/expr.ts";
-import { isFragile } from "../plan/conditions.ts";
+import { failsByRow, isFragile } from "../plan/conditions.ts";
 import { fixedBy, isUniqueOn } from "../plan/keys.ts";
 import type { Relation } from "../plan/relation.ts";
 import { hasNumberCells } from "../types/order.ts";
@@ -18,12 +18,11 @@ export function orderConditions(rel: Relation): Relation {
   const sampled = isUniqueOn(rel.input, fixed) || isIndexed(rel.input, fixed)
     ? undefined
     : rel.input;
-  let barriers = 0;
   const ranked = rel.conditions.map((condition) => {
-    const stays = isFragile(condition) || readsClock(condition);
-    if (stays) return { condition, run: (barriers += 2) - 1, rank: 0 };
+    if (failsByRow(condition)) return { condition, run: 2, rank: 0 };
+    if (isFragile(condition) || readsClock(condition)) return { condition, run: 1, rank: 0 };
     const dropped = 1 - selectivity([condition], sampled);
-    return { condition, run: barriers, rank: costOf(condition) / (dropped + 0.01) };
+    return { condition, run: 0, rank: costOf(condition) / (dropped + 0.01) };
   }).sort((a, b) => a.run - b.run || a.rank - b.rank);
   return { ...rel, conditions: ranked.map(({ condition }) => condition) };
 }

@@ -14,4 +14,5 @@ Deno.test("cheap conditions come first, and then those that drop the most", () =
 
 Deno.test("a condition that can fail keeps its guards", () => {
   orders("age <> 0 AND team / age = 7", "users.age <> 0 AND (users.team / users.age) = 7");
+  orders("team / age = 7 AND age <> 0", "users.age <> 0 AND (users.team / users.age) = 7");
 });

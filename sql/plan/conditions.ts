@@ -6,6 +6,7 @@ import {
   children,
   columnsOf,
   constant,
+  contains,
   type Expr,
   invoke,
   volatileCall,
@@ -46,6 +47,14 @@ export function overlaps(few: Iterable<number>, many: Columns): boolean {
 export const isFragile: (expr: Expr) => boolean = memoised((expr) =>
   canFail(expr) || volatileCall(expr) !== undefined
 );
+
+/** Whether it can fail for some rows and not for others, as `1 / x` can and `1 / $1` cannot. */
+export function failsByRow(expr: Expr): boolean {
+  return contains(
+    expr,
+    (part) => part.kind === "call" && part.routine.partial && reads(part).size > 0,
+  );
+}
 
 /** How many nodes it has when written out. A part may occur in it many times. */
 export const sizeOf: (expr: Expr) => number = memoised((expr) =>

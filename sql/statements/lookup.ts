@@ -9,6 +9,7 @@ import {
   withoutRelabels,
 } from "../expressions/expr.ts";
 import { coerce } from "../functions/mod.ts";
+import { failsByRow } from "../plan/conditions.ts";
 import { inputsOf, type Plan } from "../plan/plan.ts";
 import type { HashIndex } from "../tables/hash_index.ts";
 import type { Selection } from "../tables/heap.ts";
@@ -38,7 +39,11 @@ export function* nodesOf(plan: Plan, seen: Set<Plan> = new Set()): Generator<Pla
   for (const input of inputsOf(plan)) yield* nodesOf(input, seen);
 }
 
-/** The scans beneath a filter, of tables that the plan scans just once, with the filter's conditions. */
+/**
+ * The scans beneath a filter, of tables that the plan scans just once, with the conditions by which
+ * rows may be left out. None follows one that can fail for a row: a live query would miss that
+ * failure at first, and then meet it when the row is deleted.
+ */
 export function filteredScans(
   plan: Plan,
 ): { table: string; columns: readonly number[]; conditions: readonly Expr[] }[] {
@@ -47,7 +52,9 @@ export function filteredScans(
     if (node.kind !== "filter" || node.input.kind !== "scan") return [];
     const { table, columns } = node.input;
     const isOnly = scans.filter((scan) => scan.table === table).length === 1;
-    return isOnly ? [{ table, columns, conditions: node.conditions }] : [];
+    const end = node.conditions.findIndex(failsByRow);
+    const conditions = end < 0 ? node.conditions : node.conditions.slice(0, end);
+    return isOnly ? [{ table, columns, conditions }] : [];
   });
 }
 
