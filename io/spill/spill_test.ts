@@ -358,3 +358,14 @@ Deno.test("large rows get short pages, and a lookup decodes only the rows that i
   worker.commit();
   assert.deepEqual([found.snapshot(), decoded], [[["1234", true]], 1]);
 });
+
+Deno.test("small pages cost the budget nothing, though they share a buffer", () => {
+  const spill = onFile(100_000);
+  using worker = new Worker({ spill });
+  const tables = Array.from({ length: 50 }, () => table(worker));
+  for (let round = 0; round < 5; round++) {
+    for (const { input } of tables) fill(input, round, round + 1);
+    worker.commit();
+  }
+  assert.deepEqual([spill.stats.stateBytes, spill.stats.pagesWritten], [0, 0]);
+});

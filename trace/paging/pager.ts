@@ -129,7 +129,8 @@ export class Pager implements Disposable {
    * no room, it is written at once: it would flush the cache, and its rows would not die young.
    */
   admit<K, V, W>(page: Page<K, V, W>, isBulk = false): PageRef<K, V, W> {
-    const size = sizeOfPage(page);
+    // A small page shares its buffer with others.
+    const size = sizeOfPage(page, page.cells.byteLength);
     if (this.#disposed || size < Math.min(SMALL, this.#budget / 64)) return page;
     const paged = new Paged(this, page, size);
     this.#all.add(paged);
@@ -155,7 +156,8 @@ export class Pager implements Disposable {
     this.#stats.pagesRead++;
     // A scan of more than the budget would flush the cache and gain nothing from it.
     const again = this.#bytesRead - paged.readAt <= this.#budget;
-    paged.resident = Math.max(sizeOfPage(page), paged.stored.bytes);
+    // Its buffer may now hold its keys and values too.
+    paged.resident = Math.max(sizeOfPage(page, page.cells.buffer.byteLength), paged.stored.bytes);
     paged.readAt = this.#bytesRead += paged.resident;
     if (again || this.#residentBytes + paged.resident <= this.#budget) {
       paged.page = page;

@@ -5,11 +5,10 @@ import { HEADER, sizeOf, WORD } from "../../data/size.ts";
 // How many values of a column are measured.
 const SAMPLE = 32;
 
-/** About how many bytes a page keeps alive. */
-export function sizeOfPage(page: Page<unknown, unknown, unknown>): number {
+/** About how many bytes a page keeps alive, given those that it has in the buffer of its cells. */
+export function sizeOfPage(page: Page<unknown, unknown, unknown>, bytes: number): number {
   const { keyCount, length } = page;
-  // The buffer of a page that has been read back may hold its keys and values too.
-  return 48 * WORD + page.cells.buffer.byteLength + sizeOfColumn(page.keys, keyCount) +
+  return 48 * WORD + bytes + sizeOfColumn(page.keys, keyCount) +
     sizeOfColumn(page.vals, length) + sizeOfColumn(page.weights, length);
 }
 
