@@ -4,10 +4,10 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { FieldOrders } from "../../data/values/field_orders.ts";
 import { canonicalCopy } from "../../data/values/copy.ts";
-import { count, Input, KeyedInput, Worker } from "../../mod.ts";
+import { count, Input, KeyedInput, min, Worker } from "../../mod.ts";
 import { Group } from "../../timely/mod.ts";
 import { contents } from "../_histories.ts";
-import { UnorderedCollectionInput, upsert } from "../mod.ts";
+import { consolidateStream, UnorderedCollectionInput, upsert } from "../mod.ts";
 
 const text = (row) =>
   JSON.stringify(row, (_, x) => x instanceof Map || x instanceof Set ? [...x] : x);
@@ -62,6 +62,12 @@ const QUERIES = {
   distinct: (rows) => rows.map(twin).distinct(),
   count: (rows) => rows.map(twin).count(),
   consolidate: (rows) => rows.map(twin).consolidate(),
+  consolidateStream: (rows) => consolidateStream(rows.map(twin)),
+  inspect: (rows) => rows.map(twin).inspect(() => {}),
+  "an outer join's lone rows": (rows) => keyed(rows).fullJoin(keyed(rows.filter((n) => n < 3))),
+  antijoin: (rows) => keyed(rows).antijoin(rows.filter((n) => n < 3).map(twin).distinct()),
+  "groupBy's figures": (rows) => rows.groupBy((n) => n & 2, { least: min(twin) }),
+  iterate: (rows) => rows.map(twin).iterate((all) => all.distinct()),
   groupBy: (rows) => rows.groupBy(twin, { n: count() }),
   topK: (rows) => valued(rows).topK({ limit: 1, by: "a" }),
   "reduce's keys": (rows) => keyed(rows).reduce((_, values) => [[values.length, 1]]),

@@ -8,6 +8,7 @@
  */
 
 import { KeyTable } from "../../data/table/key_table.ts";
+import type { FieldOrders } from "../../data/values/field_orders.ts";
 import type { Algebra } from "../../data/weights/algebra.ts";
 import { meetFrontiers, type Minimal, NO_TIMES } from "../../lattice/minimal.ts";
 import { Operator } from "../../timely/graph/operator.ts";
@@ -15,6 +16,7 @@ import type { Exchange, InputPort, OutputPort } from "../../timely/graph/port.ts
 import { PendingUpdates } from "../../trace/pending_updates.ts";
 import { type Updates, UpdatesBuilder } from "../../trace/updates.ts";
 import type { Flow } from "../plan/flow.ts";
+import { alike, ordersFor } from "./alike.ts";
 
 function mayCancel({ length, weights }: Updates<unknown, unknown, unknown>): boolean {
   for (let row = 0; row < length; row++) {
@@ -28,6 +30,7 @@ class Netted<D, T, W> extends Operator<T> {
   readonly output: OutputPort<Updates<D, T, W>, T>;
   readonly #input: InputPort<Updates<D, T, W>, T>;
   readonly #weights: Algebra<W>;
+  readonly #orders: FieldOrders | undefined;
   readonly #pending: PendingUpdates<D, T, W>;
   // The sending of times that are complete, if it has paused, and the least of them.
   #work: Iterator<void> | undefined = undefined;
@@ -39,12 +42,14 @@ class Netted<D, T, W> extends Operator<T> {
     this.#input = this.addInput(flow.stream, exchange, (updates) => updates.packed());
     this.output = this.addOutput();
     this.#weights = flow.weights;
+    this.#orders = ordersFor(flow);
     this.#pending = new PendingUpdates(this.scope.lattice);
   }
 
   run(): void {
     const input = this.#input, pending = this.#pending;
     for (let updates = input.next(); updates; updates = input.next()) {
+      updates = alike(updates, this.#orders);
       // A small commit is mostly one message, which need not wait.
       const isAll = input.queued === 0 && pending.length === 0 && !this.#work;
       if (
