@@ -126,3 +126,10 @@ Deno.test("a large merge takes its fuel a little at a time", () => {
   while (!merger.result) assert.ok(merger.work(100) < 15_000);
   assert.deepEqual(rowsOf([merger.result]), ordered(line, rows.map((row) => row.with(2, 1))));
 });
+
+Deno.test("a merge copies a key of many pages' rows whole, with their times", () => {
+  const rows = [["small", 0, 0, 1], ...many(40_000, (i) => ["large", i, 1, 1])];
+  const merger = new Merger(line, batchesOf(line, rows, [[1], [2]]), [0]);
+  while (!merger.result) merger.work(100);
+  assert.deepEqual(rowsOf([merger.result]), ordered(line, rows));
+});

@@ -64,3 +64,12 @@ Deno.test("a lookup finds every row of its keys, however many batches have them"
     { seed: 1, numRuns: 80 },
   );
 });
+
+Deno.test("equal values of a history are one object once it is added up, short or long", () => {
+  for (const length of [6, 60]) {
+    const history = new History(natural, integers);
+    for (let time = length; time > 0; time--) history.push({ n: time % 3 }, time, 1);
+    history.consolidate();
+    assert.deepEqual([history.length, new Set(history.vals.slice(0, length)).size], [length, 3]);
+  }
+});

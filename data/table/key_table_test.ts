@@ -93,3 +93,12 @@ Deno.test("each marked entry comes out once, however removals renumber the other
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
 });
+
+Deno.test("keys with one hash stay apart when they come side by side", () => {
+  const byHash = new Map();
+  let key = 0.5;
+  for (; !byHash.has(tableHash(key)); key++) byHash.set(tableHash(key), key);
+  const table = new KeyTable(), keys = [byHash.get(tableHash(key)), key, key];
+  table.locateAll(keys, 0, keys.length);
+  assert.deepEqual(table.found.slice(0, keys.length).map((entry) => table.read(entry, KEY)), keys);
+});

@@ -223,3 +223,25 @@ Deno.test("a spilled table is restored, and a page that is lost stores nothing o
     app.big.check(model);
     app.small.check(new Map());
   }));
+
+Deno.test("a spilled upsert keeps a key's value through an error, and its pages go with it", () => {
+  const spill = onFile(20_000);
+  using worker = new Worker({ spill });
+  const { input, dataflow, seen } = worker.dataflow((scope) => {
+    const input = new Input(scope), seen = [];
+    const rows = upsert(input.collection).filter(([key]) => key === 0);
+    rows.inspectBatch((updates) =>
+      seen.push(...[...updates].map(([[, value], , n]) => [value, n]))
+    );
+    return { input, dataflow: scope.dataflow, seen };
+  });
+  for (const key of range(0, 5000)) input.insert([key, "first"]);
+  worker.commit();
+  input.remove([0, "first"]);
+  assert.throws(() => worker.commit(), /weight -1/);
+  assert.deepEqual(seen, [["first", 1]]);
+  assert.ok(spill.stats.storedBytes > 0);
+  dataflow.dispose();
+  worker.commit();
+  assertEmpty(spill);
+});

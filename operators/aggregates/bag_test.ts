@@ -4,6 +4,7 @@ import { lower } from "../../data/_thresholds.ts";
 import { compare } from "../../data/values/mod.ts";
 import { Bag, Place } from "./bag.ts";
 import { Order } from "./order.ts";
+import { addDistinct } from "./values.ts";
 
 const KEYS = [(n) => n, (n) => n >> 3, (n) => `k${n}`, (n) => n % 7 === 0 ? null : n / 2];
 
@@ -74,4 +75,10 @@ Deno.test("rows beyond a limit stay unsorted, and no one change sorts many", () 
     lazy.bag.add(order, keyOf(i), null, -1, new Place(0));
     assert.ok(comparisons < rows);
   }
+});
+
+Deno.test("repeats among many values are counted once", () => {
+  let values;
+  for (let i = 0; i < 600; i++) values = addDistinct(values, i % 200, 1);
+  assert.equal(values.distinct, 200);
 });

@@ -192,6 +192,16 @@ Deno.test("an observer sees no updates that cancel, whichever form a join has", 
   }
 });
 
+Deno.test("an observer waits for its time, though one message has all that has come", () => {
+  const seen = [];
+  using query = new Query((rows) => rows.inspect((row) => seen.push(row)));
+  query.left.insert("taken back");
+  query.worker.step();
+  query.left.insert("kept");
+  query.remove(["taken back"]);
+  assert.deepEqual(seen, ["kept"]);
+});
+
 Deno.test("a join on an import is given only the rows that are present", () => {
   for (const [kept, asked] of [[300, 1], [3, 100], [40, 40]]) {
     for (const isLeft of [true, false]) {
