@@ -21,14 +21,16 @@ import type { Catalogue } from "../plan/catalogue.ts";
 /** The cells that a condition allows in a column, unless it is clear that they are over `most`. */
 type Choice = (bindings: Bindings, most: number) => readonly Cell[] | undefined;
 
-// A lookup costs about as much as scanning this many rows.
-const LOOKUP_COST = 8;
+// Looking up a row costs about as much as scanning this many. Any scan costs that many lookups too.
+const LOOKUP_COST = 64;
 
 /** An index, and what the rows wanted may have in each of its columns. */
 export interface Lookup {
   readonly name: string;
   readonly index: HashIndex;
   readonly choices: readonly Choice[];
+  /** Whether one of those is a span, which may cover much of the table. */
+  readonly hasSpan: boolean;
 }
 
 /** Each node of a plan, once for each parent that reads it, but with what is beneath it only once. */
@@ -75,7 +77,12 @@ export function lookupsOf(plan: Plan, catalogue: Catalogue): Map<string, Lookup>
     const best = sure.find(({ entries }) => entries.unique) ?? sure.at(0) ?? usable.at(0);
     if (best === undefined) continue;
     const choices = best.entries.columns.map((column) => pinned.get(column)!);
-    lookups.set(name, { name: best.name, index: best.entries, choices });
+    lookups.set(name, {
+      name: best.name,
+      index: best.entries,
+      choices,
+      hasSpan: sure.length === 0,
+    });
   }
   return lookups;
 }
@@ -119,7 +126,7 @@ function spans(conditions: readonly Expr[]): [column: number, Choice][] {
       const [from, to] = [least, highest.get(index)!].map((bound) => evaluate(bound, bindings));
       if (from === null || to === null) return [];
       if (typeof from !== "number" || typeof to !== "number") return undefined;
-      if ((to - from) * LOOKUP_COST > most) return undefined;
+      if (to - from >= most) return undefined;
       return Array.from({ length: to - from + 1 }, (_, i) => from + i);
     },
   ]);
@@ -140,7 +147,9 @@ function isAlike(a: SqlType, b: SqlType): boolean {
 
 /** The keys to look up in a table, or none if it is better scanned. */
 export function keysOf({ heap }: Table, lookup: Lookup, bindings: Bindings): Cell[][] | undefined {
-  const most = heap.size + 1;
+  const most = lookup.hasSpan
+    ? (LOOKUP_COST + heap.size / LOOKUP_COST) / lookup.index.rowsPerKey
+    : heap.size + 1;
   let keys: Cell[][] = [[]];
   try {
     for (const choice of lookup.choices) {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { compare } from "../../data/values/mod.ts";
 import { opened, rows } from "../database/_testing.ts";
+import { HashIndex } from "../tables/hash_index.ts";
 
 // Reading all of `big` divides by zero, so a query that succeeds has read only a part of it.
 const SCHEMA = `
@@ -89,4 +90,28 @@ Deno.test("a short span of an integer key is looked up, and gives what a scan do
     }),
     { seed: 1, numRuns: 200 },
   );
+});
+
+Deno.test("a range is looked up only if it has few of the table's rows", async () => {
+  using db = await opened(`CREATE TABLE t (a int, b int, k int, PRIMARY KEY (a, b));
+    CREATE INDEX ON t (k);
+    INSERT INTO t SELECT i / 10, i % 10, i / 20 FROM generate_series(0, 4999) i`);
+  const { findAll } = HashIndex.prototype;
+  let lookups = 0;
+  HashIndex.prototype.findAll = function (key) {
+    lookups++;
+    return findAll.call(this, key);
+  };
+  const run = (test) => {
+    lookups = 0;
+    return [db.query(`SELECT FROM t WHERE ${test}`).length, lookups];
+  };
+  try {
+    assert.deepEqual(run("k BETWEEN 1 AND 3"), [60, 3]);
+    assert.deepEqual(run("k BETWEEN 1 AND 100"), [2000, 0]);
+    assert.deepEqual(run("a BETWEEN 1 AND 3 AND b BETWEEN 0 AND 9"), [30, 30]);
+    assert.deepEqual(run("a BETWEEN 1 AND 100 AND b BETWEEN 0 AND 9"), [1000, 0]);
+  } finally {
+    HashIndex.prototype.findAll = findAll;
+  }
 });

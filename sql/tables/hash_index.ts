@@ -57,6 +57,11 @@ export class HashIndex {
     this.#rising = unique ? new RisingKeys(columns.length) : undefined;
   }
 
+  /** About how many rows `findAll` gives for a key that is there. */
+  get rowsPerKey(): number {
+    return this.unique || this.#size === 0 ? 1 : this.#heap.size / this.#size;
+  }
+
   /** A row with these cells in the index's columns, or -1. */
   find(key: readonly unknown[]): number {
     for (let i = 0; i < this.columns.length; i++) this.#seek(i, key[i]);
