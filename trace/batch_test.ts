@@ -131,5 +131,7 @@ Deno.test("a merge copies a key of many pages' rows whole, with their times", ()
   const rows = [["small", 0, 0, 1], ...many(40_000, (i) => ["large", i, 1, 1])];
   const merger = new Merger(line, batchesOf(line, rows, [[1], [2]]), [0]);
   while (!merger.result) merger.work(100);
-  assert.deepEqual(rowsOf([merger.result]), ordered(line, rows));
+  const merged = rowsOf([merger.result]);
+  assert.equal(merged.length, rows.length);
+  ordered(line, rows).forEach((row, i) => assert.deepEqual(merged[i], row));
 });
