@@ -28,7 +28,10 @@ export type SumOf<N> = N extends bigint ? bigint : N extends null | undefined ? 
 export type OrNull<R, V> = R | (V extends null | undefined ? null : never);
 
 /** @internal The names of the fields of `D` that hold a `V`. */
-export type FieldOf<D, V> = { [F in keyof D]-?: D[F] extends V ? F : never }[keyof D];
+export type FieldOf<D, V> = Extract<
+  { [F in keyof D]-?: D[F] extends V ? F : never }[keyof D],
+  keyof D
+>;
 
 /** @internal */
 type Numeric = Maybe<number | bigint>;
