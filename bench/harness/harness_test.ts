@@ -91,6 +91,17 @@ Deno.test("targets are met or missed by the peer's cost over ours", () => {
   ]]);
 });
 
+Deno.test("the size that others are held to meets no target by equalling itself", () => {
+  const targets = [{ metric: "load", against: { size: 10 }, atLeast: 0.5 }];
+  const cases = [[10, 1], [100, 4]].map(([size, load]) =>
+    aCase({ tideline: result({ load }) }, { size, targets })
+  );
+  assert.deepEqual(judge(cases).map((verdict) => [verdict.case.size, verdict.value]), [[
+    100,
+    0.25,
+  ]]);
+});
+
 Deno.test("the break-even batch lies between the sizes around it", () => {
   const tideline = result({ "100 changes": 0.1, "10000 changes": 10 });
   const recompute = result({ "100 changes": 1, "10000 changes": 1 });

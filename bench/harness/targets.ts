@@ -57,8 +57,9 @@ export function judge(cases: readonly Case[]): Verdict[] {
       );
       const size = baseline.size ?? (named.length === 1 ? named[0].size : self.size);
       const other = named.find((other) => other.size === size);
-      const theirs = other && figureOf(other, contender, metric)?.[statistic];
-      if (theirs === undefined) return [];
+      const figure = other && figureOf(other, contender, metric), theirs = figure?.[statistic];
+      // At the size that the others are held to, a figure is its own baseline and could not miss.
+      if (theirs === undefined || figure === ours) return [];
       const value = theirs / cost * (target.perRow ? self.size / size : 1);
       return [{ ...verdict, value, met: value >= target.atLeast }];
     })
