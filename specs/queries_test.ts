@@ -7,6 +7,13 @@ const range = (length: number) => Array.from({ length }, (_, i) => i);
 const rowsHeld = (worker: Worker) =>
   worker.dataflows.flatMap(({ operators }) => operators).reduce((n, { rows }) => n + rows, 0);
 
+/** Puts `read` in the place of the host's clock, until disposed of. */
+function fakeClock(read: () => number) {
+  const { now } = performance;
+  performance.now = read;
+  return { [Symbol.dispose]: () => void (performance.now = now) };
+}
+
 Deno.test("a collection in several joins on one key is indexed once, in loops too", () => {
   for (const key of ["id", (row) => row.id]) {
     using query = new Query((big, small) => {
@@ -71,10 +78,9 @@ Deno.test("running state goes with the rows", () => {
 
 // Callbacks move the clock, so the slices depend on the work done and not on the machine.
 Deno.test("commitAsync yields every few milliseconds, and an abort undoes nothing", async () => {
-  const { now } = performance;
   let clock = 0, longest = 0, last = 0, running = true;
   const slowly = (x) => (clock += 0.001, x);
-  performance.now = () => clock;
+  using _clock = fakeClock(() => clock);
   try {
     using query = new Query((rows) => {
       rows.orderedView({ by: slowly, limit: 5 });
@@ -99,7 +105,6 @@ Deno.test("commitAsync yields every few milliseconds, and an abort undoes nothin
     assert.ok(clock > 140 && longest < 12, `the longest of ${clock} ms was ${longest}`);
   } finally {
     running = false;
-    performance.now = now;
   }
 });
 
@@ -127,6 +132,9 @@ function lagging(name: string) {
 }
 
 Deno.test("explain shows operators, rows and times, and what holds back the output that lags", () => {
+  // A browser's own clock is coarse, and may stand still through all of this work.
+  let clock = 0;
+  using _clock = fakeClock(() => clock += 0.001);
   using worker = lagging("slow");
   const text = explain(worker), graph = describeDataflow(worker.dataflows[0]);
   assert.match(text, /^dataflow "app": running\n/);
