@@ -87,8 +87,8 @@ interface Planned {
   readonly workload: Workload;
   /** The runs so far of each contender that has not failed or been skipped. */
   readonly runs: Map<string, Result[]>;
-  /** How many runs a contender gets. */
-  readonly runsOf: (contender: string) => number;
+  /** How many runs each contender gets. */
+  readonly passes: number;
 }
 
 function fail(what: string, error: unknown): void {
@@ -100,8 +100,8 @@ function fail(what: string, error: unknown): void {
 async function* plan(options: Options, choice?: Choice): AsyncIterable<Planned> {
   const wanted = (filter: string[], name: string): boolean =>
     filter.length === 0 || filter.includes(name);
-  const { paths, runs: counts, ...settings } = choice ?? {};
-  const runsOf = (name: string) => options.runs ?? (options.quick ? 1 : counts?.[name] ?? 5);
+  const { paths, among, ...settings } = choice ?? {};
+  const passes = options.runs ?? (options.quick ? 1 : 5);
   for (const suite of SUITES.filter((name) => wanted(options.suite, name))) {
     if (paths?.every((path) => !path.startsWith(`${suite}/`))) continue;
     const module = await import(`./suites/${suite}.ts`).catch((error) => fail(suite, error));
@@ -116,7 +116,7 @@ async function* plan(options: Options, choice?: Choice): AsyncIterable<Planned> 
         options.quick && !choice && !options.contender.includes(name) &&
         (name === "dbsp" || !isNamed && covered?.includes(name));
       const contenders = Object.keys(workload.contenders).filter((name) =>
-        wanted(options.contender, name) && !isSpared(name) && (!counts || name in counts)
+        wanted(options.contender, name) && !isSpared(name) && (!among || among.includes(name))
       );
       if (contenders.length === 0) continue;
       if (needsData && !options.data && !options.quick) {
@@ -131,7 +131,7 @@ async function* plan(options: Options, choice?: Choice): AsyncIterable<Planned> 
             size <= (workload.largest?.[name] ?? size) && workload.absent?.[name] !== runtime
           );
           const blank = { suite, workload: name, family, size, runtime, about, targets };
-          yield { blank, workload, runs: new Map(able.map((name) => [name, []])), runsOf };
+          yield { blank, workload, runs: new Map(able.map((name) => [name, []])), passes };
         }
       }
     }
@@ -150,8 +150,8 @@ async function planParts(options: Options): Promise<[name: string, cases: Planne
 }
 
 /** The contenders that have yet to run often enough. */
-const waiting = ({ runs, runsOf }: Planned): [string, Result[]][] =>
-  [...runs].filter(([contender, earlier]) => earlier.length < runsOf(contender));
+const waiting = ({ runs, passes }: Planned): [string, Result[]][] =>
+  [...runs].filter(([, earlier]) => earlier.length < passes);
 
 /** Runs each waiting contender once more, and gives the case with what those have measured. */
 async function measure(
